@@ -1,0 +1,1 @@
+"""The recursions, in Cython over contiguous float64. They check nothing."""

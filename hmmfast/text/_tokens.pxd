@@ -1,0 +1,74 @@
+# What every tokenizer takes and gives: code points in, ranges of them out.
+
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+
+
+cdef enum:
+    # Positions are int32, with room to spare for padding.
+    MAX_TEXT_LENGTH = 1 << 30
+    N_SCRATCH_BUFFERS = 8
+
+# Memory that grows on demand and is reused from one text to the next. All zeros is empty.
+cdef struct Buffer:
+    char* data
+    size_t capacity
+
+cdef struct Span:
+    int32_t start  # in code points
+    int32_t end    # exclusive
+
+# Everything that one call writes to. All zeros is empty; `release_workspace` frees it.
+cdef struct Workspace:
+    Py_ssize_t n_tokens
+    Buffer spans    # Span per token
+    Buffer tags     # int32 per token, an index into `tag_names`; only taggers fill it
+    Buffer chars    # uint32 per code point, filled by `read_str` and `read_utf8`
+    Buffer offsets  # uint32 per code point and one more, filled by `read_utf8`
+    Buffer scratch[N_SCRATCH_BUFFERS]  # a cutter's own; meaningless between calls to `cut`
+
+
+cdef class Cutter:
+    """An immutable tokenizer or tagger that threads can share."""
+
+    cdef readonly tuple tag_names  # None unless `cut` fills `work.tags`
+
+    # Replace the tokens in `work` with those of one text. Returns -1 when out of memory.
+    cdef int cut(
+        self, const uint32_t* chars, Py_ssize_t n_chars, Workspace* work
+    ) noexcept nogil
+
+
+cdef void* grow(Buffer* buffer, size_t size) noexcept nogil
+cdef void release_workspace(Workspace* work) noexcept nogil
+
+# Fill `work.chars` from a str and return their number.
+cdef Py_ssize_t read_str(str text, Workspace* work) except -1
+
+# Fill `work.chars` and `work.offsets` from UTF-8 and return the number of code points, or one of
+# these. After BAD_UTF8, `bad_offset[0]` is the first byte of the faulty sequence.
+cdef enum:
+    OUT_OF_MEMORY = -1
+    BAD_UTF8 = -2
+    TOO_LONG = -3
+cdef Py_ssize_t read_utf8(
+    const uint8_t* data, Py_ssize_t size, Workspace* work, Py_ssize_t* bad_offset
+) noexcept nogil
+
+# The tokens in `work` as slices of `text`, which `read_str` has read into it.
+cdef list token_strings(str text, Workspace* work)
+
+
+cdef inline void* reserve(Buffer* buffer, size_t size) noexcept nogil:
+    """At least `size` bytes, with the old contents kept; NULL when out of memory."""
+    return <void*>buffer.data if size < buffer.capacity else grow(buffer, size)
+
+
+cdef inline bint is_space(uint32_t char_) noexcept nogil:
+    """As `str.isspace`."""
+    if char_ > 0x3000:
+        return False
+    if char_ < 0x80:
+        return 0x09 <= char_ <= 0x0D or 0x1C <= char_ <= 0x20
+    return 0x2000 <= char_ <= 0x200A or char_ in (
+        0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000
+    )

@@ -1,0 +1,70 @@
+"""Compile every `.pyx` file in the package. Everything else is in `pyproject.toml`.
+
+`HMMFAST_CHECKED=1` turns on bounds checks, AddressSanitizer and UBSan.
+"""
+
+import os
+import sysconfig
+from pathlib import Path
+
+import numpy
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CHECKED = os.environ.get("HMMFAST_CHECKED") == "1"
+# cythonize doesn't notice a changed directive, so each kind of build has its own folder.
+BUILD = Path("build", "checked" if CHECKED else "release")
+
+# Contraction into fused multiply-adds would make sums differ between instruction sets.
+FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-g1" if CHECKED else "-g0"]
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
+# A module whose name ends like this is built for that instruction set, on x86-64 only.
+WIDE_FLAGS = {
+    "avx2": ["-mavx2", "-mfma"],
+    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mavx512bw", "-mfma"],
+}
+IS_X86_64 = sysconfig.get_platform().endswith("x86_64")
+
+# Cython's memoryview support is compiled once, here, and not into every module.
+SHARED_RUNTIME = "hmmfast._kernels._cython_runtime"
+
+
+def wide_flags(source: Path) -> list[str]:
+    return WIDE_FLAGS.get(source.stem.rpartition("_")[2], [])
+
+
+def extension(source: Path) -> Extension:
+    return Extension(
+        ".".join(source.with_suffix("").parts),
+        [source.as_posix()],
+        include_dirs=["hmmfast/_kernels", numpy.get_include()],
+        define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
+        depends=[header.as_posix() for header in sorted(Path("hmmfast").rglob("*.h"))],
+        extra_compile_args=FLAGS + SANITIZERS + wide_flags(source),
+        extra_link_args=SANITIZERS,
+    )
+
+
+BUILD.mkdir(parents=True, exist_ok=True)
+sources = sorted(Path("hmmfast").rglob("*.pyx"))
+extensions = [extension(source) for source in sources if IS_X86_64 or not wide_flags(source)]
+runtime = Extension(
+    SHARED_RUNTIME, [(BUILD / "_cython_runtime.c").as_posix()], extra_compile_args=["-g0"]
+)
+
+setup(
+    ext_modules=cythonize(
+        [*extensions, runtime],
+        build_dir=str(BUILD),
+        shared_utility_qualified_name=SHARED_RUNTIME,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    ),
+    options={"build": {"build_base": str(BUILD)}, "build_ext": {"parallel": os.cpu_count()}},
+)
