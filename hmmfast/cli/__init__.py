@@ -1,0 +1,80 @@
+"""The `hmmfast` command. Each module here defines one subcommand, called `command`."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
+
+import click
+
+import hmmfast
+from hmmfast.errors import HmmfastError
+
+
+class LazyGroup(click.Group):
+    """Imports a subcommand only to run it, so that `segment` doesn't wait for NumPy."""
+
+    def __init__(self, *args: Any, prefix: str = "", names: Iterable[str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.modules = {name: f"{__name__}.{prefix}{name}" for name in names}
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self.modules, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.modules:
+            return self.commands.get(cmd_name)
+        command: click.Command = import_module(self.modules[cmd_name]).command
+        return command
+
+
+class Program(LazyGroup):
+    """Ends every expected failure with one line, or quietly, and the usual exit code."""
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
+        except BrokenPipeError:
+            discard_stdout()
+            ctx.exit(128 + signal.SIGPIPE)
+        except HmmfastError as error:
+            raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException("out of memory") from error
+        except OSError as error:
+            try:
+                sys.stdout.flush()
+            except OSError:
+                discard_stdout()
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from error
+
+
+def discard_stdout() -> None:
+    """Stop Python from failing on the same unwritable output again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(
+    cls=Program,
+    names=["segment", "tag", "count", "explain", "info"],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(hmmfast.__version__, prog_name="hmmfast")
+def main() -> None:
+    """Segment and tag text with hidden Markov models."""
+
+
+@main.group(cls=LazyGroup, prefix="train_", names=["segmenter", "tagger", "hmm"])
+def train() -> None:
+    """Train a model on your own data."""
+
+
+@main.group(cls=LazyGroup, prefix="evaluate_", names=["segmenter", "tagger"])
+def evaluate() -> None:
+    """Score a model against labelled text."""
