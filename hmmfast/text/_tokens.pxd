@@ -41,8 +41,8 @@ cdef class Cutter:
 cdef void* grow(Buffer* buffer, size_t size) noexcept nogil
 cdef void release_workspace(Workspace* work) noexcept nogil
 
-# Fill `work.chars` from a str and return their number.
-cdef Py_ssize_t read_str(str text, Workspace* work) except -1
+# Fill `work.chars` from a str (or a subclass; the caller checks) and return their number.
+cdef Py_ssize_t read_str(object text, Workspace* work) except -1
 
 # Fill `work.chars` and `work.offsets` from UTF-8 and return the number of code points, or one of
 # these. After BAD_UTF8, `bad_offset[0]` is the first byte of the faulty sequence.
@@ -55,7 +55,12 @@ cdef Py_ssize_t read_utf8(
 ) noexcept nogil
 
 # The tokens in `work` as slices of `text`, which `read_str` has read into it.
-cdef list token_strings(str text, Workspace* work)
+cdef list token_strings(object text, Workspace* work)
+
+# The tokens of `text`, which is checked to be a str, in a workspace that the caller must return.
+cdef Workspace* cut_text(Cutter cutter, object text) except NULL
+cdef Workspace* borrow_workspace() except NULL
+cdef void return_workspace(Workspace* work) noexcept
 
 
 cdef inline void* reserve(Buffer* buffer, size_t size) noexcept nogil:
