@@ -1,0 +1,117 @@
+"""Run hmmfast and its peers on one job: check that they agree, then time each."""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pytest
+
+from harness import machine
+from harness.contenders import Agree, Call, Command, same
+from harness.results import Row, Timing
+
+Entrant = Call | Command | Callable[[], Any]
+SHORTEST_ROUND = 1e-3
+MOST_ROUNDS = 50
+
+
+class Race:
+    def __init__(self, benchmark: Any, test: pytest.Item, budget: float, rows: list[Row]) -> None:
+        self._benchmark, self._test, self._budget, self._rows = benchmark, test, budget, rows
+        self._unused = copy.copy(benchmark)
+
+    def __call__(
+        self,
+        title: str,
+        ours: Entrant,
+        peers: Mapping[str, Entrant] | None = None,
+        *,
+        references: Mapping[str, Entrant] | None = None,
+        work: float | None = None,
+        unit: str = "B",
+        target: float | None = None,
+        agree: Agree | None = same,
+        threads: int = 1,
+        headline: bool = False,
+    ) -> Row:
+        """Time one job and record it as a row.
+
+        `target` is the wanted speed over the fastest of `peers`. `references` are limits and
+        baselines: shown, but neither compared nor counted. `work` is the job's size in `unit`s,
+        which turns times into rates. `agree(ours, theirs)` checks each peer's output; pass None
+        where outputs differ by design, and give accuracy as `figures`. `headline` rows are charted.
+        """
+        if threads > machine.core_count():
+            pytest.skip(f"needs {threads} cores")
+        row = self._row(title, unit=unit, target=target, threads=threads, headline=headline)
+        entrants = [("hmmfast", "ours", ours)]
+        entrants += [(name, "peer", peer) for name, peer in (peers or {}).items()]
+        entrants += [(name, "reference", other) for name, other in (references or {}).items()]
+        with machine.on_cores(threads):
+            ready = self._warm_up(row, entrants, work, agree)
+            for timing, contender in ready:
+                peak = contender.watch_memory()
+                timing.seconds = self._time(f"{title}: {timing.name}", contender.run)
+                timing.peak_bytes = peak()
+        self._rows.append(row)
+        return row
+
+    def note(self, title: str, figures: Mapping[str, Any]) -> None:
+        """Record figures that aren't times, such as accuracy or memory."""
+        self._rows.append(self._row(title, figures=dict(figures)))
+        self._benchmark.pedantic(lambda: None)  # The plugin warns of a fixture left unused.
+        self._benchmark = copy.copy(self._unused)
+
+    def _row(self, title: str, **fields: Any) -> Row:
+        marked = (size for size in ("tiny", "large") if self._test.get_closest_marker(size))
+        return Row(self._test.path.stem, self._test.name, title, next(marked, "usual"), **fields)
+
+    def _warm_up(
+        self,
+        row: Row,
+        entrants: list[tuple[str, str, Entrant]],
+        work: float | None,
+        agree: Agree | None,
+    ) -> list[tuple[Timing, Call | Command]]:
+        """Run everyone once and compare outputs. Return those that are installed."""
+        ready = []
+        for name, role, entrant in entrants:
+            contender = entrant if isinstance(entrant, Call | Command) else Call(entrant)
+            assert work or not contender.work, f"{name} runs on a slice, so the race needs `work`"
+            timing = Timing(name, role, contender.work or work)
+            row.timings.append(timing)
+            try:
+                output = contender.warm_up()
+            except ModuleNotFoundError:
+                if role == "ours":
+                    raise
+                continue
+            if role == "ours":
+                expected = output
+            elif check := contender.agree or (role == "peer" and agree):
+                assert check(expected, output), f"{row.title}: {name} gives another result"
+            figures = contender.figures
+            timing.figures = dict(figures(output) if callable(figures) else figures)
+            ready.append((timing, contender))
+        return ready
+
+    def _time(self, name: str, run: Callable[[], Any]) -> float:
+        """The seconds of one call in the fastest round."""
+
+        def run_and_drop() -> None:
+            run()  # The plugin would keep one result alive while the next is made.
+
+        first = self._rounds(f"{name} (first round)", run_and_drop, 1, 1)
+        if first > 4 * self._budget:
+            return first
+        calls = max(1, int(SHORTEST_ROUND / first))
+        rounds = min(MOST_ROUNDS, max(2, int(self._budget / (first * calls))))
+        return min(first, self._rounds(name, run if calls > 1 else run_and_drop, rounds, calls))
+
+    def _rounds(self, name: str, run: Callable[[], Any], rounds: int, calls: int) -> float:
+        # A benchmark fixture times one function, so each timing gets a copy of its own.
+        benchmark, self._benchmark = self._benchmark, copy.copy(self._unused)
+        benchmark.name, benchmark.fullname = name, f"{self._test.nodeid}::{name}"
+        benchmark.group = self._test.name
+        benchmark.pedantic(run, rounds=rounds, iterations=calls)
+        return benchmark.stats.stats.min
