@@ -1,0 +1,1 @@
+"""Models with labelled states and symbols, over the array engine."""
