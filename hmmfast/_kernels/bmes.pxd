@@ -38,7 +38,9 @@ cdef struct ArcScores:
 
 
 cdef inline StateScores state_scores(double b, double m, double e, double s) noexcept nogil:
-    return StateScores(pair_of(b, s), pair_of(m, e))
+    cdef StateScores scores
+    scores.starting, scores.continuing = pair_of(b, s), pair_of(m, e)
+    return scores
 
 
 cdef inline uint8_t bmes_step(
@@ -72,9 +74,10 @@ cdef inline int bmes_last_state(const StateScores* best, bint later_wins_ties) n
 
 cdef inline int bmes_previous(uint8_t back_pointers, int state) noexcept nogil:
     """The state before `state`, from what `bmes_step` returned for its step."""
-    # The bits are for B, S, M, E, and say that the later of the two candidates won.
-    cdef int later = back_pointers >> (0b01_11_10_00 >> 2 * state & 3) & 1
-    return (0b1001 >> state & 1) << 1 | later
+    # The bits are for B, S, M and E, and say that the later of the two candidates won. Each byte
+    # of the table holds, two bits apiece, the states that they mean for B, M, E and S.
+    cdef const char* table = b"\x82\x83\xc2\xc3\x86\x87\xc6\xc7\x92\x93\xd2\xd3\x96\x97\xd6\xd7"
+    return <uint8_t>table[back_pointers] >> 2 * state & 3
 
 
 cdef inline bint ends_word(int state) noexcept nogil:

@@ -1,0 +1,228 @@
+"""Segmentation: settle what the rules can, look up each step's arcs, and decode the rest.
+
+A text of n characters is n + 1 steps. The last one reads the boundary symbol, as whitespace does.
+"""
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memmove, memset
+
+from hmmfast._kernels.bmes cimport (
+    STATE_S,
+    ArcScores,
+    StateScores,
+    bmes_previous,
+    bmes_step,
+    ends_word,
+    state_scores,
+)
+from hmmfast._kernels.pair cimport pair, pair_from_int16, pair_from_int32, pair_of
+from hmmfast.text._tokens cimport Cutter, Span, Workspace, cut_text, reserve, return_workspace
+from hmmfast.text._trie cimport Trie
+from hmmfast.text.segmenter._clusters cimport join_clusters
+from hmmfast.text.segmenter._gaps cimport CLUSTERING, CUT, FREE, SPACE, skip_plain
+from hmmfast.text.segmenter._rules cimport apply_rules
+from hmmfast.text.segmenter._scores cimport (
+    BOUNDARY,
+    N_ARCS,
+    Bucket,
+    ScoreTables,
+    __builtin_prefetch,
+    find_row,
+    home_bucket,
+    pair_key,
+)
+from hmmfast.text.segmenter._user_words cimport mark_user_words
+
+
+cdef enum:
+    # Steps are looked up a block at a time: their cache misses overlap, and their rows are still
+    # in the cache when the recursion reaches them.
+    BLOCK = 128
+    PADDING = 16
+
+ctypedef fused Score:
+    int16_t
+    int32_t
+
+# An entry per step, in one scratch buffer.
+cdef struct Steps:
+    uint16_t* symbols  # symbols[-1] is the boundary too
+    uint8_t* kinds
+    uint8_t* gaps
+    uint8_t* back_pointers
+
+
+cdef inline Steps lay_out(char* scratch, Py_ssize_t n_chars) noexcept nogil:
+    cdef Py_ssize_t size = n_chars + PADDING
+    cdef uint8_t* kinds = <uint8_t*>scratch + 2 * size
+    return Steps(<uint16_t*>scratch + 1, kinds, kinds + size, kinds + 2 * size)
+
+
+cdef inline pair read_two(const Score* scores) noexcept nogil:
+    if Score is int16_t:
+        return pair_from_int16(scores)
+    else:
+        return pair_from_int32(scores)
+
+
+cdef inline void advance(
+    StateScores* scores,
+    const Score* table,
+    const uint32_t* rows,
+    const uint8_t* gaps,
+    Py_ssize_t n_steps,
+    uint8_t* back_pointers,
+) noexcept nogil:
+    cdef StateScores best = scores[0]
+    cdef ArcScores arcs
+    cdef const Score* row
+    cdef Py_ssize_t t
+    for t in range(n_steps):
+        row = table + <size_t>rows[t] * N_ARCS
+        arcs.from_e, arcs.from_s = read_two(row), read_two(row + 2)
+        arcs.from_b, arcs.from_m = read_two(row + 4), read_two(row + 6)
+        back_pointers[t] = bmes_step(&best, arcs, NULL, False)
+        if gaps[t] != FREE:
+            if gaps[t] == CUT:
+                best.continuing = pair_of(-INFINITY, -INFINITY)
+            else:
+                best.starting = pair_of(-INFINITY, -INFINITY)
+    scores[0] = best
+
+
+cdef inline Py_ssize_t trace_words(
+    const uint8_t* back_pointers, Py_ssize_t n_chars, Span* spans
+) noexcept nogil:
+    """Write the best path's words, and return their number. `spans` has room for n_chars + 1."""
+    cdef Span* word = spans + n_chars
+    cdef int state = STATE_S
+    cdef Py_ssize_t t
+    # Every step writes, and only the end of a word moves on: there is no branch to mispredict.
+    for t in range(n_chars, 0, -1):
+        state = bmes_previous(back_pointers[t], state)
+        word.start = (word - 1).end = t
+        word -= ends_word(state)
+    word.start = 0
+    memmove(spans, word, (spans + n_chars - word) * sizeof(Span))
+    return spans + n_chars - word
+
+
+cdef inline void cut_around_spaces(Steps steps, Py_ssize_t n_chars) noexcept nogil:
+    cdef Py_ssize_t at = skip_plain(steps.kinds, 0, n_chars)
+    while at < n_chars:
+        if steps.kinds[at] == SPACE:
+            steps.gaps[at] = steps.gaps[at + 1] = CUT
+        at = skip_plain(steps.kinds, at + 1, n_chars)
+
+
+cdef inline Py_ssize_t drop_spaces(
+    const uint8_t* kinds, Span* spans, Py_ssize_t n_spans
+) noexcept nogil:
+    cdef Py_ssize_t i, n_kept = 0
+    cdef Span span
+    for i in range(n_spans):
+        span = spans[n_kept] = spans[i]
+        n_kept += kinds[span.start] != SPACE
+    return n_kept
+
+
+@cython.final
+cdef class BmesCutter(Cutter):
+    cdef ScoreTables tables
+    cdef bint has_rules
+    cdef Trie user_words
+
+    def __cinit__(self, ScoreTables tables not None, bint has_rules, Trie user_words):
+        self.tables = tables
+        self.has_rules = has_rules
+        self.user_words = user_words
+
+    cdef int cut(
+        self, const uint32_t* chars, Py_ssize_t n_chars, Workspace* work
+    ) noexcept nogil:
+        cdef char* scratch = <char*>reserve(&work.scratch[0], 5 * (n_chars + PADDING))
+        cdef Span* spans = <Span*>reserve(&work.spans, (n_chars + 1) * sizeof(Span))
+        if scratch == NULL or spans == NULL:
+            return -1
+        cdef Steps steps = lay_out(scratch, n_chars)
+        cdef bint has_spaces = self.prepare(chars, n_chars, steps)
+        self.decode(steps, n_chars + 1)
+        work.n_tokens = trace_words(steps.back_pointers, n_chars, spans)
+        if has_spaces:
+            work.n_tokens = drop_spaces(steps.kinds, spans, work.n_tokens)
+        return 0
+
+    cdef bint prepare(self, const uint32_t* chars, Py_ssize_t n_chars, Steps steps) noexcept nogil:
+        """Fill in the symbols, kinds and gaps, and say whether there is whitespace."""
+        cdef const uint32_t* characters = self.tables.characters
+        cdef uint32_t entry, seen = 0
+        cdef Py_ssize_t t
+        for t in range(n_chars):
+            entry = characters[chars[t]]
+            steps.symbols[t], steps.kinds[t] = entry & 0xFFFF, entry >> 16
+            seen |= entry
+        seen >>= 16
+        (steps.symbols - 1)[0] = steps.symbols[n_chars] = BOUNDARY
+        memset(steps.kinds + n_chars, 0, n_chars + 2 * PADDING)  # the padding, and every gap
+        steps.gaps[0] = steps.gaps[n_chars] = CUT
+
+        # In order of precedence.
+        if seen & CLUSTERING:
+            join_clusters(steps.kinds, n_chars, steps.gaps)
+        if self.user_words is not None:
+            mark_user_words(&self.user_words.view, chars, steps.kinds, n_chars, steps.gaps)
+        if seen & SPACE:
+            cut_around_spaces(steps, n_chars)
+        if self.has_rules and seen > SPACE:
+            apply_rules(chars, steps.kinds, n_chars, steps.gaps)
+        return seen & SPACE
+
+    cdef void look_up(
+        self, const uint16_t* symbols, Py_ssize_t n_steps, uint32_t* rows
+    ) noexcept nogil:
+        """Find the row of arc scores for each of up to BLOCK steps."""
+        cdef const Bucket* buckets = self.tables.buckets
+        cdef const int16_t* bigram_rows = self.tables.bigram_rows
+        cdef uint32_t n_buckets = self.tables.n_buckets, n_symbols = self.tables.n_symbols
+        cdef Py_ssize_t t
+        if bigram_rows == NULL:
+            for t in range(n_steps):
+                rows[t] = symbols[t] + (n_symbols if symbols[t - 1] == BOUNDARY else 0)
+            return
+        for t in range(n_steps):
+            rows[t] = home_bucket(pair_key(symbols + t), n_buckets)
+            __builtin_prefetch(buckets + rows[t])
+        for t in range(n_steps):
+            rows[t] = find_row(buckets + rows[t], pair_key(symbols + t))
+            __builtin_prefetch(bigram_rows + <size_t>rows[t] * N_ARCS)
+
+    cdef void decode(self, Steps steps, Py_ssize_t n_steps) noexcept nogil:
+        cdef StateScores best = state_scores(-INFINITY, -INFINITY, -INFINITY, 0)
+        cdef uint32_t rows[BLOCK]
+        cdef Py_ssize_t t = 0, size
+        while t < n_steps:
+            size = min(<Py_ssize_t>BLOCK, n_steps - t)
+            self.look_up(steps.symbols + t, size, rows)
+            gaps, back_pointers = steps.gaps + t, steps.back_pointers + t
+            if self.tables.bigram_rows == NULL:
+                advance(&best, self.tables.classic_rows, rows, gaps, size, back_pointers)
+            else:
+                advance(&best, self.tables.bigram_rows, rows, gaps, size, back_pointers)
+            t += size
+
+    def steps(self, text):
+        """What decoding `text` reads: lists of each step's symbol, row of arc scores and gap."""
+        cdef Workspace* work = cut_text(self, text)
+        cdef Py_ssize_t t, n_steps = str.__len__(text) + 1
+        cdef Steps steps = lay_out(work.scratch[0].data, n_steps - 1)
+        cdef uint32_t row
+        try:
+            rows = []
+            for t in range(n_steps):
+                self.look_up(steps.symbols + t, 1, &row)
+                rows.append(row)
+            return [steps.symbols[t] for t in range(n_steps)], rows, list(steps.gaps[:n_steps])
+        finally:
+            return_workspace(work)

@@ -1,0 +1,125 @@
+# The rules for what is not Chinese: links, addresses, words in alphabets, numbers and emoji.
+
+from libc.stdint cimport uint8_t, uint32_t
+
+from hmmfast.text.segmenter._gaps cimport (
+    CUT,
+    DIGIT,
+    JOIN,
+    LETTER,
+    PICTOGRAPH,
+    SPACE,
+    UNCASED_LETTER,
+    settle,
+    skip_plain,
+)
+
+
+cdef struct Text:
+    const uint32_t* chars
+    const uint8_t* kinds
+    Py_ssize_t n_chars
+
+
+cdef inline Py_UCS4 char_at(const Text* text, Py_ssize_t at) noexcept nogil:
+    return text.chars[at] if at < text.n_chars else 0
+
+
+cdef inline bint is_ascii_alphanumeric(Py_UCS4 char_) noexcept nogil:
+    return "a" <= char_ <= "z" or "0" <= char_ <= "9" or "A" <= char_ <= "Z"
+
+
+cdef inline Py_ssize_t name_end(const Text* text, Py_ssize_t at) noexcept nogil:
+    """Where a run ends that could be a scheme, a host or a mailbox."""
+    while is_ascii_alphanumeric(char_at(text, at)) or char_at(text, at) in ".-_+":
+        at += 1
+    return at
+
+
+cdef inline Py_ssize_t url_end(const Text* text, Py_ssize_t at) noexcept nogil:
+    """Where a URL ends, without the sentence's own punctuation or closing bracket."""
+    cdef Py_ssize_t end = at, n_open = 0
+    cdef Py_UCS4 char_ = char_at(text, at)
+    while " " < char_ <= "~" and char_ not in '<>"':
+        n_open += (char_ in "([{") - (char_ in ")]}")
+        if n_open < 0:
+            break
+        at += 1
+        if char_ not in ".,;:!?'([{":
+            end = at
+        char_ = char_at(text, at)
+    return end
+
+
+cdef inline Py_ssize_t link_end(const Text* text, Py_ssize_t start, Py_ssize_t at) noexcept nogil:
+    """The end of the URL or e-mail address that opens with the name from `start` to `at`, or 0."""
+    cdef Py_ssize_t end, dot
+    if char_at(text, at) == ":" and char_at(text, at + 1) == char_at(text, at + 2) == "/":
+        return url_end(text, at + 3)
+    if at - start > 4 and char_at(text, start + 3) == "." and char_at(text, start) in "wW":
+        if text.chars[start] == text.chars[start + 1] == text.chars[start + 2]:
+            return url_end(text, start)
+    if char_at(text, at) == "@":
+        end = name_end(text, at + 1)
+        while end > at + 1 and not is_ascii_alphanumeric(char_at(text, end - 1)):
+            end -= 1
+        for dot in range(at + 2, end):
+            if char_at(text, dot) == ".":
+                return end
+    return 0
+
+
+cdef inline bint connects(const Text* text, Py_ssize_t at) noexcept nogil:
+    """Whether the punctuation at `at`, between letters or digits, is part of the word."""
+    cdef Py_UCS4 char_ = char_at(text, at)
+    cdef const uint8_t* after = text.kinds + at + 1
+    if (text.kinds[at - 1] | after[0]) & LETTER:
+        return char_ in "-_.&'’"
+    if char_ == ",":
+        return after[1] == after[2] == DIGIT and after[3] != DIGIT
+    return char_ in ".．:∶"
+
+
+cdef inline Py_ssize_t word_end(const Text* text, Py_ssize_t at, uint8_t* seen) noexcept nogil:
+    """Where a word of letters and digits ends. `seen` gathers the kinds in it."""
+    while True:
+        while text.kinds[at] & (LETTER | DIGIT):
+            seen[0] |= text.kinds[at]
+            at += 1
+        if not (text.kinds[at + 1] & (LETTER | DIGIT) and connects(text, at)):
+            return at + (text.kinds[at - 1] == DIGIT and char_at(text, at) in "%％‰")
+        at += 1
+
+
+cdef inline void apply_rules(
+    const uint32_t* chars, const uint8_t* kinds, Py_ssize_t n_chars, uint8_t* gaps
+) noexcept nogil:
+    cdef Text text = Text(chars, kinds, n_chars)
+    cdef Py_ssize_t start = skip_plain(kinds, 0, n_chars), end, at
+    cdef Py_ssize_t searched = 0  # no link starts before this, so that no name is read twice
+    cdef bint stands_alone
+    cdef uint8_t seen
+    while start < n_chars:
+        end, stands_alone = start + 1, kinds[start] != SPACE
+        if kinds[start] == PICTOGRAPH:
+            while gaps[end] == JOIN:
+                end += 1
+        elif kinds[start] == UNCASED_LETTER:
+            while kinds[end] == UNCASED_LETTER:
+                end += 1
+        elif kinds[start] & (LETTER | DIGIT):
+            end = 0
+            if start >= searched and chars[start] < 0x80:
+                searched = name_end(&text, start)
+                end = link_end(&text, start, searched)
+            if not end:
+                seen = 0
+                end = word_end(&text, start, &seen)
+                # The model may attach a number or a lone letter to its neighbours: 1998年, T恤.
+                stands_alone = seen & LETTER and end - start > 1
+        for at in range(start + 1, end):
+            settle(gaps, at, JOIN)
+        if stands_alone:
+            settle(gaps, start, CUT)
+            settle(gaps, end, CUT)
+        start = skip_plain(kinds, end, n_chars)

@@ -1,0 +1,111 @@
+"""From counts to a model's tables."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmmfast.errors import InputError
+from hmmfast.text.segmenter.arcs import ARC_FROM, ARC_TO, BY_SOURCE, N_ARCS, E
+from hmmfast.text.segmenter.characters import BOUNDARY, Kind, assign_symbols, character_kinds
+from hmmfast.text.segmenter.counts import SegmenterCounts
+from hmmfast.text.segmenter.tables import Tables, encode_words
+from hmmfast.text.segmenter.textbook import arc_probabilities, estimate_textbook
+
+DISCOUNT = 0.8
+
+
+def estimate_tables(counts: SegmenterCounts, kind: str, has_rules: bool) -> Tables:
+    if not counts.words:
+        raise InputError("there are no words to train on")
+    previous, chars, arcs = counts.columns()
+    symbols = assign_symbols(chars, counts.weights, letters_alike=not _cuts_an_alphabet(counts))
+    n_symbols = int(symbols.max()) + 1
+    pairs, positions = np.unique(
+        symbols[previous].astype(np.uint32) << 16 | symbols[chars], return_inverse=True
+    )
+    pair_counts = np.bincount(positions * N_ARCS + arcs, counts.weights, len(pairs) * N_ARCS)
+    commonest_first = np.argsort(-np.bincount(positions, counts.weights), kind="stable")
+    pairs, pair_counts = pairs[commonest_first], pair_counts.reshape(-1, N_ARCS)[commonest_first]
+
+    textbook_counts = _textbook_counts(pairs, pair_counts, n_symbols).astype(np.float32)
+    if kind == "classic":
+        model = estimate_textbook(textbook_counts.astype(float))
+        rows = np.vstack([arc_probabilities(model), arc_probabilities(model, at_start=True)])
+        arc_scores, back_off = _quantise(rows, np.int32), np.ones((n_symbols, 4))
+    else:
+        rows, back_off = _kneser_ney(pairs, pair_counts, n_symbols)
+        arc_scores = _quantise(rows, np.int16)
+
+    characters = character_kinds().astype(np.uint32) << 16 | symbols
+    range_starts = np.flatnonzero(np.r_[True, characters[1:] != characters[:-1]])
+    return Tables(
+        has_rules,
+        range_starts.astype(np.uint32).data,
+        characters[range_starts].data,
+        arc_scores.data,
+        pairs.data if kind == "bigram" else None,
+        textbook_counts.data,
+        np.log(back_off).astype(np.float32).data,
+        memoryview(zlib.compress(encode_words(sorted(counts.words)), 1)),
+    )
+
+
+def _cuts_an_alphabet(counts: SegmenterCounts) -> bool:
+    """Whether letters are what this corpus cuts, rather than foreign words within it."""
+    previous, chars, arcs = counts.columns()
+    is_letter = character_kinds() == Kind.LETTER
+    between_letters = counts.weights * (is_letter[previous] & is_letter[chars])
+    n_joined, n_all = between_letters[ARC_FROM[arcs] < E].sum(), between_letters.sum()
+    return bool(n_all > 0.2 * counts.weights.sum() and n_joined < 0.9 * n_all)
+
+
+def _textbook_counts(
+    pairs: NDArray[np.uint32], pair_counts: NDArray[np.float64], n_symbols: int
+) -> NDArray[np.float64]:
+    opens = (pairs >> 16 == BOUNDARY) & (pairs & 0xFFFF != BOUNDARY)
+    return np.vstack([_sum_rows(pair_counts, pairs & 0xFFFF, n_symbols), pair_counts[opens].sum(0)])
+
+
+def _kneser_ney(
+    pairs: NDArray[np.uint32], pair_counts: NDArray[np.float64], n_symbols: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """P(symbol, state | previous symbol, previous state): a row per symbol, then per pair.
+
+    An unseen pair costs the previous symbol's back-off weight. Every row is multiplied by the
+    weight of its own symbol, and a seen pair's row divided by that of the previous one: the product
+    along a path is unchanged, and a step needs only one row.
+    """
+    first, second = pairs >> 16, pairs & 0xFFFF
+    # A count below 1, from a weighted corpus, is that share of a type.
+    types = np.minimum(pair_counts, 1)
+    textbook = estimate_textbook(_textbook_counts(pairs, types, n_symbols))
+    lower = arc_probabilities(textbook) * (1 - textbook.stop[ARC_FROM])
+    lower[BOUNDARY] = textbook.stop[ARC_FROM]
+
+    totals = _sum_rows(pair_counts, first, n_symbols) @ BY_SOURCE
+    freed = DISCOUNT * _sum_rows(types, first, n_symbols) @ BY_SOURCE
+    totals[freed == 0] = freed[freed == 0] = 1
+    back_off = freed / totals
+    seen = (pair_counts - DISCOUNT * types) / freed[:, ARC_FROM][first] + lower[second]
+    own_weight = back_off[:, ARC_TO]
+    return np.vstack([lower * own_weight, seen * own_weight[second]]), back_off
+
+
+def _sum_rows(
+    rows: NDArray[np.float64], groups: NDArray[np.uint32], n_groups: int
+) -> NDArray[np.float64]:
+    indices = groups.astype(np.intp)
+    return np.stack([np.bincount(indices, column, n_groups) for column in rows.T], 1, dtype=float)
+
+
+def _quantise(probabilities: NDArray[np.float64], dtype: type[np.signedinteger]) -> NDArray[Any]:
+    """Logs as integers that span -128 to 128 nats.
+
+    Only arcs that put whitespace inside a word have probability 0. They get a finite score, since
+    a user word may force them, and the gaps forbid them everywhere else.
+    """
+    log_probabilities = np.log(np.where(probabilities > 0, probabilities, 1))
+    units_per_nat = 2.0 ** (np.iinfo(dtype).bits - 8)
+    return np.ascontiguousarray(np.rint(log_probabilities.clip(-127, 127) * units_per_nat), dtype)
