@@ -1,0 +1,68 @@
+# Viterbi over a lattice of words: the likeliest way to cover a text, under word frequencies.
+#
+#   score[i] = max over words w that start at i of ((w.log_count - log_total) + score[i + w.length])
+#
+# from right to left, summed in that order. The longest word wins a tie. Where no word starts, the
+# lone character stands in with a count of 1. Behind a barrier the sum starts again from 0.
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, uint8_t
+
+
+# The words that start at one character. Nearly all are one or two characters long, so those have
+# fields of their own, which are minus infinity where there is no such word.
+cdef struct Position:
+    double log_single
+    double log_double
+    int32_t longest      # index of the first `LongWord`, or 0
+    int32_t best_length  # out: the first word of the best path from here
+
+cdef struct LongWord:
+    double log_count
+    int32_t length
+    int32_t shorter  # index of the next word at this position, or 0
+
+# No word may cover a barrier or run past the end.
+cdef struct Lattice:
+    Py_ssize_t n_chars
+    Position* positions
+    uint8_t* is_open      # per character: 0 for a barrier, else 1
+    double* scores        # out: per character, and one more
+    LongWord* long_words  # index 0 is unused
+    Py_ssize_t n_long_words
+
+
+cdef inline void viterbi_words(Lattice* lattice, double log_total) noexcept nogil:
+    """Fill in `scores` and each `best_length`."""
+    # Which word wins can't be predicted, so these tables stand in for branches.
+    cdef double[2] log_least_single = [-INFINITY, 0.0]
+    cdef double[2] carry = [0.0, 1.0]
+    cdef Position* positions = lattice.positions
+    cdef const uint8_t* is_open = lattice.is_open
+    cdef double* scores = lattice.scores
+    cdef const LongWord* word
+    cdef double best, score, least, after_one = 0, after_two = 0
+    cdef int32_t length, link
+    cdef Py_ssize_t i
+    scores[lattice.n_chars] = 0
+    for i in range(lattice.n_chars - 1, -1, -1):
+        link = positions[i].longest
+        least = log_least_single[(link == 0) & (positions[i].log_double < 0)]
+        best = (positions[i].log_double - log_total) + after_two
+        length = 2
+        while link:
+            word = &lattice.long_words[link]
+            score = (word.log_count - log_total) + scores[i + word.length]
+            length += (word.length - length) & -<int32_t>(
+                (score > best) | (score == best) & (length == 2)
+            )
+            best = larger(score, best)
+            link = word.shorter
+        score = (larger(positions[i].log_single, least) - log_total) + after_one
+        positions[i].best_length = 1 + ((length - 1) & -<int32_t>(best >= score))
+        after_two = after_one
+        after_one = scores[i] = larger(score, best) * carry[is_open[i]]
+
+
+cdef inline double larger(double a, double b) noexcept nogil:
+    return a if a > b else b

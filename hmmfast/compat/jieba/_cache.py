@@ -1,0 +1,62 @@
+"""Compiled tables in the user's cache folder, under a hash of the files they came from."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from platformdirs import user_cache_path
+
+from hmmfast._support import model_file
+from hmmfast._support.atomic import write_atomically
+from hmmfast.errors import ModelFileError
+
+LAYOUT = 1
+"""Raised whenever the same sources would compile to other tables."""
+MAX_CACHE_BYTES = 256 << 20
+
+Tables = tuple[Mapping[str, Any], Mapping[str, Any]]
+"""The settings and the arrays of a model file."""
+Compiled = TypeVar("Compiled")
+
+_in_use: "WeakValueDictionary[str, Any]" = WeakValueDictionary()
+
+
+def load_compiled(
+    kind: str,
+    sources: Sequence[bytes],
+    compile_tables: Callable[..., Tables],
+    check: Callable[[model_file.StoredModel], Compiled],
+    folder: str | None = None,
+) -> Compiled:
+    """What `check` makes of `compile_tables(*sources)`. A cache that fails only costs time."""
+    digests = b"".join(hashlib.sha256(source).digest() for source in sources)
+    # The name is stored as the file's kind too, so another file under this name is refused.
+    name = f"jieba-{kind}-{LAYOUT}-{hashlib.sha256(digests).hexdigest()[:32]}"
+    compiled: Compiled | None = _in_use.get(name)
+    if compiled is None:
+        path = Path(folder or user_cache_path("hmmfast"), f"{name}.hmm")
+        try:
+            compiled = check(model_file.read(path, name))
+        except (OSError, ModelFileError):
+            data = model_file.pack(name, *compile_tables(*sources))
+            compiled = check(model_file.unpack(data, name))
+            with suppress(OSError):
+                _store(path, data)
+        _in_use[name] = compiled
+    return compiled
+
+
+def _store(path: Path, data: bytes) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with write_atomically(path) as file:
+        file.write(data)
+    # Every version of a custom dictionary leaves a file, so the oldest have to go.
+    others = {other: other.stat() for other in path.parent.glob("jieba-*.hmm") if other != path}
+    size = len(data)
+    for other in sorted(others, key=lambda other: others[other].st_mtime, reverse=True):
+        size += others[other].st_size
+        if size > MAX_CACHE_BYTES:
+            other.unlink()

@@ -1,0 +1,72 @@
+# jieba's ways of cutting. Each step has a name of its own:
+#
+#   block  a run of the characters that dictionary words are looked for in
+#   route  the likeliest words of a block
+#   pool   two or more one-character words in a row on the route, which an HMM may regroup
+
+from libc.stdint cimport int32_t, uint16_t, uint32_t
+
+from hmmfast._kernels.word_lattice cimport Lattice
+from hmmfast.compat.jieba._words cimport Snapshot, WordsView
+from hmmfast.text._tokens cimport Cutter, Span, Workspace
+
+
+# What a piece of text is. `_patterns.py` has the same numbers.
+cdef enum:
+    UNCUT = -1
+    OTHER = 0
+    NUMBER = 1
+    ENGLISH = 2
+
+
+cdef class CharacterTable:
+    cdef const uint16_t[::1] rows  # by code point; row 0 is for the characters not listed
+    cdef object __weakref__
+
+
+cdef class BlockCutter(Cutter):
+    cdef Snapshot snapshot
+    cdef const WordsView* words_view
+    cdef unsigned char ascii_is_open[128]
+    # Python functions in place of the built-in scanning, where a user has reassigned a pattern.
+    cdef object split_text, split_pool
+
+    cdef int cut_pieces(
+        self, const uint32_t* chars, int32_t start, int32_t end, bint is_pool, Workspace* work
+    ) noexcept nogil
+    cdef int read_lattice(
+        self, const uint32_t* chars, int32_t offset, Lattice* lattice, Workspace* work
+    ) noexcept nogil
+    cdef int decode(
+        self, const uint32_t* chars, int32_t start, int32_t end, Workspace* work
+    ) noexcept nogil
+    cdef int add_token(self, int32_t start, int32_t end, int kind, Workspace* work) noexcept nogil
+
+
+cdef class RouteCutter(BlockCutter):
+    cdef bint uses_hmm
+
+    cdef int cut_pool(
+        self, const uint32_t* chars, int32_t start, int32_t end, Workspace* work
+    ) noexcept nogil
+    cdef int32_t scan_token(
+        self, const uint32_t* chars, int32_t start, int32_t end, int* kind
+    ) noexcept nogil
+
+
+cdef inline Py_ssize_t row_of(CharacterTable table, uint32_t char_) noexcept nogil:
+    return table.rows[char_] if char_ < table.rows.shape[0] else 0
+
+
+cdef inline bint is_digit(uint32_t char_) noexcept nogil:
+    return char_ - <uint32_t>c"0" < 10
+
+
+cdef inline bint is_alphanumeric(uint32_t char_) noexcept nogil:
+    return is_digit(char_) | ((char_ | 0x20U) - <uint32_t>c"a" < 26)
+
+
+cdef inline void push_span(Workspace* work, int32_t start, int32_t end) noexcept nogil:
+    """Add a token for which there is room."""
+    (<Span*>work.spans.data)[work.n_tokens] = Span(start, end)
+    work.n_tokens += 1

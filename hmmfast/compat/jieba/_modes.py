@@ -1,0 +1,76 @@
+"""Each way of cutting, put together from a cutter, a model and the current patterns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from hmmfast.compat.jieba._cutters import (
+    AccurateCutter,
+    FullCutter,
+    SearchCutter,
+    UnknownWordCutter,
+)
+from hmmfast.compat.jieba._lexicon import Lexicon
+from hmmfast.compat.jieba._patterns import Settings, Watch, keep_all_parts, keep_matches, keep_parts
+from hmmfast.compat.jieba._tables import tag_model, unknown_word_model
+from hmmfast.compat.jieba._tagging import TagCutter
+from hmmfast.compat.jieba._words import Mode
+
+Resolved = tuple[Callable[[Lexicon], Any], list[Watch]]
+
+_TEXT = "re_han_default", "re_skip_default"
+_POOL = "finalseg.re_han", "finalseg.re_skip"
+_TAGGED_TEXT = "posseg.re_han_internal", "posseg.re_skip_internal"
+_TAGGED_POOL = "posseg.re_han_detail", "posseg.re_skip_detail"
+
+
+def _route(
+    cutter: Callable[..., Any],
+    load_model: Callable[[str | None], Any] | None,
+    text_keys: tuple[str, str] = _TEXT,
+    pool_keys: tuple[str, str] = _POOL,
+) -> Resolved:
+    settings = Settings()
+    split_text = settings.splitter(*text_keys, keep_matches)
+    split_pool = settings.splitter(*pool_keys, keep_parts)
+
+    def make(lexicon: Lexicon) -> Any:
+        lexicon.load()
+        model = load_model(lexicon.cache_folder) if load_model else None
+        return cutter(lexicon, model, split_text, split_pool)
+
+    return make, settings.watched
+
+
+def _full() -> Resolved:
+    settings = Settings()
+    split_text = settings.splitter(*_TEXT, keep_all_parts)
+
+    def make(lexicon: Lexicon) -> FullCutter:
+        lexicon.load()
+        return FullCutter(lexicon, split_text)
+
+    return make, settings.watched
+
+
+def _unknown_words() -> Resolved:
+    settings = Settings()
+    split_pool = settings.splitter(*_POOL, keep_parts)
+
+    def make(lexicon: Lexicon) -> UnknownWordCutter:
+        model = unknown_word_model(lexicon.cache_folder)
+        return UnknownWordCutter(lexicon, model, None, split_pool)
+
+    return make, settings.watched
+
+
+ACCURATE: Mode[AccurateCutter] = Mode(partial(_route, AccurateCutter, unknown_word_model))
+ACCURATE_NO_HMM: Mode[AccurateCutter] = Mode(partial(_route, AccurateCutter, None))
+SEARCH: Mode[SearchCutter] = Mode(partial(_route, SearchCutter, unknown_word_model))
+SEARCH_NO_HMM: Mode[SearchCutter] = Mode(partial(_route, SearchCutter, None))
+TAGS: Mode[TagCutter] = Mode(partial(_route, TagCutter, tag_model, _TAGGED_TEXT, _TAGGED_POOL))
+TAGS_NO_HMM: Mode[TagCutter] = Mode(partial(_route, TagCutter, None, _TAGGED_TEXT, _TAGGED_POOL))
+FULL: Mode[FullCutter] = Mode(_full)
+UNKNOWN_WORDS: Mode[UnknownWordCutter] = Mode(_unknown_words)

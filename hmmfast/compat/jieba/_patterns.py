@@ -1,0 +1,122 @@
+"""jieba's regular expressions, which users reassign to change what a word may hold.
+
+The cutters have the stock ones built in. Any other splits the text through the functions here.
+"""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from hmmfast.errors import InputTypeError
+
+Pattern = re.Pattern[str]
+Pieces = Iterator[tuple[int, int]]
+"""The length and kind of each piece of a text, in order."""
+Splitter = Callable[[str], Pieces]
+Watch = tuple[dict[str, Any], str, Any]
+
+# The kinds, as in `_cutters.pxd`.
+UNCUT, OTHER, NUMBER, ENGLISH = -1, 0, 1, 2
+
+# Compiling a range of 21,000 characters takes milliseconds, so each is compiled on first use.
+_HAN = "\u4e00-\u9fd5"
+_SPACE = "(\r\n|\\s)"
+STOCK = {
+    "re_han_default": f"([{_HAN}a-zA-Z0-9+#&\\._%\\-]+)",
+    "re_skip_default": _SPACE,
+    "re_userdict": "^(.+?)( [0-9]+)?( [a-z]+)?$",
+    "finalseg.re_han": f"([{_HAN}]+)",
+    "finalseg.re_skip": "([a-zA-Z0-9]+(?:\\.\\d+)?%?)",
+    "posseg.re_han_internal": f"([{_HAN}a-zA-Z0-9+#&\\._]+)",
+    "posseg.re_skip_internal": _SPACE,
+    "posseg.re_han_detail": f"([{_HAN}]+)",
+    "posseg.re_skip_detail": "([\\.0-9]+|[a-zA-Z0-9]+)",
+}
+
+packages: tuple[str, ...] = ("hmmfast.compat.jieba",)
+"""Where to look for reassigned patterns; `install` adds jieba itself."""
+
+
+def stock_pattern(module: str, name: str) -> Pattern:
+    """For the `__getattr__` of our modules."""
+    key = f"{module}.{name}".removeprefix("hmmfast.compat.jieba.")
+    if key not in STOCK:
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    return re.compile(STOCK[key])
+
+
+class Settings:
+    """Reads the current patterns, and notes each variable that it looked at."""
+
+    def __init__(self) -> None:
+        self.watched: list[Watch] = [(globals(), "packages", packages)]
+
+    def custom(self, key: str) -> Pattern | None:
+        """The pattern that the user has put in place of the stock one, if any."""
+        for package in packages:
+            module, _, name = f"{package}.{key}".rpartition(".")
+            namespace = vars(sys.modules[module])
+            pattern = namespace.get(name)
+            self.watched.append((namespace, name, pattern))
+            if pattern is None:
+                continue
+            if not (hasattr(pattern, "finditer") and isinstance(pattern.pattern, str)):
+                raise InputTypeError(f"{module}.{name} must be a compiled pattern: {pattern!r}")
+            if (pattern.pattern, pattern.flags) != (STOCK[key], re.UNICODE):
+                return pattern  # type: ignore[no-any-return]
+        return None
+
+    def splitter(
+        self, han_key: str, skip_key: str, split_gap: Callable[[Pattern, str], Pieces]
+    ) -> Splitter | None:
+        """None while both patterns are the stock ones."""
+        han, skip = self.custom(han_key), self.custom(skip_key)
+        if han is None and skip is None:
+            return None
+        han, skip = han or re.compile(STOCK[han_key]), skip or re.compile(STOCK[skip_key])
+        return partial(_split, han, partial(split_gap, skip))
+
+
+def _parts(pattern: Pattern, text: str) -> list[str]:
+    """`pattern.split(text)` as if the pattern were one group, so no text is lost or repeated."""
+    parts, end = [], 0
+    for match in pattern.finditer(text):
+        parts += text[end : match.start()], match[0]
+        end = match.end()
+    return [*parts, text[end:]]
+
+
+def _split(han: Pattern, split_gap: Splitter, text: str) -> Pieces:
+    for part in filter(None, _parts(han, text)):
+        if han.match(part):
+            yield len(part), UNCUT
+        else:
+            yield from split_gap(part)
+
+
+def keep_all_parts(skip: Pattern, gap: str) -> Pieces:
+    return ((len(part), OTHER) for part in _parts(skip, gap))
+
+
+def keep_parts(skip: Pattern, gap: str) -> Pieces:
+    return ((len(part), _kind(part)) for part in _parts(skip, gap) if part)
+
+
+def keep_matches(skip: Pattern, gap: str) -> Pieces:
+    """The matches stay whole, and the rest falls into characters."""
+    for part in filter(None, _parts(skip, gap)):
+        if skip.match(part):
+            yield len(part), OTHER
+        else:
+            # posseg asks whether the part, not the character, starts with a letter or digit.
+            is_latin = part[0].isascii() and part[0].isalnum()
+            for char in part:
+                yield 1, NUMBER if _kind(char) == NUMBER else ENGLISH if is_latin else OTHER
+
+
+def _kind(part: str) -> int:
+    if part[0] in ".0123456789":
+        return NUMBER
+    return ENGLISH if part[0].isascii() and part[0].isalpha() else OTHER

@@ -1,0 +1,313 @@
+"""posseg: the route's words with their dictionary tags, and a 256-state HMM for the pools."""
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from hmmfast._kernels.candidates cimport Candidate, Step, viterbi_candidates
+from hmmfast._kernels.word_lattice cimport Lattice
+from hmmfast.compat.jieba._cutters cimport (
+    ENGLISH,
+    NUMBER,
+    OTHER,
+    BlockCutter,
+    CharacterTable,
+    RouteCutter,
+    is_alphanumeric,
+    is_digit,
+    push_span,
+    row_of,
+)
+from hmmfast.compat.jieba._words cimport (
+    CANDIDATE_BUFFER,
+    NO_TAG,
+    PATH_BUFFER,
+    SCORE_BUFFER,
+    Edit,
+    Words,
+    find_edit,
+)
+from hmmfast.text._tokens cimport (
+    Span,
+    Workspace,
+    cut_text,
+    reserve,
+    return_workspace,
+    token_strings,
+)
+from hmmfast.text._trie cimport trie_find
+
+from array import array
+
+
+cdef extern from *:
+    int count_trailing_zeros "__builtin_ctzll"(uint64_t bits) nogil
+
+cdef enum:
+    N_STATES = 256
+
+cdef struct StateSet:
+    uint64_t bits[4]
+
+
+@cython.final
+cdef class TagModel(CharacterTable):
+    """posseg's HMM. States are numbered from jieba's greatest, which wins its ties."""
+
+    cdef tuple tag_names
+    cdef const uint8_t[::1] state_tags, state_ends_word
+    cdef const double[::1] log_start, log_trans
+    cdef double log_unseen
+    # By row: the states that the character allows, and the range of its emissions.
+    cdef const uint64_t[::1] allowed
+    cdef const uint32_t[::1] first_emission
+    cdef const uint8_t[::1] emitting_states
+    cdef const double[::1] log_emit
+    cdef StateSet successors[N_STATES]
+
+    def __init__(self, stored):
+        self.tag_names = tuple(stored.setting("tag_names", list))
+        self.log_unseen = stored.setting("log_unseen", float)
+        self.state_tags = stored.array("state_tags", "B")
+        self.state_ends_word = stored.array("state_ends_word", "B")
+        self.log_start = stored.array("log_start", "d")
+        self.log_trans = stored.array("log_trans", "d")
+        self.allowed = stored.array("allowed", "Q")
+        self.first_emission = stored.array("first_emission", "I")
+        self.emitting_states = stored.array("emitting_states", "B")
+        self.log_emit = stored.array("log_emit", "d")
+        super().__init__(stored, len(self.first_emission) - 1)
+        if not (
+            len(self.state_tags) == len(self.state_ends_word) == len(self.log_start) == N_STATES
+            and len(self.log_trans) == N_STATES * N_STATES
+            and len(self.allowed) == (len(self.first_emission) - 1) * 4
+            and max(stored.array("first_emission", "I")) <= len(self.log_emit)
+            and len(self.emitting_states) == len(self.log_emit)
+            and max(stored.array("state_tags", "B")) < len(self.tag_names)
+        ):
+            raise stored.damaged("its tables don't fit each other")
+        cdef Py_ssize_t source, target
+        for source in range(N_STATES):
+            for target in range(N_STATES):
+                if self.log_trans[source * N_STATES + target] > self.log_unseen:
+                    self.successors[source].bits[target >> 6] |= 1ULL << (target & 63)
+
+    cdef Py_ssize_t list_candidates(
+        self, uint32_t char_, StateSet* reachable, Candidate* candidates
+    ) noexcept nogil:
+        """List one step's states, and make `reachable` the next step's."""
+        cdef Py_ssize_t row = row_of(self, char_), i, j, n_candidates = 0
+        cdef StateSet live = reachable[0], following
+        cdef double log_emit[N_STATES]
+        cdef uint64_t bits
+        cdef int state
+        for i in range(4):
+            live.bits[i] &= self.allowed[4 * row + i]
+            following.bits[i] = 0
+        if is_empty(&live):
+            live = reachable[0]
+        if is_empty(&live):
+            memset(&live, 0xFF, sizeof(StateSet))
+        for i in range(4):
+            bits = live.bits[i]
+            while bits:
+                state = 64 * i + count_trailing_zeros(bits)
+                bits &= bits - 1
+                candidates[n_candidates].state = state
+                candidates[n_candidates].log_leave = &self.log_trans[state * N_STATES]
+                n_candidates += 1
+                log_emit[state] = self.log_unseen
+                for j in range(4):
+                    following.bits[j] |= self.successors[state].bits[j]
+        for i in range(self.first_emission[row], self.first_emission[row + 1]):
+            log_emit[self.emitting_states[i]] = self.log_emit[i]
+        for i in range(n_candidates):
+            candidates[i].log_emit = log_emit[candidates[i].state]
+        reachable[0] = following
+        return n_candidates
+
+    cdef const int32_t* best_path(
+        self, const uint32_t* chars, Py_ssize_t n_steps, Workspace* work
+    ) noexcept nogil:
+        """The state at each character; NULL when out of memory."""
+        cdef Step* steps = <Step*>reserve(
+            &work.scratch[PATH_BUFFER], n_steps * (sizeof(Step) + sizeof(int32_t))
+        )
+        if steps == NULL:
+            return NULL
+        cdef int32_t* path = <int32_t*>(steps + n_steps)
+        cdef Candidate* candidates = NULL
+        cdef Py_ssize_t t, i, n_candidates = 0
+        cdef StateSet reachable
+        memset(&reachable, 0xFF, sizeof(StateSet))
+        for t in range(n_steps):
+            candidates = <Candidate*>reserve(
+                &work.scratch[CANDIDATE_BUFFER], (n_candidates + N_STATES) * sizeof(Candidate)
+            )
+            if candidates == NULL:
+                return NULL
+            steps[t].n_candidates = self.list_candidates(
+                chars[t], &reachable, candidates + n_candidates
+            )
+            n_candidates += steps[t].n_candidates
+        for i in range(steps[0].n_candidates):
+            candidates[i].log_emit += self.log_start[candidates[i].state]
+        for t in range(n_steps):
+            steps[t].candidates = candidates
+            candidates += steps[t].n_candidates
+        cdef double* scores = <double*>reserve(
+            &work.scratch[SCORE_BUFFER], n_candidates * sizeof(double)
+        )
+        if scores == NULL:
+            return NULL
+        viterbi_candidates(steps, n_steps, False, scores, path)
+        return path
+
+
+cdef inline bint is_empty(const StateSet* states) noexcept nogil:
+    return not (states.bits[0] | states.bits[1] | states.bits[2] | states.bits[3])
+
+
+@cython.final
+cdef class TagCutter(RouteCutter):
+    """jieba's posseg; with no model, its `HMM=False`."""
+
+    cdef TagModel model
+    # The index in `tag_names` of each tag of the model, the dictionary and the user.
+    cdef const int32_t[::1] model_tags, dictionary_tags, user_tags
+
+    def __init__(self, Words words, TagModel model, split_text=None, split_pool=None):
+        BlockCutter.__init__(self, words, b"+#&._", split_text, split_pool)
+        self.model, self.uses_hmm = model, model is not None
+        numbers = {"x": OTHER, "m": NUMBER, "eng": ENGLISH}
+        self.model_tags = number_tags(model.tag_names if self.uses_hmm else (), numbers)
+        self.dictionary_tags = number_tags(self.snapshot.dictionary.tag_names, numbers)
+        self.user_tags = number_tags(list(words.tag_numbers), numbers)
+        self.tag_names = tuple(numbers)
+
+    def pairs(self, text):
+        """The tokens of `text`, each as a `pair`."""
+        cdef Workspace* work = cut_text(self, text)
+        cdef const int32_t* tags = <int32_t*>work.tags.data
+        cdef list tokens
+        cdef pair token
+        cdef Py_ssize_t i
+        try:
+            tokens = token_strings(text, work)
+            for i in range(work.n_tokens):
+                token = pair.__new__(pair)
+                token.word, token.flag = tokens[i], self.tag_names[tags[i]]
+                tokens[i] = token
+            return tokens
+        finally:
+            return_workspace(work)
+
+    cdef int cut(self, const uint32_t* chars, Py_ssize_t n_chars, Workspace* work) noexcept nogil:
+        if reserve(&work.tags, n_chars * sizeof(int32_t)) == NULL:
+            return -1
+        memset(work.tags.data, NO_TAG, n_chars * sizeof(int32_t))
+        return BlockCutter.cut(self, chars, n_chars, work)
+
+    cdef int read_lattice(
+        self, const uint32_t* chars, int32_t offset, Lattice* lattice, Workspace* work
+    ) noexcept nogil:
+        cdef const Span* spans = <Span*>work.spans.data
+        cdef int32_t* tags = <int32_t*>work.tags.data
+        cdef Py_ssize_t i, first = work.n_tokens
+        if RouteCutter.read_lattice(self, chars, offset, lattice, work) < 0:
+            return -1
+        for i in range(first, work.n_tokens):
+            if not lattice.is_open[spans[i].start - offset]:
+                tags[i] = OTHER
+            elif tags[i] == NO_TAG:
+                tags[i] = self.look_up(chars + spans[i].start, spans[i].end - spans[i].start)
+        return 0
+
+    cdef inline int32_t look_up(self, const uint32_t* chars, Py_ssize_t n_chars) noexcept nogil:
+        if not self.uses_hmm and n_chars == 1 and is_alphanumeric(chars[0]):
+            return ENGLISH
+        cdef const Edit* edit
+        if self.words_view.edits != NULL:
+            edit = find_edit(self.words_view, chars, n_chars)
+            if edit != NULL and edit.tag != NO_TAG:
+                return self.user_tags[edit.tag]
+        cdef int32_t tag = self.words_view.tags[trie_find(&self.words_view.trie, chars, n_chars)]
+        return OTHER if tag == NO_TAG else self.dictionary_tags[tag]
+
+    cdef int add_token(self, int32_t start, int32_t end, int kind, Workspace* work) noexcept nogil:
+        (<int32_t*>work.tags.data)[work.n_tokens] = kind
+        push_span(work, start, end)
+        return 0
+
+    cdef int32_t scan_token(
+        self, const uint32_t* chars, int32_t start, int32_t end, int* kind
+    ) noexcept nogil:
+        cdef int32_t at = start
+        while at < end and (is_digit(chars[at]) or chars[at] == c"."):
+            at += 1
+        kind[0] = NUMBER if at > start else ENGLISH
+        if at == start:
+            while at < end and is_alphanumeric(chars[at]):
+                at += 1
+        return at
+
+    cdef int decode(
+        self, const uint32_t* chars, int32_t start, int32_t end, Workspace* work
+    ) noexcept nogil:
+        cdef const int32_t* path = self.model.best_path(chars + start, end - start, work)
+        cdef int32_t at, state, word_start = start
+        if path == NULL:
+            return -1
+        for at in range(start, end):
+            state = path[at - start]
+            # A path may stop inside a word. All the states of a word have one tag.
+            if self.model.state_ends_word[state] or at == end - 1:
+                self.add_token(
+                    word_start, at + 1, self.model_tags[self.model.state_tags[state]], work
+                )
+                word_start = at + 1
+        return 0
+
+
+cdef object number_tags(names, dict numbers):
+    return array("i", [numbers.setdefault(name, len(numbers)) for name in names])
+
+
+# Two strings can't form a cycle, and the collector's bookkeeping would double a pair's cost.
+@cython.no_gc
+@cython.freelist(256)
+cdef class pair:
+    """A word and its part of speech."""
+
+    cdef public object word, flag
+
+    def __init__(self, word, flag):
+        self.word, self.flag = word, flag
+
+    def __str__(self):
+        return f"{self.word}/{self.flag}"
+
+    def __unicode__(self):
+        return str(self)
+
+    def __repr__(self):
+        return f"pair({self.word!r}, {self.flag!r})"
+
+    def __iter__(self):
+        return iter((self.word, self.flag))
+
+    def __lt__(self, other):
+        return self.word < other.word
+
+    def __eq__(self, other):
+        is_pair = isinstance(other, pair) or type(other).__module__ == "jieba.posseg"
+        return is_pair and self.word == other.word and self.flag == other.flag
+
+    def __hash__(self):
+        return hash(self.word)
+
+    def __reduce__(self):
+        return type(self), (self.word, self.flag)
+
+    def encode(self, arg):
+        return str(self).encode(arg)

@@ -1,0 +1,111 @@
+# The words that a tokenizer knows, and where they occur in a text.
+
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+from hmmfast._kernels.word_lattice cimport Lattice
+from hmmfast.text._tokens cimport Buffer, Workspace
+from hmmfast.text._trie cimport BranchTable, GrowingTrie, Trie, TrieView
+
+
+cdef enum:
+    NO_TAG = -1
+    N_HINTS = 4096
+
+# Who uses which of a workspace's scratch buffers.
+cdef enum:
+    LATTICE_BUFFER
+    LONG_WORD_BUFFER
+    PATH_BUFFER
+    CANDIDATE_BUFFER
+    SCORE_BUFFER
+    WORD_BUFFER
+
+# What the user has said about one word.
+cdef struct Edit:
+    double log_count  # if `has_count`; minus infinity for a deleted word
+    int32_t tag       # an index into the user's tags, or NO_TAG
+    bint has_count
+    bint is_split     # the HMM may not put this word together
+
+cdef struct WordsView:
+    TrieView trie
+    const double* log_counts  # by the trie's value, NO_VALUE included
+    const int32_t* tags       # likewise
+    BranchTable overlay       # its values index `edits`
+    const Edit* edits         # NULL if there are none
+    const uint64_t* hints     # by first character: a bit for each second one of an edited word
+    double log_total
+    bint has_splits
+
+
+cdef class Dictionary:
+    cdef readonly Trie trie
+    cdef readonly object total
+    cdef readonly tuple tag_names
+    cdef const int64_t[::1] counts
+    cdef const int32_t[::1] tags
+    cdef Buffer log_counts
+    cdef object __weakref__
+
+    cpdef object count(self, str word)
+    cpdef object tag(self, str word)
+
+
+cdef class Overlay:
+    cdef GrowingTrie trie
+    cdef Buffer edits
+    cdef Py_ssize_t n_edits
+    cdef uint64_t hints[N_HINTS]
+    cdef Py_ssize_t n_readers
+
+    cdef Edit* edit(self, str word) except NULL
+    cdef Overlay copy(self)
+
+
+cdef class Words:
+    cdef readonly Dictionary dictionary
+    cdef readonly object total
+    cdef readonly dict counts
+    cdef readonly dict tags
+    cdef readonly dict splits
+    cdef dict tag_numbers
+    cdef Overlay overlay
+    cdef dict cutters
+
+    cdef Edit* _edit(self, str word) except NULL
+    cpdef object count(self, str word)
+    cpdef set_count(self, str word, count)
+    cpdef set_tag(self, str word, tag)
+    cpdef split(self, str word)
+
+
+cdef class Snapshot:
+    cdef WordsView view
+    cdef Dictionary dictionary
+    cdef Overlay overlay
+
+
+# Fill `lattice` with the words in `chars`. Unless `ascii_is_open` is NULL, barriers stand at all
+# but the Han characters and the ASCII ones that it marks. Returns -1 when out of memory.
+cdef int find_words(
+    const WordsView* words,
+    const uint32_t* chars,
+    Py_ssize_t n_chars,
+    const unsigned char* ascii_is_open,
+    Lattice* lattice,
+    Workspace* work,
+) noexcept nogil
+
+cdef const Edit* find_edit(
+    const WordsView* words, const uint32_t* chars, Py_ssize_t n_chars
+) noexcept nogil
+
+cdef bint is_word(const WordsView* words, const uint32_t* chars, Py_ssize_t n_chars) noexcept nogil
+
+
+cdef inline bint is_han(uint32_t char_) noexcept nogil:
+    return char_ - 0x4E00U <= 0x9FD5U - 0x4E00U
+
+
+cdef inline bint in_block(uint32_t char_, const unsigned char* ascii_is_open) noexcept nogil:
+    return is_han(char_) | ascii_is_open[char_ & -<uint32_t>(char_ < 128)]
