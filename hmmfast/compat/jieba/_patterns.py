@@ -81,7 +81,8 @@ class Settings:
 
 def _parts(pattern: Pattern, text: str) -> list[str]:
     """`pattern.split(text)` as if the pattern were one group, so no text is lost or repeated."""
-    parts, end = [], 0
+    parts: list[str] = []
+    end = 0
     for match in pattern.finditer(text):
         parts += text[end : match.start()], match[0]
         end = match.end()

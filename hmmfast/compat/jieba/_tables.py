@@ -121,22 +121,24 @@ def _compile_posseg(*sources: bytes) -> Tables:
         for char, score in emit[state].items():
             emissions.setdefault(char, []).append((number, score))
 
-    allowed, first_emission = array("Q"), array("I", [0])
+    character_states, first_emission = array("Q"), array("I", [0])
     emitting_states, log_emit = array("B"), array("d")
     for char in ["", *emissions]:
-        bits = sum(1 << numbers[state] for state in set(allowed_states.get(char, states)))
-        allowed.frombytes(bits.to_bytes(32, "little"))
+        allowed = {numbers[state] for state in allowed_states.get(char, states)}
+        emitting = {number for number, _ in emissions.get(char, ())}
+        for members in allowed, emitting:
+            character_states.frombytes(sum(1 << n for n in members).to_bytes(32, "little"))
         for number, score in emissions.get(char, ()):
             emitting_states.append(number)
             log_emit.append(score)
         first_emission.append(len(log_emit))
-    return {"tag_names": tag_names, "log_unseen": MIN_FLOAT}, {
+    return {"tag_names": tag_names, "log_floor": MIN_FLOAT}, {
         "rows": _number_rows(list(emissions)),
         "state_tags": bytes(tag_names.index(tag) for _, tag in states),
         "state_ends_word": bytes(position in "ES" for position, _ in states),
         "log_start": array("d", [start[state] for state in states]),
         "log_trans": array("d", [trans[a].get(b, -math.inf) for a in states for b in states]),
-        "allowed": allowed,
+        "character_states": character_states,
         "first_emission": first_emission,
         "emitting_states": emitting_states,
         "log_emit": log_emit,

@@ -18,6 +18,19 @@ from hmmfast.compat.jieba._cutters cimport (
     push_span,
     row_of,
 )
+from hmmfast.compat.jieba._state_sets cimport (
+    N_STATES,
+    CharacterStates,
+    StateSet,
+    Tier,
+    add_tiers,
+    both,
+    first_state,
+    add_state,
+    is_empty,
+    neighbours,
+    only_first,
+)
 from hmmfast.compat.jieba._words cimport (
     CANDIDATE_BUFFER,
     NO_TAG,
@@ -38,16 +51,7 @@ from hmmfast.text._tokens cimport (
 from hmmfast.text._trie cimport trie_find
 
 from array import array
-
-
-cdef extern from *:
-    int count_trailing_zeros "__builtin_ctzll"(uint64_t bits) nogil
-
-cdef enum:
-    N_STATES = 256
-
-cdef struct StateSet:
-    uint64_t bits[4]
+from itertools import pairwise
 
 
 @cython.final
@@ -57,22 +61,24 @@ cdef class TagModel(CharacterTable):
     cdef tuple tag_names
     cdef const uint8_t[::1] state_tags, state_ends_word
     cdef const double[::1] log_start, log_trans
-    cdef double log_unseen
-    # By row: the states that the character allows, and the range of its emissions.
-    cdef const uint64_t[::1] allowed
+    cdef double log_floor
+    # By row: a `CharacterStates`, and where the emissions start.
+    cdef const uint64_t[::1] character_states
     cdef const uint32_t[::1] first_emission
     cdef const uint8_t[::1] emitting_states
     cdef const double[::1] log_emit
     cdef StateSet successors[N_STATES]
+    cdef StateSet predecessors[N_STATES]
+    cdef Tier starts[2]
 
     def __init__(self, stored):
         self.tag_names = tuple(stored.setting("tag_names", list))
-        self.log_unseen = stored.setting("log_unseen", float)
+        self.log_floor = stored.setting("log_floor", float)
         self.state_tags = stored.array("state_tags", "B")
         self.state_ends_word = stored.array("state_ends_word", "B")
         self.log_start = stored.array("log_start", "d")
         self.log_trans = stored.array("log_trans", "d")
-        self.allowed = stored.array("allowed", "Q")
+        self.character_states = stored.array("character_states", "Q")
         self.first_emission = stored.array("first_emission", "I")
         self.emitting_states = stored.array("emitting_states", "B")
         self.log_emit = stored.array("log_emit", "d")
@@ -80,74 +86,102 @@ cdef class TagModel(CharacterTable):
         if not (
             len(self.state_tags) == len(self.state_ends_word) == len(self.log_start) == N_STATES
             and len(self.log_trans) == N_STATES * N_STATES
-            and len(self.allowed) == (len(self.first_emission) - 1) * 4
-            and max(stored.array("first_emission", "I")) <= len(self.log_emit)
+            and len(self.character_states) == (len(self.first_emission) - 1) * 8
+            and all(0 <= b - a <= N_STATES for a, b in pairwise(stored.array("first_emission", "I")))
+            and self.first_emission[len(self.first_emission) - 1] == len(self.log_emit)
             and len(self.emitting_states) == len(self.log_emit)
             and max(stored.array("state_tags", "B")) < len(self.tag_names)
         ):
             raise stored.damaged("its tables don't fit each other")
-        cdef Py_ssize_t source, target
+        cdef int source, target
+        self.starts[1].n_floors = 1
         for source in range(N_STATES):
+            add_state(&self.starts[self.log_start[source] <= self.log_floor].states, source)
             for target in range(N_STATES):
-                if self.log_trans[source * N_STATES + target] > self.log_unseen:
-                    self.successors[source].bits[target >> 6] |= 1ULL << (target & 63)
+                if self.log_trans[source * N_STATES + target] > self.log_floor:
+                    add_state(&self.successors[source], target)
+                    add_state(&self.predecessors[target], source)
+
+    cdef inline const CharacterStates* states_of(self, uint32_t char_) noexcept nogil:
+        return <const CharacterStates*>&self.character_states[8 * row_of(self, char_)]
+
+    cdef int narrow_states(
+        self, const uint32_t* chars, Py_ssize_t n_steps, StateSet* kept, Workspace* work
+    ) noexcept nogil:
+        """Fill `kept` with the states at each step that the best path may go through."""
+        cdef Tier arriving[N_STATES + 1]
+        cdef Tier* tiers = NULL
+        cdef Py_ssize_t t, i, first = 0, n_tiers = 0, n_arriving = 2
+        arriving[0], arriving[1] = self.starts[0], self.starts[1]
+        for t in range(n_steps):
+            if t:
+                n_arriving = n_tiers - first
+                for i in range(n_arriving):
+                    arriving[i].states = neighbours(tiers[first + i].states, self.successors)
+                    arriving[i].n_floors = tiers[first + i].n_floors
+            tiers = <Tier*>reserve(
+                &work.scratch[SCORE_BUFFER], (n_tiers + 2 * n_arriving) * sizeof(Tier)
+            )
+            if tiers == NULL:
+                return -1
+            first = n_tiers
+            n_tiers += add_tiers(arriving, n_arriving, self.states_of(chars[t]), t, tiers + first)
+            if n_tiers == first:
+                return -1  # only tables other than jieba's have dead ends
+
+        cdef StateSet states = tiers[first].states
+        cdef int32_t n_floors = tiers[first].n_floors
+        cdef bint is_tied = n_floors > 0
+        for t in range(n_steps - 1, -1, -1):
+            kept[t] = only_first(states) if is_tied else states
+            if t:
+                is_tied = n_floors > 0
+                n_floors -= is_empty(both(kept[t], self.states_of(chars[t]).emitting))
+                while tiers[first].step >= t or tiers[first].n_floors > n_floors:
+                    first -= 1
+                states = both(tiers[first].states, neighbours(kept[t], self.predecessors))
+        return 0
 
     cdef Py_ssize_t list_candidates(
-        self, uint32_t char_, StateSet* reachable, Candidate* candidates
+        self, uint32_t char_, StateSet states, Candidate* candidates
     ) noexcept nogil:
-        """List one step's states, and make `reachable` the next step's."""
-        cdef Py_ssize_t row = row_of(self, char_), i, j, n_candidates = 0
-        cdef StateSet live = reachable[0], following
-        cdef double log_emit[N_STATES]
-        cdef uint64_t bits
+        cdef Py_ssize_t row = row_of(self, char_), i, n_candidates = 0
         cdef int state
-        for i in range(4):
-            live.bits[i] &= self.allowed[4 * row + i]
-            following.bits[i] = 0
-        if is_empty(&live):
-            live = reachable[0]
-        if is_empty(&live):
-            memset(&live, 0xFF, sizeof(StateSet))
-        for i in range(4):
-            bits = live.bits[i]
-            while bits:
-                state = 64 * i + count_trailing_zeros(bits)
-                bits &= bits - 1
-                candidates[n_candidates].state = state
-                candidates[n_candidates].log_leave = &self.log_trans[state * N_STATES]
-                n_candidates += 1
-                log_emit[state] = self.log_unseen
-                for j in range(4):
-                    following.bits[j] |= self.successors[state].bits[j]
         for i in range(self.first_emission[row], self.first_emission[row + 1]):
-            log_emit[self.emitting_states[i]] = self.log_emit[i]
-        for i in range(n_candidates):
-            candidates[i].log_emit = log_emit[candidates[i].state]
-        reachable[0] = following
-        return n_candidates
+            state = self.emitting_states[i]
+            candidates[n_candidates] = self.candidate(state, self.log_emit[i])
+            n_candidates += states.bits[state >> 6] >> (state & 63) & 1
+        if n_candidates == 0:  # a state that pays a floor is the only one kept
+            candidates[0] = self.candidate(first_state(states), self.log_floor)
+        return max(n_candidates, 1)
+
+    cdef inline Candidate candidate(self, int state, double log_emit) noexcept nogil:
+        return Candidate(&self.log_trans[state * N_STATES], NULL, log_emit, state)
 
     cdef const int32_t* best_path(
         self, const uint32_t* chars, Py_ssize_t n_steps, Workspace* work
     ) noexcept nogil:
         """The state at each character; NULL when out of memory."""
         cdef Step* steps = <Step*>reserve(
-            &work.scratch[PATH_BUFFER], n_steps * (sizeof(Step) + sizeof(int32_t))
+            &work.scratch[PATH_BUFFER],
+            n_steps * (sizeof(Step) + sizeof(StateSet) + sizeof(int32_t)),
         )
         if steps == NULL:
             return NULL
-        cdef int32_t* path = <int32_t*>(steps + n_steps)
+        cdef StateSet* kept = <StateSet*>(steps + n_steps)
+        cdef int32_t* path = <int32_t*>(kept + n_steps)
         cdef Candidate* candidates = NULL
         cdef Py_ssize_t t, i, n_candidates = 0
-        cdef StateSet reachable
-        memset(&reachable, 0xFF, sizeof(StateSet))
+        if self.narrow_states(chars, n_steps, kept, work) < 0:
+            return NULL
         for t in range(n_steps):
             candidates = <Candidate*>reserve(
-                &work.scratch[CANDIDATE_BUFFER], (n_candidates + N_STATES) * sizeof(Candidate)
+                &work.scratch[CANDIDATE_BUFFER], (n_candidates + N_STATES + 1) * sizeof(Candidate)
             )
             if candidates == NULL:
                 return NULL
             steps[t].n_candidates = self.list_candidates(
-                chars[t], &reachable, candidates + n_candidates
+                chars[t], kept[t], candidates + n_candidates
             )
             n_candidates += steps[t].n_candidates
         for i in range(steps[0].n_candidates):
@@ -162,10 +196,6 @@ cdef class TagModel(CharacterTable):
             return NULL
         viterbi_candidates(steps, n_steps, False, scores, path)
         return path
-
-
-cdef inline bint is_empty(const StateSet* states) noexcept nogil:
-    return not (states.bits[0] | states.bits[1] | states.bits[2] | states.bits[3])
 
 
 @cython.final

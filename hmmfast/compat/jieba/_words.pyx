@@ -73,7 +73,8 @@ cdef class Dictionary:
         return self.counts[trie_value(&self.trie.view, node) + 1] if node > ROOT else None
 
     cpdef object tag(self, str word):
-        cdef int32_t tag = self.tags[trie_value(&self.trie.view, node_of(&self.trie.view, word)) + 1]
+        cdef int32_t node = node_of(&self.trie.view, word)
+        cdef int32_t tag = self.tags[trie_value(&self.trie.view, node) + 1]
         return None if tag == NO_TAG else self.tag_names[tag]
 
 
