@@ -8,7 +8,7 @@ from hmmfast._support import model_file
 from hmmfast._support.text_files import read_lines
 
 # Forms in daily use in Taiwan and Hong Kong that OpenCC's table leaves as they are.
-REGIONAL_FORMS = {"妳": "你", "牠": "它", "祂": "他", "裏": "里"}
+REGIONAL_FORMS = dict(zip("妳牠祂著藉姊砲鎗祇汙祕舖唸", "你它他着借姐炮枪只污秘铺念", strict=True))
 
 
 def build(data: Path, out: Path) -> None:

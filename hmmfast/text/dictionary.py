@@ -15,6 +15,7 @@ _AFTER_CHINESE = r"(?<=[^\s\x00-\u2fff])"
 _COLUMNS = [
     re.compile(pattern)
     for pattern in [
+        rf"\t(?:{_NUMBER}(?!\S))?",
         rf"{_AFTER_CHINESE}\s+{_NUMBER}(?:\s+[\w-]+)?$",
         rf"{_AFTER_CHINESE}\s+(?:[a-z]{{1,2}}|eng|nrt|nrfg)$",
         rf"(?<![0-9])[,;] *{_NUMBER}(?:[,;] *[\w-]*)?$",
@@ -56,31 +57,29 @@ def read_dictionary(path: str | os.PathLike[str], encoding: str = "utf-8") -> li
     for number, text in read_lines(path, encoding):
         if len(text) > MAX_WORD_LENGTH:
             raise _too_long(f"{path}, line {number}")
-        entries += [line.lstrip() for line in text.splitlines() if line and not line.isspace()]
+        entries += [line.lstrip().rstrip(" ") for line in text.splitlines() if line.strip()]
 
-    words, undecided = [], []
-    has_columns = False
-    for entry in entries:
-        if not _SEPARATOR.search(entry):
-            words.append(entry)
-        elif "\t" in entry:
-            word, frequency = entry.split("\t")[:2]
-            words += [word.rstrip()] if frequency.strip() != "0" else []
-        elif found := _search(_COLUMNS, entry.rstrip()):
-            words += _word_before(found)
-            has_columns = True
-        elif found := _search(_POSSIBLE_COLUMNS, entry.rstrip()):
-            undecided.append(found)
-        else:
-            words.append(entry.rstrip())
-
-    if undecided and not words and not has_columns:
+    # Of the entries that could hold a separator, those whose end is, or may be, columns.
+    spaced = [entry for entry in entries if _SEPARATOR.search(entry)]
+    columns = {entry: found for entry in spaced if (found := _search(_COLUMNS, entry))}
+    possible = {
+        entry: found
+        for entry in spaced
+        if entry not in columns and (found := _search(_POSSIBLE_COLUMNS, entry))
+    }
+    if any("\t" not in entry for entry in columns):
+        columns |= possible
+    elif entries and all(entry in possible for entry in entries):
         raise InputError(
-            f"{path}: can't tell whether the end of {undecided[0].string!r} is part of the word or"
-            " a column; put a tab after each word"
+            f"{path}: can't tell whether the end of {entries[0]!r} is part of the word or a"
+            " column; put a tab after each word"
         )
-    for found in undecided:
-        words += _word_before(found) if has_columns else [found.string]
+
+    words = []
+    for entry in entries:
+        found = columns.get(entry)
+        if found is None or found.groupdict().get("frequency") != "0":
+            words.append(entry[: found.start() if found else None].rstrip())
     return words
 
 
@@ -89,11 +88,6 @@ def _search(patterns: list[re.Pattern[str]], entry: str) -> re.Match[str] | None
         if (found := pattern.search(entry)) and found.start():
             return found
     return None
-
-
-def _word_before(columns: re.Match[str]) -> list[str]:
-    is_deleted = columns.groupdict().get("frequency") == "0"
-    return [] if is_deleted else [columns.string[: columns.start()].rstrip()]
 
 
 def _too_long(place: str) -> InputError:

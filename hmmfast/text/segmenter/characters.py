@@ -94,7 +94,10 @@ def assign_symbols(
     totals = np.bincount(folded[chars], weights, N_CODE_POINTS)
     totals[ord(" ")] = 0
     seen = np.flatnonzero(totals)
-    seen = seen[np.argsort(-totals[seen], kind="stable")][: MAX_SYMBOLS - BOUNDARY - 1]
+    # Rounded, so that the order in which weights were added can't break a tie.
+    seen = seen[np.argsort(-totals[seen].astype(np.float32), kind="stable")][
+        : MAX_SYMBOLS - BOUNDARY - 1
+    ]
     symbols = np.full(N_CODE_POINTS, UNKNOWN, np.uint16)
     symbols[ord(" ")] = BOUNDARY
     symbols[seen] = np.arange(len(seen)) + BOUNDARY + 1

@@ -47,7 +47,11 @@ def estimate_textbook(counts: NDArray[np.float64]) -> Textbook:
 
 
 def arc_probabilities(model: Textbook, *, at_start: bool = False) -> NDArray[np.float64]:
-    """P(symbol, state | previous state) by symbol and arc. The boundary costs nothing."""
-    rows = model.emission[:, ARC_TO] * (model.start[ARC_TO] if at_start else model.arcs)
+    """P(symbol, state | previous state) by symbol and arc. The boundary costs nothing.
+
+    Even whitespace inside a word has a finite score, since a user word may put it there.
+    """
+    arcs = np.where(at_start & (ARC_FROM >= E), model.start[ARC_TO], model.arcs)
+    rows: NDArray[np.float64] = model.emission[:, ARC_TO] * arcs
     rows[BOUNDARY] = 1
     return rows

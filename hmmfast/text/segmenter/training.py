@@ -16,11 +16,18 @@ from hmmfast.text.segmenter.textbook import arc_probabilities, estimate_textbook
 DISCOUNT = 0.8
 
 
-def estimate_tables(counts: SegmenterCounts, kind: str, has_rules: bool) -> Tables:
+def estimate_tables(
+    counts: SegmenterCounts, kind: str, has_rules: bool, log_word_bonus: float = 0
+) -> Tables:
+    """`log_word_bonus` is added per word, to offset counts that hold no cuts, as a word list's."""
     if not counts.words:
         raise InputError("there are no words to train on")
     previous, chars, arcs = counts.columns()
-    symbols = assign_symbols(chars, counts.weights, letters_alike=not _cuts_an_alphabet(counts))
+    symbols = assign_symbols(
+        np.r_[previous, chars],
+        np.tile(counts.weights, 2),
+        letters_alike=not _cuts_an_alphabet(counts),
+    )
     n_symbols = int(symbols.max()) + 1
     pairs, positions = np.unique(
         symbols[previous].astype(np.uint32) << 16 | symbols[chars], return_inverse=True
@@ -33,10 +40,11 @@ def estimate_tables(counts: SegmenterCounts, kind: str, has_rules: bool) -> Tabl
     if kind == "classic":
         model = estimate_textbook(textbook_counts.astype(float))
         rows = np.vstack([arc_probabilities(model), arc_probabilities(model, at_start=True)])
-        arc_scores, back_off = _quantise(rows, np.int32), np.ones((n_symbols, 4))
+        back_off = np.ones((n_symbols, 4))
     else:
         rows, back_off = _kneser_ney(pairs, pair_counts, n_symbols)
-        arc_scores = _quantise(rows, np.int16)
+    log_rows = np.log(rows) + log_word_bonus * (ARC_FROM >= E)
+    arc_scores = _quantise(log_rows, np.int32 if kind == "classic" else np.int16)
 
     characters = character_kinds().astype(np.uint32) << 16 | symbols
     range_starts = np.flatnonzero(np.r_[True, characters[1:] != characters[:-1]])
@@ -82,7 +90,7 @@ def _kneser_ney(
     types = np.minimum(pair_counts, 1)
     textbook = estimate_textbook(_textbook_counts(pairs, types, n_symbols))
     lower = arc_probabilities(textbook) * (1 - textbook.stop[ARC_FROM])
-    lower[BOUNDARY] = textbook.stop[ARC_FROM]
+    lower[BOUNDARY, ARC_FROM >= E] = textbook.stop[ARC_FROM[ARC_FROM >= E]]
 
     totals = _sum_rows(pair_counts, first, n_symbols) @ BY_SOURCE
     freed = DISCOUNT * _sum_rows(types, first, n_symbols) @ BY_SOURCE
@@ -100,12 +108,7 @@ def _sum_rows(
     return np.stack([np.bincount(indices, column, n_groups) for column in rows.T], 1, dtype=float)
 
 
-def _quantise(probabilities: NDArray[np.float64], dtype: type[np.signedinteger]) -> NDArray[Any]:
-    """Logs as integers that span -128 to 128 nats.
-
-    Only arcs that put whitespace inside a word have probability 0. They get a finite score, since
-    a user word may force them, and the gaps forbid them everywhere else.
-    """
-    log_probabilities = np.log(np.where(probabilities > 0, probabilities, 1))
+def _quantise(log_scores: NDArray[np.float64], dtype: type[np.signedinteger]) -> NDArray[Any]:
+    """Scores as integers whose range spans -128 to 128 nats."""
     units_per_nat = 2.0 ** (np.iinfo(dtype).bits - 8)
-    return np.ascontiguousarray(np.rint(log_probabilities.clip(-127, 127) * units_per_nat), dtype)
+    return np.ascontiguousarray(np.rint(log_scores.clip(-127, 127) * units_per_nat), dtype)
