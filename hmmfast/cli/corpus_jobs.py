@@ -1,0 +1,202 @@
+"""What `segment`, `tag` and `count` share: their options, models, progress bar and summary."""
+
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+import hmmfast
+from hmmfast import corpus
+from hmmfast.cli.options import (
+    encoding_option,
+    refuse_to_overwrite,
+    scheduler_option,
+    threads_option,
+    user_dict_option,
+)
+
+JIEBA = "jieba"
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def combined(*decorators: Decorator) -> Decorator:
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def model_option(name: str, what: str) -> Decorator:
+    return click.option(
+        name,
+        metavar="MODEL",
+        default="zh",
+        show_default=True,
+        help=f"{what}: a bundled model's name, a model file, or {JIEBA}.",
+    )
+
+
+pretokenized_option = click.option(
+    "--pretokenized", is_flag=True, help="The text is already split into words at whitespace."
+)
+input_options = combined(
+    click.argument("inputs", metavar="[INPUT]...", nargs=-1),
+    user_dict_option,
+    click.option(
+        "--format",
+        type=click.Choice(corpus.INPUT_FORMATS, case_sensitive=False),
+        help="Format of the input.  [default: by extension, else text]",
+    ),
+    encoding_option,
+    click.option("--field", metavar="NAME", help="Field that holds the text.  [default: text]"),
+    click.option("--drop-punctuation", is_flag=True, help="Leave out punctuation."),
+    click.option(
+        "--stop-words",
+        metavar="FILE",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        help="Words to leave out, one a line. May be repeated.",
+    ),
+)
+output_options = combined(
+    click.option(
+        "--output",
+        "-o",
+        metavar="PATH",
+        default="-",
+        help="File, or folder that mirrors the inputs.  [default: standard output]",
+    ),
+    click.option(
+        "--output-format",
+        type=click.Choice(corpus.OUTPUT_FORMATS, case_sensitive=False),
+        help="Format of the output.  [default: by extension, else the input's]",
+    ),
+    click.option(
+        "--output-field",
+        metavar="NAME",
+        default="tokens",
+        show_default=True,
+        help="New field for the tokens.",
+    ),
+    click.option(
+        "--delimiter",
+        "-d",
+        metavar="TEXT",
+        default=" ",
+        callback=lambda ctx, param, text: text.replace("\\t", "\t"),
+        help="What joins tokens in text and CSV.  [default: a space]",
+    ),
+    click.option("--offsets", is_flag=True, help="Add each token's start and end."),
+)
+run_options = combined(
+    click.option("--rejects", metavar="FILE", help="Write bad records here and carry on."),
+    threads_option,
+    scheduler_option,
+    click.option("--quiet", "-q", is_flag=True, help="Show no progress bar and no summary."),
+)
+
+
+def load_segmenter(name: str, user_dicts: Sequence[Path], pretokenized: bool = False) -> Any:
+    if pretokenized:
+        if user_dicts or name != "zh":
+            raise click.UsageError("--pretokenized text needs no segmenter or --user-dict")
+        return None
+    if name == JIEBA:
+        from hmmfast.compat import jieba
+
+        tokenizer = jieba.Tokenizer()
+        for path in user_dicts:
+            tokenizer.load_userdict(str(path))
+        return tokenizer
+    segmenter = hmmfast.Segmenter.load(name)
+    for path in user_dicts:
+        segmenter = segmenter.with_dictionary(path)
+    return segmenter
+
+
+def run(
+    action: Callable[..., corpus.Summary],
+    segmenter: Any,
+    tagger: Any = None,
+    *,
+    model_files: Sequence[str | Path],
+    inputs: Sequence[str],
+    output: str,
+    stop_words: Sequence[Path],
+    rejects: str | None,
+    threads: int | None,
+    scheduler: str | None,
+    quiet: bool,
+    **job_options: Any,
+) -> None:
+    """Call `action`, which takes what `corpus.convert_files` takes, and report on it."""
+    for path in output, rejects:
+        refuse_to_overwrite(path, [*model_files, *stop_words])
+    words = [word for path in stop_words for word in corpus.read_stop_words(path)]
+    job = corpus.Job(segmenter, tagger, stop_words=words, **job_options)
+    # A bar would get in the way of text that is typed or shown on the same terminal.
+    uses_terminal = (output == "-" and sys.stdout.isatty()) or (not inputs and sys.stdin.isatty())
+    has_bar = sys.stderr.isatty() and not uses_terminal and not quiet
+
+    started = time.perf_counter()
+    with cleaning_up_on_sigterm(), progress_bar() if has_bar else nullcontext() as progress:
+        summary = action(
+            inputs or ["-"],
+            output=output,
+            job=job,
+            threads=threads,
+            scheduler=scheduler,
+            rejects=rejects,
+            progress=progress,
+        )
+    if summary.rejected or not (quiet or output == "-"):
+        click.echo(describe(summary, time.perf_counter() - started, rejects), err=True)
+
+
+@contextmanager
+def cleaning_up_on_sigterm() -> Iterator[None]:
+    """Unwind as for Ctrl-C, so that a job that is told to stop leaves no partial file."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int | None], None]]:
+    from tqdm import tqdm  # slow to import
+
+    with tqdm(unit="B", unit_scale=True, leave=False, dynamic_ncols=True) as bar:
+
+        def show(done: int, total: int | None) -> None:
+            is_first, bar.total = bar.total is None and total is not None, total
+            bar.update(done - bar.n)
+            if is_first:
+                bar.refresh()
+
+        yield show
+
+
+def describe(summary: corpus.Summary, seconds: float, rejects: str | None) -> str:
+    def counted(number: int, noun: str) -> str:
+        return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+    text = f"{counted(summary.records, 'record')} in {counted(summary.files, 'file')}"
+    if summary.skipped:
+        text += f" ({summary.skipped:,} skipped as up to date)"
+    if rejects is not None:
+        text += f"; {summary.rejected:,} rejected, in {rejects}"
+    megabytes = summary.bytes_read / 1e6
+    return f"{text}; read {megabytes:,.1f} MB in {seconds:,.1f} s ({megabytes / seconds:,.1f} MB/s)"

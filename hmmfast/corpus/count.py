@@ -1,0 +1,132 @@
+"""Counts over files: word frequencies, and anything else that adds up."""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing, nullcontext
+from functools import partial, reduce
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from hmmfast._support.extras import require
+from hmmfast._support.threads import thread_count
+from hmmfast.corpus.blocks import create_file
+from hmmfast.corpus.formats import format_of
+from hmmfast.corpus.job import Job
+from hmmfast.corpus.records import Records
+from hmmfast.corpus.shards import Outcome, Progress, in_order, run_tasks
+from hmmfast.corpus.sources import Source, as_locations, check_outputs, find_sources
+from hmmfast.corpus.storage import PathLike, as_location
+from hmmfast.corpus.stream import Summary, stream
+from hmmfast.errors import InputError
+from hmmfast.text._counter import WordCounter
+
+Counts = TypeVar("Counts")
+
+
+def count_words(
+    inputs: PathLike | Iterable[PathLike],
+    job: Job,
+    *,
+    output: PathLike | None = None,
+    top: int | None = None,
+    min_count: int = 1,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    rejects: PathLike | None = None,
+    progress: Progress | None = None,
+) -> tuple[dict[str, int], Summary]:
+    """How often each token occurs: commonest first, and ties in code point order.
+
+    Only the `top` words with at least `min_count` are kept. They are also written to `output`,
+    if given, in the format of its extension. The other arguments are those of `convert_files`.
+    """
+    output, rejects = (None if path is None else as_location(path) for path in (output, rejects))
+    sources = find_sources(as_locations(inputs), job)
+    check_outputs([output, rejects], sources)
+    totals: Counter[str] = Counter()
+    # Opened first, so that a mistyped folder doesn't cost a night's work.
+    with nullcontext() if output is None else create_file(output) as file:
+        summary = run_tasks(
+            partial(_count_file, job, rejects is not None),
+            sources if scheduler is None else [source.absolute() for source in sources],
+            threads=thread_count(threads),
+            scheduler=scheduler,
+            rejects=rejects,
+            progress=progress,
+            gather=totals.update,
+        )
+        words = sorted(word for word, count in totals.items() if count >= min_count)
+        words.sort(key=totals.__getitem__, reverse=True)
+        counts = {word: totals[word] for word in words[:top]}
+        if output is not None and file is not None:
+            _write_counts(counts, file, format_of(output))
+    return counts, summary
+
+
+def _count_file(
+    job: Job, may_reject: bool, source: Source, threads: int, advance: Callable[[int], object]
+) -> Outcome:
+    counters, reports = [], bytearray()
+
+    def new_worker() -> Callable[[Records], None]:
+        counter = WordCounter(job.word_cutter)
+        counters.append(counter)
+        return lambda records: counter.add(records.texts)
+
+    summary = stream(
+        [source],
+        job,
+        new_worker,
+        lambda nothing: None,
+        is_written=False,
+        threads=threads,
+        reject=reports.extend if may_reject else None,
+        advance=advance,
+    )
+    counts: Counter[str] = Counter()
+    for counter in counters:
+        counts.update(counter.counts())
+    return Outcome(summary, bytes(reports), counts)
+
+
+def _write_counts(counts: Mapping[str, int], file: BinaryIO, format_: str) -> None:
+    if format_ == "parquet":
+        pa, pq = require("pyarrow", "arrow"), require("pyarrow.parquet", "arrow")
+        schema = pa.schema({"word": pa.string(), "count": pa.int64()})
+        pq.write_table(pa.table([list(counts), list(counts.values())], schema=schema), file)
+    elif format_ == "jsonl":
+        import orjson
+
+        file.writelines(orjson.dumps({"word": w, "count": n}) + b"\n" for w, n in counts.items())
+    elif format_ == "text":
+        file.writelines(f"{word}\t{count}\n".encode() for word, count in counts.items())
+    else:
+        from hmmfast.corpus.formats.delimited import as_cell
+
+        separator = b"," if format_ == "csv" else b"\t"
+        file.write(b"word%bcount\n" % separator)
+        for word, count in counts.items():
+            file.write(b"%b%b%d\n" % (as_cell(word.encode(), separator), separator, count))
+
+
+def sum_over_files(
+    count_file: Callable[[Path], Counts],
+    paths: Iterable[PathLike],
+    *,
+    scheduler: str | None = None,
+) -> Counts:
+    """`count_file(first) + count_file(second) + ...`, here or on a Dask scheduler's workers.
+
+    For a cluster, `count_file` and its results must pickle.
+    """
+    files = [Path(path) for path in paths]
+    if not files:
+        raise InputError("there are no inputs")
+    if scheduler is None:
+        return reduce(operator.add, map(count_file, files))
+    from hmmfast.corpus.cluster import on_cluster  # needs Dask
+
+    with closing(on_cluster(count_file, [file.absolute() for file in files], scheduler)) as counts:
+        total: Counts = reduce(operator.add, in_order(counts))
+    return total

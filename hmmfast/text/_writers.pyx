@@ -1,0 +1,440 @@
+"""Tokens out as bytes: records made of `Part`s, or the buffers of Arrow lists."""
+
+cimport cython
+from cpython.buffer cimport PyBuffer_FillInfo
+from cpython.ref cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memcmp, memcpy
+
+from hmmfast.text._columns cimport PADDING, Cell, Column, Scanner, Tokens
+from hmmfast.text._tokens cimport Buffer, Cutter, Span, reserve
+
+from hmmfast.errors import InputError
+
+
+cdef enum:
+    MAX_DIGITS = 10
+
+# Constant bytes, followed by `PADDING` more that may be read.
+cdef struct Literal:
+    const char* data
+    size_t size
+
+
+cdef inline char* put(char* at, Literal literal) noexcept nogil:
+    # A copy of a fixed size is one instruction; what it writes too much is overwritten next.
+    memcpy(at, literal.data, PADDING)
+    if literal.size > PADDING:
+        memcpy(at, literal.data, literal.size)
+    return at + literal.size
+
+
+cdef inline char* put_number(char* at, uint32_t number) noexcept nogil:
+    cdef uint64_t power = 10
+    cdef int i, n_digits = 1
+    while power <= number:
+        power *= 10
+        n_digits += 1
+    for i in range(n_digits - 1, -1, -1):
+        at[i] = c"0" + number % 10
+        number //= 10
+    return at + n_digits
+
+
+@cython.final
+cdef class Output:
+    """Bytes that grow without the GIL, and that Python then reads in place."""
+
+    cdef Buffer buffer
+    cdef size_t size
+    cdef Py_ssize_t n_readers
+
+    def __cinit__(self, size_t capacity=0):
+        if self.room(capacity) == NULL:
+            raise MemoryError
+
+    def __dealloc__(self):
+        free(self.buffer.data)
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        PyBuffer_FillInfo(view, self, self.buffer.data, self.size, True, flags)
+        self.n_readers += 1
+
+    def __releasebuffer__(self, Py_buffer* view):
+        self.n_readers -= 1
+
+    cdef Output emptied(self):
+        """The same memory again, unless it is still being read."""
+        if self.n_readers:
+            return Output(self.size)
+        self.size = 0
+        return self
+
+    cdef inline char* room(self, size_t size) noexcept nogil:
+        """Where `size` more bytes can go; NULL when out of memory. Follow with `end_at`."""
+        cdef char* data = <char*>reserve(&self.buffer, self.size + size + PADDING)
+        return data + self.size if data != NULL else NULL
+
+    cdef inline void end_at(self, const char* end) noexcept nogil:
+        self.size = end - self.buffer.data
+
+    cdef inline int append(self, const void* data, size_t size) noexcept nogil:
+        cdef char* at = self.room(size)
+        if at == NULL:
+            return -1
+        if size:
+            memcpy(at, data, size)
+        self.size += size
+        return 0
+
+    cdef inline int put(self, Literal literal) noexcept nogil:
+        cdef char* at = self.room(literal.size)
+        if at == NULL:
+            return -1
+        self.end_at(put(at, literal))
+        return 0
+
+
+@cython.final
+cdef class Literals:
+    """A list of byte strings that can be read without the GIL."""
+
+    cdef Buffer memory
+    cdef Literal* items
+    cdef Py_ssize_t n_items
+    cdef size_t longest
+    cdef list owners
+
+    def __cinit__(self, strings):
+        self.owners = [string + bytes(<int>PADDING) for string in strings]
+        self.n_items = len(self.owners)
+        self.items = <Literal*>reserve(&self.memory, self.n_items * sizeof(Literal))
+        if self.items == NULL:
+            raise MemoryError
+        for i, padded in enumerate(self.owners):
+            self.items[i] = Literal(<bytes?>padded, len(padded) - PADDING)
+            self.longest = max(self.longest, self.items[i].size)
+
+    def __dealloc__(self):
+        free(self.memory.data)
+
+
+@cython.final
+cdef class Escapes:
+    """Characters that must be written as something else, from a dict of their UTF-8."""
+
+    cdef Literals characters
+    cdef Literals replacements
+    cdef uint8_t may_start[256]
+    cdef uint64_t harmless_bits  # a byte with its bit set here starts none of the characters
+
+    def __cinit__(self, dict replacements not None):
+        self.characters = Literals(replacements)
+        self.replacements = Literals(replacements.values())
+        for character in replacements:
+            self.may_start[character[0]] = True
+        if all([character.isascii() for character in replacements]):
+            self.harmless_bits = 0x8080808080808080ULL
+
+    cdef inline size_t skip_plain(self, const uint8_t* text, size_t at, size_t end) noexcept nogil:
+        """The first position from `at` on that may need escaping, or `end`."""
+        cdef uint64_t eight
+        if self.characters.n_items == 0:
+            return end
+        while at < end:
+            memcpy(&eight, text + at, 8)
+            if eight & self.harmless_bits == 0x8080808080808080ULL:
+                at += 8
+            elif self.may_start[text[at]]:
+                return at
+            else:
+                at += 1
+        return end
+
+    cdef int copy(self, const uint8_t* text, size_t start, size_t end, Output out) noexcept nogil:
+        cdef size_t at
+        cdef Py_ssize_t i
+        cdef Literal character, replacement
+        while True:
+            at = self.skip_plain(text, start, end)
+            if out.append(text + start, at - start) < 0:
+                return -1
+            if at == end:
+                return 0
+            start, replacement = at + 1, Literal(<const char*>text + at, 1)
+            for i in range(self.characters.n_items):
+                character = self.characters.items[i]
+                if character.size <= end - at and not memcmp(
+                    text + at, character.data, character.size
+                ):
+                    start, replacement = at + character.size, self.replacements.items[i]
+                    break
+            if out.put(replacement) < 0:
+                return -1
+
+
+cdef class Part:
+    """One stretch of every record: `opening`, then a subclass's content, then `closing`.
+
+    All three give way to `null` for a null text, and to `empty`, if given, where there are no
+    tokens. Items are joined by `separator`; `labels` holds what is written for each tag.
+    Parts are immutable, so threads can share them.
+    """
+
+    cdef Literals literals, joints
+    cdef Literal opening, separator, closing, null, empty, middle
+    cdef bint has_empty, is_labelled
+    cdef Escapes escapes
+
+    def __cinit__(
+        self, *, opening=b"", separator=b"", closing=b"", null=b"", empty=None, middle=b"",
+        labels=None, escapes=None,
+    ):
+        self.literals = Literals([opening, separator, closing, null, empty or b"", middle])
+        cdef Literal* items = self.literals.items
+        self.opening, self.separator, self.closing = items[0], items[1], items[2]
+        self.null, self.empty, self.middle = items[3], items[4], items[5]
+        self.has_empty, self.is_labelled = empty is not None, labels is not None
+        self.joints = Literals([label + separator for label in labels or [b""]])
+        self.escapes = Escapes(escapes or {})
+
+    cdef inline int write(self, const Tokens* tokens, Output out) noexcept nogil:
+        if tokens.text == NULL:
+            return out.put(self.null)
+        if tokens.n_tokens == 0 and self.has_empty:
+            return out.put(self.empty)
+        if out.put(self.opening) < 0 or self.write_content(tokens, out) < 0:
+            return -1
+        return out.put(self.closing)
+
+    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
+        return 0
+
+    cdef inline Literal joint(self, const Tokens* tokens, Py_ssize_t i) noexcept nogil:
+        """What follows token `i`: its label, if any, and the separator."""
+        return self.joints.items[tokens.tags[i] if self.is_labelled else 0]
+
+    cdef inline int end_list(self, const Tokens* tokens, char* at, Output out) noexcept nogil:
+        out.end_at(at - self.separator.size if tokens.n_tokens else at)
+        return 0
+
+
+@cython.final
+cdef class Text(Part):
+    """The whole text."""
+
+    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
+        return self.escapes.copy(tokens.text, 0, tokens.text_size, out)
+
+
+@cython.final
+cdef class Words(Part):
+    """The tokens, each followed by its label if there are any."""
+
+    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
+        # Locals, because the compiler must assume that a write through `at` changes any field.
+        cdef Tokens own = tokens[0]
+        cdef const Literal* joints = self.joints.items
+        cdef const int32_t* tags = own.tags if self.is_labelled else NULL
+        cdef size_t stride = PADDING + self.joints.longest, start, end
+        cdef size_t plain_start = 0, plain_end = self.escapes.skip_plain(own.text, 0, own.text_size)
+        cdef Literal joint = joints[0]
+        cdef Py_ssize_t i
+        cdef char* at = out.room(own.n_tokens * stride)
+        if at == NULL:
+            return -1
+        for i in range(own.n_tokens):
+            start, end = own.offsets[own.spans[i].start], own.offsets[own.spans[i].end]
+            if end - start <= PADDING and plain_start <= start and end <= plain_end:
+                memcpy(at, own.text + start, PADDING)
+                at += end - start
+            else:
+                out.end_at(at)
+                if self.escapes.copy(own.text, start, end, out) < 0:
+                    return -1
+                if end > plain_end:
+                    plain_start = end
+                    plain_end = self.escapes.skip_plain(own.text, end, own.text_size)
+                at = out.room((own.n_tokens - i) * stride)
+                if at == NULL:
+                    return -1
+            if tags != NULL:
+                joint = joints[tags[i]]
+            at = put(at, joint)
+        return self.end_list(tokens, at, out)
+
+
+@cython.final
+cdef class Tags(Part):
+    """The tokens' labels."""
+
+    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef char* at = out.room(tokens.n_tokens * self.joints.longest)
+        if at == NULL:
+            return -1
+        for i in range(tokens.n_tokens):
+            at = put(at, self.joint(tokens, i))
+        return self.end_list(tokens, at, out)
+
+
+@cython.final
+cdef class Offsets(Part):
+    """Each token's start and end, in code points, with `middle` between them."""
+
+    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef size_t stride = 2 * MAX_DIGITS + self.middle.size + self.separator.size
+        cdef char* at = out.room(tokens.n_tokens * stride)
+        if at == NULL:
+            return -1
+        for i in range(tokens.n_tokens):
+            at = put(put_number(at, tokens.spans[i].start), self.middle)
+            at = put(put_number(at, tokens.spans[i].end), self.separator)
+        return self.end_list(tokens, at, out)
+
+
+cdef Literal SPACE_AFTER = Literal(b"_\n               ", 2)
+cdef Literal NO_SPACE_AFTER = Literal(b"SpaceAfter=No\n   ", 14)
+
+
+@cython.final
+cdef class ConlluRows(Part):
+    """A CoNLL-U row per token. A label is everything between FORM and MISC."""
+
+    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
+        cdef const Span* span
+        cdef Py_ssize_t i
+        cdef bint touches_next
+        cdef char* at
+        for i in range(tokens.n_tokens):
+            span = tokens.spans + i
+            touches_next = i + 1 < tokens.n_tokens and span[1].start == span.end
+            at = out.room(MAX_DIGITS + 1)
+            if at == NULL:
+                return -1
+            at = put_number(at, i + 1)
+            at[0] = c"\t"
+            out.end_at(at + 1)
+            if (
+                self.escapes.copy(
+                    tokens.text, tokens.offsets[span.start], tokens.offsets[span.end], out
+                ) < 0
+                or out.put(self.joint(tokens, i)) < 0
+                or out.put(NO_SPACE_AFTER if touches_next else SPACE_AFTER) < 0
+            ):
+                return -1
+        return 0
+
+
+@cython.final
+cdef class RecordWriter(Scanner):
+    """Writes each text as `parts` say."""
+
+    cdef tuple parts
+    cdef PyObject** part_pointers
+    cdef Py_ssize_t n_parts
+    cdef const Cell* objects
+    cdef Output out
+
+    def __cinit__(self, Cutter cutter, parts):
+        cdef Part part
+        self.parts = tuple(parts)
+        for part in self.parts:
+            if part.is_labelled and part.joints.n_items != len(cutter.tag_names or ()):
+                raise ValueError("a part needs one label for each of the cutter's tags")
+        self.part_pointers, self.n_parts = PySequence_Fast_ITEMS(self.parts), len(self.parts)
+        self.out = Output()
+
+    def write(self, Column texts not None, Column objects=None):
+        """The records. Each starts with its row of `objects`, JSON less the closing brace."""
+        if objects is not None and objects.n_cells != texts.n_cells:
+            raise ValueError("there must be one object for each text")
+        self.objects = NULL if objects is None else <Cell*>objects.cells.data
+        self.out = self.out.emptied()
+        self.scan(texts)
+        return memoryview(self.out)
+
+    cdef int take(self, const Tokens* tokens) noexcept nogil:
+        cdef Py_ssize_t i
+        if self.objects != NULL and reopen_object(self.objects + tokens.row, self.out) < 0:
+            return -1
+        for i in range(self.n_parts):
+            if (<Part>self.part_pointers[i]).write(tokens, self.out) < 0:
+                return -1
+        return 0
+
+
+cdef inline int reopen_object(const Cell* json, Output out) noexcept nogil:
+    cdef Py_ssize_t brace = json.size - 1
+    while brace > 0 and json.data[brace] != c"}":
+        brace -= 1
+    return out.append(json.data, max(brace, 0))
+
+
+@cython.final
+cdef class ListWriter(Scanner):
+    """Writes the tokens of each text in Arrow's layout for a list of strings."""
+
+    cdef Output validity, list_ends, word_ends, words, tags, spans
+    cdef bint keeps_tags, keeps_spans
+    cdef int32_t n_tokens
+
+    def __cinit__(self, Cutter cutter, bint keeps_spans):
+        self.keeps_tags, self.keeps_spans = cutter.tag_names is not None, keeps_spans
+        self.validity, self.list_ends, self.word_ends = Output(), Output(), Output()
+        self.words, self.tags, self.spans = Output(), Output(), Output()
+
+    def write(self, Column texts not None):
+        """The lists' validity and offsets; the words' offsets and bytes; tags; spans."""
+        self.validity, self.list_ends = self.validity.emptied(), self.list_ends.emptied()
+        self.word_ends, self.words = self.word_ends.emptied(), self.words.emptied()
+        self.tags, self.spans = self.tags.emptied(), self.spans.emptied()
+        self.n_tokens = 0
+        if self.list_ends.append(&self.n_tokens, 4) or self.word_ends.append(&self.n_tokens, 4):
+            raise MemoryError
+        self.scan(texts)
+        if self.words.size > INT32_MAX:
+            raise InputError("the tokens of one batch are over Arrow's limit of 2 GiB")
+        return self.validity, self.list_ends, self.word_ends, self.words, self.tags, self.spans
+
+    cdef int take(self, const Tokens* tokens) noexcept nogil:
+        cdef Py_ssize_t n_tokens = tokens.n_tokens
+        cdef uint8_t no_bits = 0
+        if tokens.row % 8 == 0 and self.validity.append(&no_bits, 1) < 0:
+            return -1
+        cdef char* validity = self.validity.buffer.data
+        validity[tokens.row // 8] |= (tokens.text != NULL) << tokens.row % 8
+        if n_tokens and (
+            self.append_words(tokens[0]) < 0
+            or self.keeps_tags and self.tags.append(tokens.tags, n_tokens * sizeof(int32_t)) < 0
+            or self.keeps_spans and self.spans.append(tokens.spans, n_tokens * sizeof(Span)) < 0
+        ):
+            return -1
+        self.n_tokens += n_tokens
+        return self.list_ends.append(&self.n_tokens, sizeof(int32_t))
+
+    cdef int append_words(self, Tokens tokens) noexcept nogil:
+        cdef int32_t* ends = <int32_t*>self.word_ends.room(tokens.n_tokens * sizeof(int32_t))
+        cdef char* at = self.words.room(tokens.n_tokens * PADDING)
+        cdef char* words = self.words.buffer.data
+        cdef size_t start, size
+        cdef Py_ssize_t i
+        if ends == NULL or at == NULL:
+            return -1
+        for i in range(tokens.n_tokens):
+            start = tokens.offsets[tokens.spans[i].start]
+            size = tokens.offsets[tokens.spans[i].end] - start
+            if size > PADDING:
+                self.words.end_at(at)
+                at = self.words.room(size + (tokens.n_tokens - i) * PADDING)
+                words = self.words.buffer.data
+                if at == NULL:
+                    return -1
+            at = put(at, Literal(<const char*>tokens.text + start, size))
+            ends[i] = at - words
+        self.words.end_at(at)
+        self.word_ends.end_at(<char*>(ends + tokens.n_tokens))
+        return 0

@@ -1,0 +1,132 @@
+"""Arrow strings to Arrow lists of strings, with no Python object per row or token."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from hmmfast._support.extras import require
+from hmmfast._support.threads import map_ordered, thread_count
+from hmmfast.errors import InputError, InputTypeError
+from hmmfast.text._columns import Column
+from hmmfast.text._tokens import Cutter
+from hmmfast.text._writers import ListWriter
+
+pa = require("pyarrow", "arrow")
+
+# Bytes per row in the buffer that says where each string is.
+INDEX_WIDTHS = {pa.string(): 4, pa.large_string(): 8, pa.string_view(): 16}
+TOKEN_LISTS = pa.list_(pa.string())
+PIECE_SIZE = 1 << 19
+MAX_ARRAY_SIZE = (1 << 31) - 1
+
+
+def cut_arrow(cutter: Cutter, strings: Any, threads: int | None = None) -> Any:
+    """The tokens of each string, as `list<string>`, with a null for a null.
+
+    An Array gives an Array, unless the result is over the 2 GiB that one can hold. Anything
+    else, such as a pandas or Polars column, gives a ChunkedArray.
+    """
+    column = _as_chunked(strings)
+    builders = threading.local()
+
+    def cut(piece: tuple[int, Any]) -> Any:
+        if not hasattr(builders, "own"):
+            builders.own = ListBuilder(cutter)
+        first_row, texts = piece[0], as_column(piece[1])
+        tokens = builders.own.build(texts)["tokens"]
+        if texts.invalid_rows:
+            raise InputError(f"row {first_row + texts.invalid_rows[0]} is not valid UTF-8")
+        return tokens
+
+    pieces = list(_pieces(column))
+    threads = min(thread_count(threads), 1 + column.nbytes // PIECE_SIZE)
+    result = pa.chunked_array(list(map_ordered(cut, pieces, threads)), TOKEN_LISTS)
+    if isinstance(strings, pa.Array) and result.nbytes <= MAX_ARRAY_SIZE:
+        return result.chunk(0) if result.num_chunks == 1 else result.combine_chunks()
+    return result
+
+
+def _as_chunked(strings: Any) -> Any:
+    try:
+        if isinstance(strings, pa.ChunkedArray):
+            column = strings
+        elif hasattr(strings, "__arrow_c_stream__"):
+            column = pa.chunked_array(strings)
+        elif isinstance(strings, str | bytes):
+            raise TypeError("it is a single text")
+        else:
+            column = strings if isinstance(strings, pa.Array) else pa.array(strings)
+            column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+    except (TypeError, ValueError) as error:
+        kind = type(strings).__name__
+        raise InputTypeError(f"this {kind} is not a column of strings: {error}") from None
+    # pandas gives a column of floats where every value is missing.
+    if column.null_count == len(column):
+        return pa.chunked_array([pa.nulls(len(column), pa.string())])
+    if not holds_strings(column.type):
+        raise InputTypeError(f"expected a column of strings, not of {column.type}")
+    return column
+
+
+def _pieces(column: Any) -> Iterator[tuple[int, Any]]:
+    """Slices of about `PIECE_SIZE` bytes, each with its first row."""
+    first_row = 0
+    for chunk in column.chunks:
+        chunk = _plain(chunk)
+        n_rows = max(PIECE_SIZE * len(chunk) // max(chunk.nbytes, 1), 1)
+        for start in range(0, len(chunk), n_rows):
+            yield first_row + start, chunk.slice(start, n_rows)
+        first_row += len(chunk)
+
+
+def holds_strings(kind: Any) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in INDEX_WIDTHS or pa.types.is_null(kind)
+
+
+def _plain(strings: Any) -> Any:
+    """The same strings in a layout that `Column` reads."""
+    if pa.types.is_dictionary(strings.type):
+        return strings.dictionary.cast(pa.large_string()).take(strings.indices)
+    return strings.cast(pa.string()) if pa.types.is_null(strings.type) else strings
+
+
+def as_column(strings: Any) -> Column:
+    """The texts of an array whose type `holds_strings`, left where they are."""
+    strings, column = _plain(strings), Column()
+    column.add_arrow(strings.buffers(), strings.offset, len(strings), INDEX_WIDTHS[strings.type])
+    return column
+
+
+class ListBuilder:
+    """Cuts columns into Arrow lists. It belongs to one thread."""
+
+    def __init__(self, cutter: Cutter, offsets: bool = False) -> None:
+        self._writer, self._has_offsets = ListWriter(cutter, offsets), offsets
+        self._tag_names = cutter.tag_names and pa.array(cutter.tag_names, pa.string())
+
+    def build(self, texts: Column) -> dict[str, Any]:
+        """The lists of "tokens", and of "tags" and "offsets" where there are any."""
+        validity, list_ends, word_ends, words, tags, spans = map(_pooled, self._writer.write(texts))
+        n_tokens = word_ends.size // 4 - 1
+        items = {"tokens": pa.Array.from_buffers(pa.string(), n_tokens, [None, word_ends, words])}
+        if self._tag_names is not None:
+            indices = pa.Array.from_buffers(pa.int32(), n_tokens, [None, tags])
+            items["tags"] = self._tag_names.take(indices)
+        if self._has_offsets:
+            ends = pa.Array.from_buffers(pa.int32(), 2 * n_tokens, [None, spans])
+            items["offsets"] = pa.FixedSizeListArray.from_arrays(ends, 2)
+        return {
+            kind: pa.Array.from_buffers(
+                pa.list_(values.type), len(texts), [validity, list_ends], children=[values]
+            )
+            for kind, values in items.items()
+        }
+
+
+def _pooled(output: Any) -> Any:
+    """A copy in Arrow's memory pool, which is aligned and reuses pages that are already mapped."""
+    data = memoryview(output).cast("b")
+    buffer = pa.allocate_buffer(len(data))
+    memoryview(buffer)[:] = data
+    return buffer
