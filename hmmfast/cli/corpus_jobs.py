@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from hmmfast.cli.options import (
     threads_option,
     user_dict_option,
 )
+from hmmfast.text.dictionary import read_dictionary
 
 JIEBA = "jieba"
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -104,7 +105,18 @@ run_options = combined(
 )
 
 
-def load_segmenter(name: str, user_dicts: Sequence[Path], pretokenized: bool = False) -> Any:
+def word_list_encoding(path: Path, encoding: str) -> str:
+    """`--encoding`, unless the list is UTF-8, which that would silently turn into other words."""
+    if encoding != "utf-8":
+        with suppress(hmmfast.InputError):
+            read_dictionary(path)
+            return "utf-8"
+    return encoding
+
+
+def load_segmenter(
+    name: str, user_dicts: Sequence[Path], encoding: str, pretokenized: bool = False
+) -> Any:
     if pretokenized:
         if user_dicts or name != "zh":
             raise click.UsageError("--pretokenized text needs no segmenter or --user-dict")
@@ -114,11 +126,11 @@ def load_segmenter(name: str, user_dicts: Sequence[Path], pretokenized: bool = F
 
         tokenizer = jieba.Tokenizer()
         for path in user_dicts:
-            tokenizer.load_userdict(str(path))
+            tokenizer.load_userdict(str(path), encoding=word_list_encoding(path, encoding))
         return tokenizer
     segmenter = hmmfast.Segmenter.load(name)
     for path in user_dicts:
-        segmenter = segmenter.with_dictionary(path)
+        segmenter = segmenter.with_dictionary(path, word_list_encoding(path, encoding))
     return segmenter
 
 
@@ -130,6 +142,7 @@ def run(
     model_files: Sequence[str | Path],
     inputs: Sequence[str],
     output: str,
+    encoding: str,
     stop_words: Sequence[Path],
     rejects: str | None,
     threads: int | None,
@@ -140,8 +153,9 @@ def run(
     """Call `action`, which takes what `corpus.convert_files` takes, and report on it."""
     for path in output, rejects:
         refuse_to_overwrite(path, [*model_files, *stop_words])
-    words = [word for path in stop_words for word in corpus.read_stop_words(path)]
-    job = corpus.Job(segmenter, tagger, stop_words=words, **job_options)
+    lists = (read_dictionary(path, word_list_encoding(path, encoding)) for path in stop_words)
+    words = [word for words in lists for word in words]
+    job = corpus.Job(segmenter, tagger, encoding=encoding, stop_words=words, **job_options)
     # A bar would get in the way of text that is typed or shown on the same terminal.
     uses_terminal = (output == "-" and sys.stdout.isatty()) or (not inputs and sys.stdin.isatty())
     has_bar = sys.stderr.isatty() and not uses_terminal and not quiet

@@ -45,5 +45,5 @@ def command(
     def count(*args: Any, **kwargs: Any) -> corpus.Summary:
         return corpus.count_words(*args, top=top, min_count=min_count, **kwargs)[1]
 
-    segmenter = corpus_jobs.load_segmenter(model, user_dicts, pretokenized)
+    segmenter = corpus_jobs.load_segmenter(model, user_dicts, options["encoding"], pretokenized)
     corpus_jobs.run(count, segmenter, model_files=[model, *user_dicts], **options)

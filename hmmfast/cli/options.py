@@ -10,10 +10,9 @@ import click
 
 def text_encoding(ctx: click.Context, param: click.Parameter, name: str) -> str:
     try:
-        "\n".encode(name)
+        return codecs.lookup(name).name
     except LookupError:
-        raise click.BadParameter(f"{name!r} is not a text encoding; try gb18030 or big5") from None
-    return codecs.lookup(name).name
+        raise click.BadParameter(f"unknown encoding {name!r}; try gb18030 or big5") from None
 
 
 encoding_option = click.option(

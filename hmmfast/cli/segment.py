@@ -20,5 +20,5 @@ def command(model: str, user_dicts: tuple[Path, ...], **options: Any) -> None:
     Each INPUT is a file, a glob, a folder or a URL; without any, standard input is read. A line
     of text gives a line of words. A record of JSON Lines, CSV or Parquet gets a new field.
     """
-    segmenter = corpus_jobs.load_segmenter(model, user_dicts)
+    segmenter = corpus_jobs.load_segmenter(model, user_dicts, options["encoding"])
     corpus_jobs.run(corpus.convert_files, segmenter, model_files=[model, *user_dicts], **options)

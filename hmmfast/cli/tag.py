@@ -26,14 +26,15 @@ def command(
     Inputs and outputs are those of `segment`. A line of text gives a line of word/TAG pairs, or
     CoNLL-U or JSON Lines. A record of JSON Lines, CSV or Parquet gets fields of tokens and tags.
     """
+    encoding = options["encoding"]
     if model != JIEBA:
-        words = corpus_jobs.load_segmenter(segmenter, user_dicts, pretokenized)
+        words = corpus_jobs.load_segmenter(segmenter, user_dicts, encoding, pretokenized)
         models = [words, hmmfast.Tagger.load(model)]
     elif pretokenized or segmenter not in ("zh", JIEBA):
         raise click.UsageError("jieba cuts and tags in one step, so it takes only raw text")
     else:
         from hmmfast.compat.jieba import posseg
 
-        models = [posseg.POSTokenizer(corpus_jobs.load_segmenter(JIEBA, user_dicts))]
+        models = [posseg.POSTokenizer(corpus_jobs.load_segmenter(JIEBA, user_dicts, encoding))]
     model_files = [model, segmenter, *user_dicts]
     corpus_jobs.run(corpus.convert_files, *models, model_files=model_files, **options)

@@ -2,7 +2,7 @@
 
 from hmmfast.corpus.convert import convert_files
 from hmmfast.corpus.count import count_words, sum_over_files
-from hmmfast.corpus.job import INPUT_FORMATS, OUTPUT_FORMATS, Job, read_stop_words
+from hmmfast.corpus.job import INPUT_FORMATS, OUTPUT_FORMATS, Job
 from hmmfast.corpus.stream import Summary
 
 __all__ = [
@@ -12,6 +12,5 @@ __all__ = [
     "Summary",
     "convert_files",
     "count_words",
-    "read_stop_words",
     "sum_over_files",
 ]

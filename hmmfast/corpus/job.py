@@ -1,6 +1,6 @@
 """What to do with each text: the models, the filters and the shape of the result."""
 
-import os
+import re
 import string
 import unicodedata
 from collections.abc import Collection
@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import hmmfast
-from hmmfast._support.text_files import check_encoding, read_lines
+from hmmfast._support.text_files import check_encoding
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.text._tokens import Cutter, WhitespaceCutter
 
@@ -105,8 +105,8 @@ class Job:
     def delimiter_escapes(self) -> dict[str, str]:
         """How to write a token between delimiters; empty where no token can hold one."""
         first = self.delimiter[0]
-        user_words = getattr(self.segmenter, "user_words", ())
-        if first.isspace() and len("".join(user_words).split(maxsplit=1)) < 2:
+        user_words = "".join(getattr(self.segmenter, "user_words", ()))
+        if first.isspace() and not re.search(r"\s", user_words):
             return {}
         return {"\\": "\\\\", first: f"\\{first}"}
 
@@ -136,8 +136,3 @@ def _punctuation_flags() -> bytes:
     for code in map(ord, string.punctuation):
         flags[code] = flags[code + ord("！") - ord("!")] = True
     return bytes(flags)
-
-
-def read_stop_words(path: str | os.PathLike[str]) -> frozenset[str]:
-    """The words of a UTF-8 file that has one a line."""
-    return frozenset(line.strip() for _, line in read_lines(path)) - {""}
