@@ -57,9 +57,13 @@ def _without_earlier_output(sources: Sequence[Source], folder: str) -> list[Sour
         for source in sources
         if source.is_named
         or bases[source.base].startswith(inside)
-        or not (bases[source.base] + source.path.removeprefix(source.base).lstrip("/")).startswith(inside)
+        or not (bases[source.base] + source.path.removeprefix(source.base).lstrip("/")).startswith(
+            inside
+        )
     ]
-    if not kept or (len(kept) < len(sources) and not storage_of(folder).exists(f"{folder}/{RECEIPTS}")):
+    if not kept or (
+        len(kept) < len(sources) and not storage_of(folder).exists(f"{folder}/{RECEIPTS}")
+    ):
         raise InputError(f"{folder} holds some of the inputs; choose another output")
     return kept
 
@@ -102,7 +106,9 @@ def convert_shard(
 
     reports = bytearray()
     reject = reports.extend if may_reject else None
-    summary = write_file([shard], shard.output, job, threads=threads, reject=reject, advance=advance)
+    summary = write_file(
+        [shard], shard.output, job, threads=threads, reject=reject, advance=advance
+    )
     receipt = {
         "key": key(),
         "records": summary.records,

@@ -75,7 +75,9 @@ def _batches(parquet: Any, columns: list[str] | None) -> Iterator[Any]:
 def _write_options(metadata: Any) -> dict[str, Any]:
     """What keeps the output like the input."""
     codec = metadata.row_group(0).column(0).compression if metadata.num_row_groups else "SNAPPY"
-    is_int96 = (metadata.schema.column(i).physical_type == "INT96" for i in range(len(metadata.schema)))
+    is_int96 = (
+        metadata.schema.column(i).physical_type == "INT96" for i in range(len(metadata.schema))
+    )
     return {
         "compression": {"UNCOMPRESSED": "NONE", "UNKNOWN": "SNAPPY"}.get(codec, codec),
         "use_deprecated_int96_timestamps": any(is_int96),
