@@ -3,7 +3,7 @@
 import gzip
 import importlib.util
 import random
-import zlib
+from collections import Counter
 from pathlib import Path
 
 # Each takes a Tokenizer, its POSTokenizer and a text.
@@ -62,5 +62,11 @@ def edit_dictionary(tokenizer, lines, n_edits, seed=0):
             tokenizer.add_word(word, freq, rng.choice([None, "n", "brand"]))
 
 
-def fingerprints(mode, tokenizer, tagger, lines):
-    return [zlib.crc32(repr(MODES[mode](tokenizer, tagger, line)).encode()) for line in lines]
+def same_but_for_joins(ours, theirs):
+    """In full mode jieba may glue Latin pieces that don't touch, which we list one by one."""
+    glued, pieces = Counter(theirs) - Counter(ours), Counter(ours) - Counter(theirs)
+    return (
+        0 < glued.total() < pieces.total()
+        and all(token[:1].isascii() and token[:1].isalnum() for token in glued + pieces)
+        and sorted("".join(glued.elements())) == sorted("".join(pieces.elements()))
+    )

@@ -1,7 +1,7 @@
 """jieba's accurate, full and search modes, and its four-state model for unknown words."""
 
 cimport cython
-from cpython.exc cimport PyErr_SetInterrupt
+from cpython.exc cimport PyErr_SetObject
 from cpython.unicode cimport PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy
@@ -135,10 +135,8 @@ cdef class BlockCutter(Cutter):
                     if status < 0:
                         return -1
                     start += length
-            except MemoryError:
-                return -1
-            except KeyboardInterrupt:
-                PyErr_SetInterrupt()  # `cut` can't raise, so it arrives again afterwards
+            except BaseException as error:
+                PyErr_SetObject(type(error), error)  # left for the caller of `cut` to raise
                 return -1
         return 0
 

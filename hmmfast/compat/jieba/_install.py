@@ -120,8 +120,9 @@ def _lexicon_of_tagger(tagger: Any) -> Lexicon:
 def _hand_back(tokenizer: Any) -> None:
     """Give one of jieba's tokenizers, with its own code again, the words that it had with ours."""
     lexicon = vars(tokenizer).pop("_lexicon")
+    cache_file = vars(tokenizer).get("cache_file")
     sys.modules["jieba"].Tokenizer.__init__(tokenizer, lexicon.path)
-    tokenizer.tmp_dir = lexicon.cache_folder
+    tokenizer.tmp_dir, tokenizer.cache_file = lexicon.cache_folder, cache_file
     tokenizer.user_word_tag_tab.update((word, tag) for word, tag in lexicon.tags.items() if tag)
     sys.modules["jieba.finalseg"].Force_Split_Words.update(lexicon.splits)
     if lexicon.counts:

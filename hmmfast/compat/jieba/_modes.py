@@ -37,7 +37,6 @@ def _route(
     split_pool = settings.splitter(*pool_keys, keep_parts)
 
     def make(lexicon: Lexicon) -> Any:
-        lexicon.load()
         model = load_model(lexicon.cache_folder) if load_model else None
         return cutter(lexicon, model, split_text, split_pool)
 
@@ -47,23 +46,7 @@ def _route(
 def _full() -> Resolved:
     settings = Settings()
     split_text = settings.splitter(*_TEXT, keep_all_parts)
-
-    def make(lexicon: Lexicon) -> FullCutter:
-        lexicon.load()
-        return FullCutter(lexicon, split_text)
-
-    return make, settings.watched
-
-
-def _unknown_words() -> Resolved:
-    settings = Settings()
-    split_pool = settings.splitter(*_POOL, keep_parts)
-
-    def make(lexicon: Lexicon) -> UnknownWordCutter:
-        model = unknown_word_model(lexicon.cache_folder)
-        return UnknownWordCutter(lexicon, model, None, split_pool)
-
-    return make, settings.watched
+    return partial(FullCutter, split_text=split_text), settings.watched
 
 
 ACCURATE: Mode[AccurateCutter] = Mode(partial(_route, AccurateCutter, unknown_word_model))
@@ -73,4 +56,6 @@ SEARCH_NO_HMM: Mode[SearchCutter] = Mode(partial(_route, SearchCutter, None))
 TAGS: Mode[TagCutter] = Mode(partial(_route, TagCutter, tag_model, _TAGGED_TEXT, _TAGGED_POOL))
 TAGS_NO_HMM: Mode[TagCutter] = Mode(partial(_route, TagCutter, None, _TAGGED_TEXT, _TAGGED_POOL))
 FULL: Mode[FullCutter] = Mode(_full)
-UNKNOWN_WORDS: Mode[UnknownWordCutter] = Mode(_unknown_words)
+UNKNOWN_WORDS: Mode[UnknownWordCutter] = Mode(
+    partial(_route, UnknownWordCutter, unknown_word_model)
+)

@@ -36,6 +36,8 @@ cdef inline Py_ssize_t add_tiers(
 ) noexcept nogil:
     cdef StateSet left = no_states(), entered
     cdef Py_ssize_t i, n_tiers = 0
+    cdef Tier tier
+    tier.step = step
     for i in range(n_arriving):
         left = either(left, arriving[i].states)
     if not is_empty(both(left, character.allowed)):
@@ -43,14 +45,10 @@ cdef inline Py_ssize_t add_tiers(
     for i in range(n_arriving):
         entered = both(left, arriving[i].states)
         left = without(left, entered)
-        n_tiers = merge_tier(
-            tiers, n_tiers, Tier(both(entered, character.emitting), arriving[i].n_floors, step)
-        )
-        n_tiers = merge_tier(
-            tiers,
-            n_tiers,
-            Tier(without(entered, character.emitting), arriving[i].n_floors + 1, step),
-        )
+        tier.states, tier.n_floors = both(entered, character.emitting), arriving[i].n_floors
+        n_tiers = merge_tier(tiers, n_tiers, tier)
+        tier.states, tier.n_floors = without(entered, character.emitting), tier.n_floors + 1
+        n_tiers = merge_tier(tiers, n_tiers, tier)
     return n_tiers
 
 

@@ -111,7 +111,6 @@ class Tokenizer:
 
     def get_DAG(self, sentence: str) -> dict[int, list[int]]:
         """For each position, the last index of each word that starts there."""
-        self._lexicon.load()
         return word_ends(self._lexicon, strdecode(sentence))
 
     def calc(

@@ -125,7 +125,10 @@ cdef Edit ignored_edit
 
 
 cdef class Words:
-    """A dictionary with edits. `counts`, `tags` and `splits` list the edits, for reading only."""
+    """A dictionary with edits, which `counts`, `tags` and `splits` list for reading.
+
+    A subclass provides `load()`, which calls `restart` with the dictionary.
+    """
 
     def __cinit__(self):
         self.tags, self.splits, self.tag_numbers = {}, {}, {}
@@ -156,10 +159,8 @@ cdef class Words:
 
     cpdef set_count(self, str word, count):
         """Set a count, or with None remove the word, and leave the total alone."""
-        if count is not None and count < 0:
-            raise InputError(f"the frequency of {word!r} is {count}; it must be 0 or more")
-        if count is not None and not (count == 0 or 1 <= count < INFINITY):
-            raise InputError(f"the frequency of {word!r} is {count}; it must be a whole number")
+        if count and not 1 <= count < INFINITY:
+            raise InputError(f"the frequency of {word!r} must be 0, or 1 or more, not {count}")
         cdef double log_count = log_of_any_number(count) if count else -INFINITY
         cdef Edit* edit = self._edit(word)
         edit.log_count, edit.has_count = log_count, True
@@ -201,13 +202,14 @@ cdef class Snapshot:
     """The words as they are now. While it lives, an edit changes a copy of the overlay."""
 
     def __cinit__(self, Words words not None):
+        while words.dictionary is None:
+            words.load()
         self.view.log_total = log_of_any_number(max(words.total, 1))
         self.dictionary, self.overlay = words.dictionary, words.overlay
         self.overlay.n_readers += 1
-        if self.dictionary is not None:
-            self.view.trie = self.dictionary.trie.view
-            self.view.log_counts = <double*>self.dictionary.log_counts.data + 1
-            self.view.tags = &self.dictionary.tags[0] + 1
+        self.view.trie = self.dictionary.trie.view
+        self.view.log_counts = <double*>self.dictionary.log_counts.data + 1
+        self.view.tags = &self.dictionary.tags[0] + 1
         if self.overlay.n_edits:
             self.view.overlay = self.overlay.trie.table
             self.view.edits = <Edit*>self.overlay.edits.data
