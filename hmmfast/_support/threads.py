@@ -42,9 +42,15 @@ def _default_thread_count() -> int:
 
 
 def map_ordered(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int,
+    on_exit: Callable[[], None] | None = None,
 ) -> Iterator[Result]:
-    """Like `map`, on `threads` threads, with at most two items per thread under way."""
+    """Like `map`, on `threads` threads, with at most two items per thread under way.
+
+    `on_exit` is called before waiting for the threads to end, and can tell them to stop early.
+    """
     if threads == 1:
         yield from map(function, items)
         return
@@ -61,4 +67,6 @@ def map_ordered(
         while pending:
             yield pending.popleft().result()
     finally:
+        if on_exit:
+            on_exit()
         pool.shutdown(cancel_futures=True)

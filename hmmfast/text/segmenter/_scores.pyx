@@ -4,26 +4,13 @@ cimport cython
 from libc.stdint cimport int16_t, int32_t, uint32_t
 from libc.stdlib cimport calloc, free
 
-import mmap
-
+from hmmfast._support.huge_pages import zeroed_memory
 from hmmfast.errors import InputError
 
 
 cdef enum:
     # Real keys stay within a few buckets of home; a hostile file could make the search quadratic.
     MAX_PROBES = 256
-    HUGE_PAGE = 2 << 20
-
-
-def zeroed_memory(Py_ssize_t size):
-    """Memory on huge pages where they exist: random look-ups otherwise miss the TLB."""
-    memory = mmap.mmap(-1, (size // HUGE_PAGE + 1) * HUGE_PAGE, access=mmap.ACCESS_COPY)
-    if size > HUGE_PAGE // 4 and hasattr(mmap, "MADV_HUGEPAGE"):
-        try:
-            memory.madvise(mmap.MADV_HUGEPAGE)
-        except OSError:
-            pass  # a kernel built without them
-    return memory
 
 
 cdef inline bint is_new_pair(const Bucket* home, uint32_t key, uint32_t n_symbols) noexcept:
