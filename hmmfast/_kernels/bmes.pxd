@@ -43,6 +43,16 @@ cdef inline StateScores state_scores(double b, double m, double e, double s) noe
     return scores
 
 
+cdef inline ArcScores arc_scores(const double* log_trans) noexcept nogil:
+    """The legal arcs of a 4 x 4 transition table."""
+    cdef ArcScores arcs
+    arcs.from_b = pair_of(log_trans[1], log_trans[2])
+    arcs.from_m = pair_of(log_trans[5], log_trans[6])
+    arcs.from_e = pair_of(log_trans[8], log_trans[11])
+    arcs.from_s = pair_of(log_trans[12], log_trans[15])
+    return arcs
+
+
 cdef inline uint8_t bmes_step(
     StateScores* best, ArcScores arcs, const StateScores* emit, bint later_wins_ties
 ) noexcept nogil:
