@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -25,8 +26,7 @@ def write_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         return
 
     target = path.resolve()
-    # 50 characters leave room for the suffix within any file system's limit on names.
-    partial = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}{PARTIAL_SUFFIX}")
+    partial = target.with_name(f"{_partial_stem(target)}-{os.urandom(6).hex()}{PARTIAL_SUFFIX}")
     try:
         with partial.open("xb") as file:
             if mode is not None:
@@ -40,3 +40,20 @@ def write_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def remove_partials(paths: Iterable[str | os.PathLike[str]]) -> None:
+    """Delete what killed processes left while writing to any of `paths`."""
+    stems_by_folder: dict[Path, set[str]] = {}
+    for path in paths:
+        target = Path(path).resolve()
+        stems_by_folder.setdefault(target.parent, set()).add(_partial_stem(target))
+    for folder, stems in stems_by_folder.items():
+        for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
+            if partial.name.removesuffix(PARTIAL_SUFFIX).rpartition("-")[0] in stems:
+                partial.unlink(missing_ok=True)
+
+
+def _partial_stem(target: Path) -> str:
+    # 50 characters leave room for the rest within any file system's limit on names.
+    return f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):08x}"

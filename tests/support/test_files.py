@@ -6,7 +6,7 @@ import pytest
 
 from hmmfast import InputError, ModelFileError
 from hmmfast._support import model_file
-from hmmfast._support.atomic import write_atomically
+from hmmfast._support.atomic import remove_partials, write_atomically
 from hmmfast._support.text_files import read_lines
 
 
@@ -28,6 +28,13 @@ def test_a_write_keeps_links_permissions_and_devices(tmp_path):
             file.write(b"new")
     assert link.is_symlink()
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+def test_only_the_named_targets_lose_their_partial_files(tmp_path):
+    first, second = (tmp_path / ("long" * 20 + end) for end in "12")
+    with write_atomically(second), pytest.raises(FileNotFoundError), write_atomically(first):
+        remove_partials([first, tmp_path / "missing" / "out"])
+    assert list(tmp_path.iterdir()) == [second]
 
 
 def test_an_error_names_the_file_that_was_asked_for(tmp_path):
