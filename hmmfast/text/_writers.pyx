@@ -229,41 +229,75 @@ cdef class Text(Part):
         return self.escapes.copy(tokens.text, 0, tokens.text_size, out)
 
 
+# How far `Words` has come. The bytes from `plain_start` to `plain_end` need no escapes.
+cdef struct Cursor:
+    Py_ssize_t token
+    char* at
+    size_t plain_start
+    size_t plain_end
+
+
+cdef inline Cursor put_usual_words(
+    Tokens tokens, Cursor cursor, const Literal* joints, bint is_labelled, size_t joint_width
+) noexcept nogil:
+    """Write tokens up to the first that is long or may need escapes.
+
+    The last two arguments are constants, so each call compiles to a loop of its own. A narrow
+    store is quicker than a wide one, which often straddles two blocks of the cache.
+    """
+    cdef Literal joint = joints[0]
+    cdef char fixed[PADDING]
+    cdef size_t start, end
+    memcpy(fixed, joint.data, PADDING)
+    while cursor.token < tokens.n_tokens:
+        start = tokens.offsets[tokens.spans[cursor.token].start]
+        end = tokens.offsets[tokens.spans[cursor.token].end]
+        if end - start > PADDING or start < cursor.plain_start or end > cursor.plain_end:
+            break
+        memcpy(cursor.at, tokens.text + start, PADDING)
+        cursor.at += end - start
+        if is_labelled:
+            cursor.at = put(cursor.at, joints[tokens.tags[cursor.token]])
+        else:
+            memcpy(cursor.at, fixed, joint_width)
+            cursor.at += joint.size
+        cursor.token += 1
+    return cursor
+
+
 @cython.final
 cdef class Words(Part):
     """The tokens, each followed by its label if there are any."""
 
     cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
-        # Locals, because the compiler must assume that a write through `at` changes any field.
-        cdef Tokens own = tokens[0]
         cdef const Literal* joints = self.joints.items
-        cdef const int32_t* tags = own.tags if self.is_labelled else NULL
         cdef size_t stride = PADDING + self.joints.longest, start, end
-        cdef size_t plain_start = 0, plain_end = self.escapes.skip_plain(own.text, 0, own.text_size)
-        cdef Literal joint = joints[0]
-        cdef Py_ssize_t i
-        cdef char* at = out.room(own.n_tokens * stride)
-        if at == NULL:
-            return -1
-        for i in range(own.n_tokens):
-            start, end = own.offsets[own.spans[i].start], own.offsets[own.spans[i].end]
-            if end - start <= PADDING and plain_start <= start and end <= plain_end:
-                memcpy(at, own.text + start, PADDING)
-                at += end - start
-            else:
-                out.end_at(at)
-                if self.escapes.copy(own.text, start, end, out) < 0:
-                    return -1
-                if end > plain_end:
-                    plain_start = end
-                    plain_end = self.escapes.skip_plain(own.text, end, own.text_size)
-                at = out.room((own.n_tokens - i) * stride)
-                if at == NULL:
-                    return -1
-            if tags != NULL:
-                joint = joints[tags[i]]
-            at = put(at, joint)
-        return self.end_list(tokens, at, out)
+        cdef Cursor cursor = Cursor(0, out.room(tokens.n_tokens * stride), 0, 0)
+        cursor.plain_end = self.escapes.skip_plain(tokens.text, 0, tokens.text_size)
+        while cursor.at != NULL:
+            if self.is_labelled:
+                cursor = put_usual_words(tokens[0], cursor, joints, True, PADDING)
+            elif self.separator.size == 1:
+                cursor = put_usual_words(tokens[0], cursor, joints, False, 1)
+            elif self.separator.size <= 4:
+                cursor = put_usual_words(tokens[0], cursor, joints, False, 4)
+            if cursor.token == tokens.n_tokens:
+                return self.end_list(tokens, cursor.at, out)
+
+            start = tokens.offsets[tokens.spans[cursor.token].start]
+            end = tokens.offsets[tokens.spans[cursor.token].end]
+            out.end_at(cursor.at)
+            if (
+                self.escapes.copy(tokens.text, start, end, out) < 0
+                or out.put(self.joint(tokens, cursor.token)) < 0
+            ):
+                break
+            if end > cursor.plain_end:
+                cursor.plain_start = end
+                cursor.plain_end = self.escapes.skip_plain(tokens.text, end, tokens.text_size)
+            cursor.token += 1
+            cursor.at = out.room((tokens.n_tokens - cursor.token) * stride)
+        return -1
 
 
 @cython.final
