@@ -1,4 +1,4 @@
-# Many UTF-8 texts at once, and the loop that cuts them with no Python object per text or token.
+# Many texts at once, and the loop that cuts them with no Python object per text or token.
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
@@ -18,7 +18,8 @@ cdef enum CellState:
 cdef struct Cell:
     const uint8_t* data
     int32_t size
-    CellState state
+    uint8_t state  # a CellState
+    uint8_t kind   # 0 for UTF-8; for a str, its bytes per code point, and `size` counts those
 
 # One cut text. Token i is the bytes from `offsets[spans[i].start]` to `offsets[spans[i].end]`.
 cdef struct Tokens:
@@ -38,7 +39,7 @@ cdef class Column:
     cdef readonly list invalid_rows
 
     cdef const uint8_t* hold(self, source, Py_ssize_t* size) except? NULL
-    cdef int add(self, const uint8_t* data, Py_ssize_t size, CellState state) except -1
+    cdef int add(self, const uint8_t* data, Py_ssize_t size, CellState state, int kind=*) except -1
     cdef int add_string(self, text) except -1
 
 

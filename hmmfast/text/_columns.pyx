@@ -1,18 +1,20 @@
-"""Many UTF-8 texts at once: lines of a file, strings, or the buffers of an Arrow array."""
+"""Many texts at once: lines of a file, strings, or the buffers of an Arrow array."""
 
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memchr, memcpy
 
 from hmmfast.text._tokens cimport (
     BAD_UTF8,
     MAX_TEXT_LENGTH,
+    OUT_OF_MEMORY,
     Cutter,
     Span,
+    Workspace,
     read_utf8,
     release_workspace,
     reserve,
@@ -49,6 +51,7 @@ cdef class Column:
         return self.n_cells
 
     def __getitem__(self, Py_ssize_t row):
+        """The bytes of a line or an Arrow string."""
         if not 0 <= row < self.n_cells:
             raise IndexError(row)
         cdef Cell cell = (<Cell*>self.cells.data)[row]
@@ -64,27 +67,25 @@ cdef class Column:
         PyBuffer_Release(&view)
         return data
 
-    cdef int add(self, const uint8_t* data, Py_ssize_t size, CellState state) except -1:
-        if size > MAX_TEXT_LENGTH:
-            raise InputError(
-                f"a text of {size:,} bytes is over the limit of {<int>MAX_TEXT_LENGTH:,}"
-            )
+    cdef int add(self, const uint8_t* data, Py_ssize_t size, CellState state, int kind=0) except -1:
+        if size > MAX_TEXT_LENGTH // (4 if kind else 1):
+            raise InputError("a text is over the limit of 1 GiB; split it")
         cdef Cell* cells = <Cell*>reserve(&self.cells, (self.n_cells + 1) * sizeof(Cell))
         if cells == NULL:
             raise MemoryError
-        cells[self.n_cells] = Cell(data, size, state)
+        cells[self.n_cells] = Cell(data, size, state, kind)
         self.n_cells += 1
         return 0
 
     cdef int add_string(self, text) except -1:
-        cdef Py_ssize_t size
         if text is None:
             return self.add(NULL, 0, MISSING)
-        cdef const char* data = PyUnicode_AsUTF8AndSize(text, &size)
-        self.owners.append(text)
-        return self.add(<const uint8_t*>data, size, PRESENT)
+        self.owners.append(<str?>text)
+        cdef const uint8_t* data = <const uint8_t*>PyUnicode_DATA(text)
+        return self.add(data, PyUnicode_GET_LENGTH(text), PRESENT, PyUnicode_KIND(text))
 
     def add_strings(self, texts):
+        """Add strings, which must hold no lone surrogates, and Nones."""
         for text in texts:
             self.add_string(text)
 
@@ -120,7 +121,7 @@ cdef class Column:
         ):
             raise InputError(DAMAGED_ARRAY)
 
-        for row in range(first, first + n_rows):
+        for row in range(<Py_ssize_t>first, <Py_ssize_t>(first + n_rows)):
             if validity_size and not validity[row >> 3] >> (row & 7) & 1:
                 self.add(NULL, 0, MISSING)
                 continue
@@ -173,6 +174,36 @@ cdef inline bint has_any(dict record, tuple keys) except -1:
     return False
 
 
+cdef Py_ssize_t encode_string(Cell cell, uint8_t* text, Workspace* work) noexcept nogil:
+    """Write a str as UTF-8 and fill `work` as `read_utf8` would, in one pass without the GIL."""
+    cdef uint32_t* chars = <uint32_t*>reserve(&work.chars, cell.size * sizeof(uint32_t))
+    cdef uint32_t* offsets = <uint32_t*>reserve(&work.offsets, (cell.size + 1) * sizeof(uint32_t))
+    cdef uint32_t char_, tail, encoded, size, at = 0
+    cdef Py_ssize_t i
+    if chars == NULL or offsets == NULL:
+        return OUT_OF_MEMORY
+    for i in range(cell.size):
+        if cell.kind == 2:
+            char_ = (<const uint16_t*>cell.data)[i]
+        else:
+            char_ = cell.data[i] if cell.kind == 1 else (<const uint32_t*>cell.data)[i]
+        # The sequence as a little-endian number; `tail` is its last two bytes.
+        tail = 0x8080 | char_ >> 6 & 0x3F | (char_ & 0x3F) << 8
+        if 0x800 <= char_ < 0x10000:
+            encoded, size = 0xE0 | char_ >> 12 | tail << 8, 3
+        elif char_ < 0x80:
+            encoded, size = char_, 1
+        elif char_ < 0x800:
+            encoded, size = 0xC0 | tail, 2
+        else:
+            encoded, size = 0x80F0 | char_ >> 18 | char_ >> 4 & 0x3F00 | tail << 16, 4
+        memcpy(text + at, &encoded, 4)
+        chars[i], offsets[i] = char_, at
+        at += size
+    offsets[cell.size] = at
+    return cell.size
+
+
 cdef class Scanner:
     """Cuts the texts of a column and hands each to `take`. It belongs to one thread."""
 
@@ -206,20 +237,24 @@ cdef class Scanner:
         tokens.text, tokens.n_tokens = NULL, 0
         if cell.state != PRESENT:
             return 0
-        cdef uint8_t* text = <uint8_t*>reserve(&self.padded_text, cell.size + PADDING)
+        cdef size_t most_bytes = <size_t>cell.size * (4 if cell.kind else 1)
+        cdef uint8_t* text = <uint8_t*>reserve(&self.padded_text, most_bytes + PADDING)
         if text == NULL:
             return -1
-        if cell.size:
-            memcpy(text, cell.data, cell.size)
-        n_chars = read_utf8(cell.data, cell.size, &self.work, &bad_offset)
+        if cell.kind:
+            n_chars = encode_string(cell[0], text, &self.work)
+        else:
+            if cell.size:
+                memcpy(text, cell.data, cell.size)
+            n_chars = read_utf8(cell.data, cell.size, &self.work, &bad_offset)
         if n_chars == BAD_UTF8:
             cell.state = INVALID
             return 0
         if n_chars < 0 or self.cutter.cut(<uint32_t*>self.work.chars.data, n_chars, &self.work) < 0:
             return -1
-        tokens.text, tokens.text_size = text, cell.size
         tokens.n_tokens = self.work.n_tokens
         tokens.spans = <Span*>self.work.spans.data
         tokens.offsets = <uint32_t*>self.work.offsets.data
         tokens.tags = <int32_t*>self.work.tags.data
+        tokens.text, tokens.text_size = text, tokens.offsets[n_chars]
         return 0

@@ -1,0 +1,109 @@
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from corpus_tools import write_lines
+
+import hmmfast
+from hmmfast.cli import main
+
+TEXT = "他来到北京 ok"
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(command, text=TEXT, exit_code=0):
+    result = CliRunner().invoke(main, command.split(), input=text)
+    assert result.exit_code == exit_code, result.output
+    return result
+
+
+def test_segment_is_quiet_in_a_pipeline():
+    result = run("segment")
+    assert (result.stdout, result.stderr) == (" ".join(hmmfast.cut(TEXT)) + "\n", "")
+    assert run(r"segment -d \t").stdout == "\t".join(hmmfast.cut(TEXT)) + "\n"
+
+
+def test_a_summary_follows_a_written_file():
+    assert run("segment -o out.txt").stderr.startswith("1 record in 1 file; read 0.0 MB in ")
+    assert run("segment -o out.txt --quiet").stderr == ""
+    assert "1 rejected, in bad.txt" in run("segment --format jsonl --rejects bad.txt").stderr
+    run("segment out.txt -o folder/")
+    assert "1 skipped" in run("segment out.txt -o folder/").stderr
+
+
+@pytest.mark.parametrize("list_encoding", ["utf-8-sig", "gb18030"])
+def test_word_lists_are_utf8_or_in_the_inputs_encoding(list_encoding):
+    Path("words.txt").write_bytes("到北 900 n\r\n".encode(list_encoding))
+    Path("stop.txt").write_bytes("他\r\n\r\n来\r\n他来\r\n".encode(list_encoding))
+    command = "segment --encoding GBK --user-dict words.txt --stop-words stop.txt"
+    assert run(command, TEXT.encode("gbk")).stdout == "到北 京 ok\n"
+
+
+def test_tag():
+    words = hmmfast.cut(TEXT)
+    tags = hmmfast.Tagger.load("zh").tag(words)
+    assert run("tag").stdout == " ".join(map("{}/{}".format, words, tags)) + "\n"
+    assert json.loads(run("tag --output-format jsonl").stdout)["tags"] == tags
+    assert run("tag --model en --pretokenized", "The dog ran .").stdout == (
+        "The/DET dog/NOUN ran/VERB ./PUNCT\n"
+    )
+
+
+def test_jieba_with_user_words():
+    pytest.importorskip("jieba")
+    write_lines(Path("words.txt"), ["到北京 99999999 zz"])
+    options = "--model jieba --user-dict words.txt"
+    assert run(f"segment {options}").stdout == "他 来 到北京 ok\n"
+    assert run(f"tag {options}").stdout == "他/r 来/v 到北京/zz ok/eng\n"
+    pairs = run("tag --segmenter jieba --user-dict words.txt").stdout.split()
+    assert [pair.split("/")[0] for pair in pairs] == ["他", "来", "到北京", "ok"]
+    assert "1 skipped" not in run(f"tag {options} words.txt -o out/").stderr
+    assert "1 skipped" in run(f"tag {options} words.txt -o out/").stderr
+
+
+def test_count():
+    assert run("count --pretokenized --drop-punctuation --top 2", "c b ， b a ， ，").stdout == (
+        "b\t2\na\t1\n"
+    )
+
+
+def test_info_names_the_kernel():
+    assert f"kernel     {hmmfast.build_info().kernel}" in run("info").stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("segment missing.txt", "missing.txt: No such file"),
+        ("segment -o missing/out.txt", "missing/out.txt: No such file"),
+        ("segment --user-dict missing.txt", "missing.txt: No such file"),
+        ("segment --model a.txt", "a.txt"),
+        ("segment --format jsonl", "standard input, line 1: not valid JSON"),
+        ("segment a.txt -o a.txt", "also an input"),
+        ("segment --user-dict a.txt -o a.txt", "also an input"),
+        ("count --stop-words a.txt --rejects a.txt", "also an input"),
+    ],
+)
+def test_errors_take_one_line(command, message):
+    write_lines(Path("a.txt"), ["云鲸"])
+    [line] = run(command, exit_code=1).stderr.splitlines()
+    assert message in line
+    assert Path("a.txt").read_text("utf-8") == "云鲸\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "segment --threads 0",
+        "segment --encoding klingon",
+        "tag --model jieba --pretokenized",
+        "count --pretokenized --user-dict a.txt",
+    ],
+)
+def test_usage_errors(command):
+    assert "Usage:" in run(command, exit_code=2).stderr

@@ -1,0 +1,109 @@
+import datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from corpus_tools import SENTENCES, many_lines
+
+from hmmfast import InputError
+from hmmfast.corpus import Job, convert_files
+
+pa = pytest.importorskip("pyarrow")
+pq = pytest.importorskip("pyarrow.parquet")
+
+
+def convert(table, job, threads=1, **options):
+    pq.write_table(table, "in.parquet", **options)
+    convert_files("in.parquet", "out.parquet", job, threads=threads)
+    return pq.read_table("out.parquet")
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.dictionary("int32", "string")])
+def test_columns_survive_and_gain_lists(segmenter, tagger, kind):
+    texts = [*SENTENCES, None]
+    table = pa.table(
+        {
+            "id": pa.array([2**64 - 1] * len(texts), pa.uint64()),
+            "text": pa.array(texts, kind),
+            "nested": [{"a": [1, None], "b": Decimal("0.10")}] * len(texts),
+        },
+        metadata={"source": "test"},
+    )
+    result = convert(table, Job(segmenter, tagger, offsets=True), row_group_size=3)
+    assert result.select(table.column_names).to_pylist() == table.to_pylist()
+    assert result.select(table.column_names).schema == table.schema
+    assert result.schema.metadata == table.schema.metadata
+    words = segmenter.cut_batch(SENTENCES)
+    assert result["tokens"].to_pylist() == [*words, None]
+    assert result["tags"].to_pylist() == [*tagger.tag_batch(words), None]
+    spans = [list(map(list, segmenter.spans(text))) for text in SENTENCES]
+    assert result["offsets"].to_pylist() == [*spans, None]
+
+
+def test_the_bytes_are_the_same_on_any_number_of_threads(segmenter, monkeypatch):
+    from hmmfast.corpus.formats import parquet
+
+    monkeypatch.setattr(parquet, "BATCH_SIZE", 2000)
+    monkeypatch.setattr(parquet, "ROW_GROUP_SIZE", 20_000)
+    lines, outputs = many_lines(1000), set()
+    for threads in 1, 3:
+        result = convert(pa.table({"text": lines}), Job(segmenter), threads, compression="zstd")
+        assert result["tokens"].to_pylist() == segmenter.cut_batch(lines)
+        outputs.add(Path("out.parquet").read_bytes())
+    assert len(outputs) == 1
+    metadata = pq.read_metadata("out.parquet")
+    assert metadata.num_row_groups > 1
+    assert metadata.row_group(0).column(0).compression == "ZSTD"
+
+
+@pytest.mark.parametrize("codec", ["none", "lz4", "gzip"])
+def test_tables_without_rows_or_texts(codec):
+    empty = convert(pa.table({"text": pa.array([], pa.string())}), Job(None), compression=codec)
+    assert (empty.column_names, len(empty)) == (["text", "tokens"], 0)
+    nulls = convert(pa.table({"text": [None]}), Job(None), compression=codec)
+    assert nulls["tokens"].to_pylist() == [None]
+
+
+def test_files_from_spark_keep_their_times_and_show_the_new_column():
+    stale = {"org.apache.spark.sql.parquet.row.metadata": "{}"}
+    times = [datetime.datetime(9999, 12, 31, 1, 2, 3, 4)]
+    pq.write_table(
+        pa.table({"text": ["a"], "until": times}, metadata=stale),
+        "in.parquet",
+        use_deprecated_int96_timestamps=True,
+    )
+    convert_files("in.parquet", "out.parquet", Job(None))
+    result = pq.ParquetFile("out.parquet", coerce_int96_timestamp_unit="us")
+    assert result.read()["until"].to_pylist() == times
+    assert result.schema.column(1).physical_type == "INT96"
+    assert not any(b"spark" in key for key in result.metadata.metadata)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"id": [1], "body": ["a"]}, "no field 'text'; the fields are 'id', 'body'"),
+        ({"text": [1]}, "holds int64, not strings"),
+        ({"text": ["a"], "tokens": [1]}, "already a field"),
+        ({"text": pa.array([b"a", b"\xff"]).view(pa.string())}, "row 2: not valid UTF-8"),
+    ],
+)
+def test_faults(columns, message):
+    with pytest.raises(InputError, match=message):
+        convert(pa.table(columns), Job(None))
+    assert [path.name for path in Path().iterdir()] == ["in.parquet"]
+
+
+def test_a_damaged_file():
+    Path("in.parquet").write_bytes(b"PAR1 and no more")
+    with pytest.raises(InputError, match=r"in\.parquet: can't be read as Parquet"):
+        convert_files("in.parquet", "out.parquet", Job(None))
+
+
+def test_files_are_joined_under_one_schema():
+    for name, columns in {"a": {"text": ["x"]}, "b": {"text": ["y"], "id": [1]}}.items():
+        pq.write_table(pa.table(columns), f"{name}.parquet")
+    convert_files(["a.parquet", "a.parquet"], "out.parquet", Job(None))
+    assert pq.read_table("out.parquet")["tokens"].to_pylist() == [["x"], ["x"]]
+    with pytest.raises(InputError, match=r"b\.parquet has another schema"):
+        convert_files(["a.parquet", "b.parquet"], "out.parquet", Job(None))
