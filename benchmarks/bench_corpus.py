@@ -1,7 +1,8 @@
 """Corpora: JSON Lines, Arrow, Parquet, compressed text, shards and a cluster.
 
-Whole processes, start-up included, with the bundled model. Each peer does the same job with
-rjieba and the same libraries. The models differ, so the check is that every character survives.
+hmmfast's commands run as whole processes with the bundled model, start-up included. Each peer does
+the same job with rjieba and the same libraries on a slice, with its start-up left out. Rates count
+the bytes of the text alone. The models differ, so the check is that every character survives.
 """
 
 import json
@@ -9,8 +10,10 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 from itertools import islice
 
+import orjson
 import pytest
 from harness import Call, Command, head, optional, utf8_size
 from xopen import xopen
@@ -19,40 +22,43 @@ import hmmfast
 
 pa, pq, rjieba = optional("pyarrow"), optional("pyarrow.parquet"), optional("rjieba")
 
-JSON_LOOP = """
-import sys, orjson, rjieba
-with open(sys.argv[1], "rb") as lines, open(sys.argv[2], "wb") as out:
-    for line in lines:
-        record = orjson.loads(line)
-        record["tokens"] = rjieba.cut(record["text"])
-        out.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
-"""
-PARQUET_LOOP = """
-import sys, pyarrow as pa, pyarrow.parquet as pq, rjieba
-file, lists = pq.ParquetFile(sys.argv[1]), pa.list_(pa.string())
-with pq.ParquetWriter(sys.argv[2], file.schema_arrow.append(pa.field("tokens", lists))) as out:
-    for batch in file.iter_batches(10_000, use_threads=False):
-        tokens = [rjieba.cut(text) for text in batch["text"].to_pylist()]
-        out.write(batch.append_column("tokens", pa.array(tokens, lists)))
-"""
-TEXT_LOOP = """
-import sys, rjieba
-from xopen import xopen
-with xopen(sys.argv[1], threads=0) as lines, xopen(sys.argv[2], "w", threads=0) as out:
-    for line in lines:
-        out.write({})
-"""
-CUT_LINE = TEXT_LOOP.format('" ".join(rjieba.cut(line))')
-TAG_LINE = TEXT_LOOP.format('" ".join(map("/".join, rjieba.tag(line[:-1]))) + "\\n"')
-COUNT_LOOP = """
-import collections, sys, rjieba
-counts = collections.Counter()
-for line in open(sys.argv[1], encoding="utf-8"):
-    counts.update(rjieba.cut(line))
-with open(sys.argv[2], "w", encoding="utf-8") as out:
-    out.writelines(f"{word}\\t{count}\\n" for word, count in counts.most_common())
-"""
-PEER_MEGABYTES = 10
+PEER_MEGABYTES = 5
+
+
+def json_loop(source, target):
+    with source.open("rb") as lines, target.open("wb") as out:
+        for line in lines:
+            record = orjson.loads(line)
+            record["tokens"] = rjieba.cut(record["text"])
+            out.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def parquet_loop(source, target):
+    file, field = pq.ParquetFile(source), pa.field("tokens", pa.list_(pa.string()))
+    with pq.ParquetWriter(target, file.schema_arrow.append(field)) as out:
+        for batch in file.iter_batches(10_000, use_threads=False):
+            tokens = [rjieba.cut(text) for text in batch["text"].to_pylist()]
+            out.write(batch.append_column(field, pa.array(tokens, field.type)))
+
+
+def cut_loop(source, target):
+    with xopen(source, threads=0) as lines, xopen(target, "w", threads=0) as out:
+        for line in lines:
+            out.write(" ".join(rjieba.cut(line)))
+
+
+def tag_loop(source, target):
+    with xopen(source) as lines, xopen(target, "w") as out:
+        for line in lines:
+            out.write(" ".join(map("/".join, rjieba.tag(line[:-1]))) + "\n")
+
+
+def count_loop(source, target):
+    counts = Counter()
+    with xopen(source) as lines, xopen(target, "w") as out:
+        for line in lines:
+            counts.update(rjieba.cut(line))
+        out.writelines(f"{word}\t{count}\n" for word, count in counts.most_common())
 
 
 def characters(token_lists):
@@ -76,7 +82,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def file_race(race, text_file, folder):
-    """Race on files that `pack(lines, path)` makes. Rates count the text's own bytes."""
+    """Race on files that `pack(lines, path)` makes."""
 
     def run(title, arguments, suffix, pack, peer, agree, megabytes=100, **options):
         paths = {}
@@ -84,19 +90,15 @@ def file_race(race, text_file, folder):
             paths[size] = folder / f"{size}{suffix}"
             pack(text_file(size).read_text("utf-8").split("\n")[:-1], paths[size])
         ours, theirs = folder / f"ours{suffix}", folder / f"theirs{suffix}"
+
+        def run_peer():
+            peer(paths[PEER_MEGABYTES], theirs)
+            return theirs
+
         race(
             title,
             Command.hmmfast(*arguments, paths[megabytes], "-o", ours, "-j", 1, output=ours),
-            {
-                "rjieba": Command.python(
-                    peer,
-                    paths[PEER_MEGABYTES],
-                    theirs,
-                    output=theirs,
-                    needs=["rjieba"],
-                    work=text_file(PEER_MEGABYTES).stat().st_size,
-                )
-            },
+            {"rjieba": Call(run_peer, work=text_file(PEER_MEGABYTES).stat().st_size)},
             work=text_file(megabytes).stat().st_size,
             agree=agree,
             **options,
@@ -116,7 +118,7 @@ def test_json_lines(file_race):
         pack_text([json.dumps(record, ensure_ascii=False) for record in records], path)
 
     agree = keeps_characters(lambda path: (json.loads(row)["tokens"] for row in read_lines(path)))
-    file_race("JSON Lines", ["segment"], ".jsonl", pack, JSON_LOOP, agree, target=5, headline=True)
+    file_race("JSON Lines", ["segment"], ".jsonl", pack, json_loop, agree, target=5, headline=True)
 
 
 def test_parquet(file_race):
@@ -127,13 +129,13 @@ def test_parquet(file_race):
         return next(pq.ParquetFile(path).iter_batches(5000))["tokens"].to_pylist()
 
     agree = keeps_characters(read)
-    file_race("Parquet", ["segment"], ".parquet", pack, PARQUET_LOOP, agree, target=4)
+    file_race("Parquet", ["segment"], ".parquet", pack, parquet_loop, agree, target=4)
 
 
 @pytest.mark.parametrize("suffix", [".gz", ".zst"])
 def test_compressed_text(file_race, suffix):
     agree = keeps_characters(read_lines)
-    file_race(f"text in {suffix}", ["segment"], suffix, pack_text, CUT_LINE, agree, target=4)
+    file_race(f"text in {suffix}", ["segment"], suffix, pack_text, cut_loop, agree, target=4)
 
 
 def test_count(file_race):
@@ -143,7 +145,7 @@ def test_count(file_race):
     def agree(ours, theirs):
         return {"，", "的"} <= commonest(ours) & commonest(theirs)
 
-    file_race("`hmmfast count`", ["count"], ".txt", pack_text, COUNT_LOOP, agree)
+    file_race("`hmmfast count`", ["count"], ".txt", pack_text, count_loop, agree)
 
 
 @pytest.mark.parametrize(("model", "target"), [("zh", 6), ("jieba", None)])
@@ -153,7 +155,7 @@ def test_tag(file_race, model, target):
 
     title, arguments = f"`hmmfast tag --model {model}`", ["tag", "--model", model]
     agree = keeps_characters(read)
-    file_race(title, arguments, ".txt", pack_text, TAG_LINE, agree, 50, target=target)
+    file_race(title, arguments, ".txt", pack_text, tag_loop, agree, 50, target=target)
 
 
 @pytest.mark.parametrize("n_rows", [pytest.param(10, marks=pytest.mark.tiny), None])
