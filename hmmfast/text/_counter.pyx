@@ -3,30 +3,55 @@
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 from hmmfast.text._columns cimport Column, Scanner, Tokens
-from hmmfast.text._tokens cimport Buffer, reserve
+from hmmfast.text._tokens cimport Buffer, Span, reserve
 
+
+cdef extern from * nogil:
+    void __builtin_prefetch(const void* address)
+
+cdef enum:
+    KEY_SIZE = 16
+    # So many words are hashed before any is counted, so that their cache misses overlap.
+    GROUP_SIZE = 32
+
+cdef struct Key:
+    # The word, padded with zeros. In the table, `head[1]` of a longer word says where it is kept.
+    uint64_t head[2]
+    uint32_t size  # 0 in a free slot
+    uint32_t hash_
 
 cdef struct Entry:
-    uint64_t head   # the word's first 8 bytes, padded with zeros
-    uint32_t size   # 0 in a free slot
-    uint32_t hash_
-    size_t start    # of the whole word in `WordCounter.words`
+    Key key
     int64_t count
 
-
-cdef inline uint64_t first_bytes(const uint8_t* data, size_t size) noexcept nogil:
-    """Up to 8 bytes, of at least one, as a little-endian number. Reads all 8."""
-    cdef uint64_t eight
-    memcpy(&eight, data, 8)
-    return eight & 0xFFFFFFFFFFFFFFFFULL >> 8 * (8 - min(size, <size_t>8))
+cdef uint64_t MASKS[KEY_SIZE + 1][2]  # by size: ones in a word's bytes, and zeros after them
+for n_bytes in range(KEY_SIZE + 1):
+    memset(MASKS[n_bytes], 0xFF, n_bytes)
 
 
 cdef inline uint64_t mix(uint64_t state, uint64_t eight) noexcept nogil:
     state ^= eight
     return (state ^ state >> 32) * 0x9E3779B97F4A7C15ULL
+
+
+cdef inline void make_key(
+    const uint8_t* word, uint32_t size, uint64_t seed, Key* key
+) noexcept nogil:
+    """Reads `KEY_SIZE` bytes, however short the word."""
+    cdef uint64_t state, eight, first, second
+    cdef uint32_t at = KEY_SIZE, kept = min(size, <uint32_t>KEY_SIZE)
+    memcpy(&first, word, 8)
+    memcpy(&second, word + 8, 8)
+    key.head[0], key.head[1] = first & MASKS[kept][0], second & MASKS[kept][1]
+    state = mix(mix(seed, key.head[0]), key.head[1])
+    while at < size:
+        memcpy(&eight, word + min(at, size - 8), 8)
+        state = mix(state, eight)
+        at += 8
+    key.size, key.hash_ = size, state >> 32
 
 
 @cython.final
@@ -36,8 +61,8 @@ cdef class WordCounter(Scanner):
     cdef Entry* entries
     cdef size_t n_slots  # a power of two, at least twice `n_words`
     cdef size_t n_words
-    cdef Buffer words
-    cdef size_t words_size
+    cdef Buffer long_words
+    cdef size_t long_size
     cdef uint64_t seed
 
     def __cinit__(self, cutter):
@@ -47,7 +72,7 @@ cdef class WordCounter(Scanner):
 
     def __dealloc__(self):
         free(self.entries)
-        free(self.words.data)
+        free(self.long_words.data)
 
     def add(self, Column texts not None):
         self.scan(texts)
@@ -57,44 +82,56 @@ cdef class WordCounter(Scanner):
         cdef dict counts = {}
         cdef Entry entry
         for entry in self.entries[:self.n_slots]:
-            if entry.size:
-                counts[(self.words.data + entry.start)[:entry.size].decode()] = entry.count
+            if entry.key.size:
+                counts[self.word_of(&entry.key)[:entry.key.size].decode()] = entry.count
         return counts
 
+    cdef inline const char* word_of(self, const Key* key) noexcept nogil:
+        return self.long_words.data + key.head[1] if key.size > KEY_SIZE else <char*>key.head
+
     cdef int take(self, const Tokens* tokens) noexcept nogil:
-        cdef Py_ssize_t i
-        cdef uint32_t start, end
-        for i in range(tokens.n_tokens):
-            start, end = tokens.offsets[tokens.spans[i].start], tokens.offsets[tokens.spans[i].end]
-            if end > start and self.count(tokens.text + start, end - start) < 0:
-                return -1
+        cdef Key keys[GROUP_SIZE]
+        cdef const uint8_t* words[GROUP_SIZE]
+        cdef const Span* spans
+        cdef Py_ssize_t first = 0, i, n_keys
+        cdef uint32_t start
+        while first < tokens.n_tokens:
+            spans, n_keys = tokens.spans + first, min(tokens.n_tokens - first, <int>GROUP_SIZE)
+            for i in range(n_keys):
+                start = tokens.offsets[spans[i].start]
+                words[i] = tokens.text + start
+                make_key(words[i], tokens.offsets[spans[i].end] - start, self.seed, keys + i)
+                __builtin_prefetch(self.entries + (keys[i].hash_ & (self.n_slots - 1)))
+            for i in range(n_keys):
+                if self.count(keys + i, words[i]) < 0:
+                    return -1
+            first += n_keys
         return 0
 
-    cdef inline int count(self, const uint8_t* word, uint32_t size) noexcept nogil:
-        cdef uint64_t head = first_bytes(word, size), state = mix(self.seed, head)
-        cdef uint32_t at = 8
-        while at < size:
-            state = mix(state, first_bytes(word + at, size - at))
-            at += 8
-        cdef uint32_t hash_ = state >> 32
-        cdef size_t slot = hash_
+    cdef inline int count(self, const Key* key, const uint8_t* word) noexcept nogil:
+        cdef size_t slot = key.hash_
         cdef Entry* entry
         while True:
             entry = self.entries + (slot & (self.n_slots - 1))
-            if entry.head == head and entry.size == size and (
-                size <= 8 or not memcmp(self.words.data + entry.start, word, size)
+            if entry.key.size == 0:
+                return self.insert(entry, key, word)
+            if entry.key.head[0] == key.head[0] and entry.key.size == key.size and (
+                entry.key.head[1] == key.head[1]
+                if key.size <= KEY_SIZE
+                else not memcmp(self.word_of(&entry.key), word, key.size)
             ):
                 entry.count += 1
                 return 0
-            if entry.size == 0:
-                break
             slot += 1
 
-        if reserve(&self.words, self.words_size + size) == NULL:
+    cdef int insert(self, Entry* entry, const Key* key, const uint8_t* word) noexcept nogil:
+        if key.size > KEY_SIZE and reserve(&self.long_words, self.long_size + key.size) == NULL:
             return -1
-        memcpy(self.words.data + self.words_size, word, size)
-        entry[0] = Entry(head, size, hash_, self.words_size, 1)
-        self.words_size += size
+        entry.key, entry.count = key[0], 1
+        if key.size > KEY_SIZE:
+            memcpy(self.long_words.data + self.long_size, word, key.size)
+            entry.key.head[1] = self.long_size
+            self.long_size += key.size
         self.n_words += 1
         return self.resize(2 * self.n_slots) if 2 * self.n_words > self.n_slots else 0
 
@@ -104,9 +141,9 @@ cdef class WordCounter(Scanner):
         if entries == NULL:
             return -1
         for old in range(self.n_slots):
-            if self.entries[old].size:
-                slot = self.entries[old].hash_ & (n_slots - 1)
-                while entries[slot].size:
+            if self.entries[old].key.size:
+                slot = self.entries[old].key.hash_ & (n_slots - 1)
+                while entries[slot].key.size:
                     slot = (slot + 1) & (n_slots - 1)
                 entries[slot] = self.entries[old]
         free(self.entries)

@@ -1,6 +1,5 @@
 """Arrow strings to Arrow lists of strings, with no Python object per row or token."""
 
-import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +14,7 @@ pa = require("pyarrow", "arrow")
 
 # Bytes per row in the buffer that says where each string is.
 INDEX_WIDTHS = {pa.string(): 4, pa.large_string(): 8, pa.string_view(): 16}
+STRING_VIEW = pa.string_view()
 TOKEN_LISTS = pa.list_(pa.string())
 PIECE_SIZE = 1 << 19
 MAX_ARRAY_SIZE = (1 << 31) - 1
@@ -26,57 +26,70 @@ def cut_arrow(cutter: Cutter, strings: Any, threads: int | None = None) -> Any:
     An Array gives an Array, unless the result is over the 2 GiB that one can hold. Anything
     else, such as a pandas or Polars column, gives a ChunkedArray.
     """
-    column = _as_chunked(strings)
-    builders = threading.local()
+    chunks = [_plain(chunk) for chunk in _chunks(strings) if len(chunk)]
+    sizes = [_text_size(chunk) for chunk in chunks]
+    idle: list[ListBuilder] = []
 
     def cut(piece: tuple[int, Any]) -> Any:
-        if not hasattr(builders, "own"):
-            builders.own = ListBuilder(cutter)
+        try:
+            builder = idle.pop()
+        except IndexError:
+            builder = ListBuilder(cutter)
         first_row, texts = piece[0], as_column(piece[1])
-        tokens = builders.own.build(texts)["tokens"]
+        tokens = builder.build(texts)["tokens"]
+        idle.append(builder)
         if texts.invalid_rows:
             raise InputError(f"row {first_row + texts.invalid_rows[0]} is not valid UTF-8")
         return tokens
 
-    pieces = list(_pieces(column))
-    threads = min(thread_count(threads), 1 + column.nbytes // PIECE_SIZE)
-    result = pa.chunked_array(list(map_ordered(cut, pieces, threads)), TOKEN_LISTS)
-    if isinstance(strings, pa.Array) and result.nbytes <= MAX_ARRAY_SIZE:
-        return result.chunk(0) if result.num_chunks == 1 else result.combine_chunks()
-    return result
+    threads = min(thread_count(threads), 1 + sum(sizes) // PIECE_SIZE)
+    results = list(map_ordered(cut, _pieces(chunks, sizes), threads))
+    if isinstance(strings, pa.Array) and len(results) == 1:
+        return results[0]
+    result = pa.chunked_array(results, TOKEN_LISTS)
+    fits_one_array = isinstance(strings, pa.Array) and result.nbytes <= MAX_ARRAY_SIZE
+    return result.combine_chunks() if fits_one_array else result
 
 
-def _as_chunked(strings: Any) -> Any:
+def _chunks(strings: Any) -> list[Any]:
+    column = strings if isinstance(strings, pa.Array | pa.ChunkedArray) else _imported(strings)
+    # pandas gives a column of floats where every value is missing.
+    if column.null_count == len(column):
+        return [pa.nulls(len(column))]
+    if not holds_strings(column.type):
+        raise InputTypeError(f"expected a column of strings, not of {column.type}")
+    return [column] if isinstance(column, pa.Array) else list(column.chunks)
+
+
+def _imported(strings: Any) -> Any:
     try:
-        if isinstance(strings, pa.ChunkedArray):
-            column = strings
-        elif hasattr(strings, "__arrow_c_stream__"):
-            column = pa.chunked_array(strings)
-        elif isinstance(strings, str | bytes):
+        if isinstance(strings, str | bytes):
             raise TypeError("it is a single text")
-        else:
-            column = strings if isinstance(strings, pa.Array) else pa.array(strings)
-            column = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+        is_stream = hasattr(strings, "__arrow_c_stream__")
+        return pa.chunked_array(strings) if is_stream else pa.array(strings, from_pandas=True)
     except (TypeError, ValueError) as error:
         kind = type(strings).__name__
         raise InputTypeError(f"this {kind} is not a column of strings: {error}") from None
-    # pandas gives a column of floats where every value is missing.
-    if column.null_count == len(column):
-        return pa.chunked_array([pa.nulls(len(column), pa.string())])
-    if not holds_strings(column.type):
-        raise InputTypeError(f"expected a column of strings, not of {column.type}")
-    return column
 
 
-def _pieces(column: Any) -> Iterator[tuple[int, Any]]:
+def _pieces(chunks: list[Any], sizes: list[int]) -> Iterator[tuple[int, Any]]:
     """Slices of about `PIECE_SIZE` bytes, each with its first row."""
     first_row = 0
-    for chunk in column.chunks:
-        chunk = _plain(chunk)
-        n_rows = max(PIECE_SIZE * len(chunk) // max(chunk.nbytes, 1), 1)
+    for chunk, size in zip(chunks, sizes, strict=True):
+        n_rows = max(PIECE_SIZE * len(chunk) // max(size, 1), 1)
         for start in range(0, len(chunk), n_rows):
             yield first_row + start, chunk.slice(start, n_rows)
         first_row += len(chunk)
+
+
+def _text_size(strings: Any) -> int:
+    """About how many bytes of text an array has."""
+    if strings.type != STRING_VIEW:
+        return int(strings.nbytes)
+    # `nbytes` would count all of the buffers that a slice of views shares.
+    views = memoryview(strings.buffers()[1]).cast("i")[4 * strings.offset :][: 4 * len(strings)]
+    sizes = views[:: 4 * (len(strings) // 1000 + 1)]
+    return (16 + max(sum(sizes), 0) // len(sizes)) * len(strings)
 
 
 def holds_strings(kind: Any) -> bool:
@@ -107,14 +120,15 @@ class ListBuilder:
 
     def build(self, texts: Column) -> dict[str, Any]:
         """The lists of "tokens", and of "tags" and "offsets" where there are any."""
-        validity, list_ends, word_ends, words, tags, spans = map(_pooled, self._writer.write(texts))
+        *buffers, tags, spans = self._writer.write(texts)
+        validity, list_ends, word_ends, words = map(_pooled, buffers)
         n_tokens = word_ends.size // 4 - 1
         items = {"tokens": pa.Array.from_buffers(pa.string(), n_tokens, [None, word_ends, words])}
         if self._tag_names is not None:
-            indices = pa.Array.from_buffers(pa.int32(), n_tokens, [None, tags])
+            indices = pa.Array.from_buffers(pa.int32(), n_tokens, [None, _pooled(tags)])
             items["tags"] = self._tag_names.take(indices)
         if self._has_offsets:
-            ends = pa.Array.from_buffers(pa.int32(), 2 * n_tokens, [None, spans])
+            ends = pa.Array.from_buffers(pa.int32(), 2 * n_tokens, [None, _pooled(spans)])
             items["offsets"] = pa.FixedSizeListArray.from_arrays(ends, 2)
         return {
             kind: pa.Array.from_buffers(
