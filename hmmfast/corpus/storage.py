@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NoReturn, TextIO, cast
 
-from hmmfast._support.atomic import write_atomically
+from hmmfast._support.atomic import remove_partials, write_atomically
 from hmmfast._support.extras import require
 from hmmfast.errors import HmmfastError
 
@@ -99,6 +99,7 @@ class Storage:
 
     def tidy(self, paths: Iterable[str]) -> None:
         """Remove what a killed run left of these files."""
+        remove_partials(paths)
 
 
 class StandardStreams(Storage):
