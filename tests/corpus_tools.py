@@ -17,7 +17,9 @@ SENTENCES = [
     "见https://example.org/a/rather/long/path?b=1。",
 ]
 # Characters of every UTF-8 length, and all that some format must escape.
-awkward_text = strategies.text("小明是中国人。ab1é𩽾 \t\u3000\u2028\x00\x1f\"'\\/,;|｜=-", max_size=60)
+awkward_text = strategies.text(
+    "小明是中国人。ab1é𩽾 \t\u3000\u2028\x00\x1f\"'\\/,;|｜=-", max_size=60
+)
 
 
 def many_lines(n_lines, seed=0):

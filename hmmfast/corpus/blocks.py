@@ -12,7 +12,7 @@ from hmmfast.corpus.storage import storage_of
 from hmmfast.errors import InputError
 from hmmfast.text._columns import Column
 
-BLOCK_SIZE = 1 << 19
+BLOCK_SIZE = 1 << 18  # with its output, about one core's cache
 MAX_LINE_SIZE = 1 << 28
 
 MAGIC_NUMBERS = re.compile(

@@ -237,30 +237,39 @@ cdef struct Cursor:
     size_t plain_end
 
 
+cdef enum Joint:
+    ONE_BYTE  # and nothing to escape
+    UP_TO_FOUR_BYTES
+    LABELLED
+
+
 cdef inline Cursor put_usual_words(
-    Tokens tokens, Cursor cursor, const Literal* joints, bint is_labelled, size_t joint_width
+    Tokens tokens, Cursor cursor, const Literal* joints, Joint kind
 ) noexcept nogil:
     """Write tokens up to the first that is long or may need escapes.
 
-    The last two arguments are constants, so each call compiles to a loop of its own. A narrow
-    store is quicker than a wide one, which often straddles two blocks of the cache.
+    `kind` is a constant, so each call compiles to a loop of its own.
     """
-    cdef Literal joint = joints[0]
-    cdef char fixed[PADDING]
-    cdef size_t start, end
-    memcpy(fixed, joint.data, PADDING)
+    cdef size_t start, end, joint_size = joints[0].size
+    cdef uint32_t joint
+    memcpy(&joint, joints[0].data, 4)
     while cursor.token < tokens.n_tokens:
         start = tokens.offsets[tokens.spans[cursor.token].start]
         end = tokens.offsets[tokens.spans[cursor.token].end]
-        if end - start > PADDING or start < cursor.plain_start or end > cursor.plain_end:
+        if end - start > PADDING:
+            break
+        if kind != ONE_BYTE and (start < cursor.plain_start or end > cursor.plain_end):
             break
         memcpy(cursor.at, tokens.text + start, PADDING)
         cursor.at += end - start
-        if is_labelled:
-            cursor.at = put(cursor.at, joints[tokens.tags[cursor.token]])
+        if kind == ONE_BYTE:
+            cursor.at[0] = <char>joint
+            cursor.at += 1
+        elif kind == UP_TO_FOUR_BYTES:
+            memcpy(cursor.at, &joint, 4)
+            cursor.at += joint_size
         else:
-            memcpy(cursor.at, fixed, joint_width)
-            cursor.at += joint.size
+            cursor.at = put(cursor.at, joints[tokens.tags[cursor.token]])
         cursor.token += 1
     return cursor
 
@@ -276,11 +285,11 @@ cdef class Words(Part):
         cursor.plain_end = self.escapes.skip_plain(tokens.text, 0, tokens.text_size)
         while cursor.at != NULL:
             if self.is_labelled:
-                cursor = put_usual_words(tokens[0], cursor, joints, True, PADDING)
-            elif self.separator.size == 1:
-                cursor = put_usual_words(tokens[0], cursor, joints, False, 1)
+                cursor = put_usual_words(tokens[0], cursor, joints, LABELLED)
+            elif self.separator.size == 1 and self.escapes.characters.n_items == 0:
+                cursor = put_usual_words(tokens[0], cursor, joints, ONE_BYTE)
             elif self.separator.size <= 4:
-                cursor = put_usual_words(tokens[0], cursor, joints, False, 4)
+                cursor = put_usual_words(tokens[0], cursor, joints, UP_TO_FOUR_BYTES)
             if cursor.token == tokens.n_tokens:
                 return self.end_list(tokens, cursor.at, out)
 

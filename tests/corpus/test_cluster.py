@@ -30,7 +30,9 @@ asyncio.run(serve())
 def cluster():
     options = {"host": "127.0.0.1", "dashboard_address": None}
     scheduler_options = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
-    with distributed.LocalCluster(n_workers=0, scheduler_kwargs=scheduler_options, **options) as own:
+    with distributed.LocalCluster(
+        n_workers=0, scheduler_kwargs=scheduler_options, **options
+    ) as own:
         argv = [sys.executable, "-c", WORKER, own.scheduler_address]
         own.processes = [subprocess.Popen(argv, stderr=subprocess.DEVNULL) for _ in range(2)]
         try:
@@ -64,7 +66,10 @@ def test_training_gives_the_model_of_one_process(cluster, segmenter, kind):
         sentences = segmenter.cut_batch(many_lines(50, number))
         pairs = (" ".join(f"{w}/n{len(w)}" for w in words if "/" not in w) for words in sentences)
         write_lines(Path(path), pairs)
-    for output, options in {"local": [], "spread": ["--scheduler", cluster.scheduler_address]}.items():
+    for output, options in {
+        "local": [],
+        "spread": ["--scheduler", cluster.scheduler_address],
+    }.items():
         result = CliRunner().invoke(main, ["train", kind, *paths, "-o", output, *options])
         assert result.exit_code == 0, result.output
     assert Path("spread").read_bytes() == Path("local").read_bytes()

@@ -48,7 +48,9 @@ def test_tokens_are_never_a_formula(start):
     assert convert(f"text\n {start}A1\n") == f"text,tokens\n {start}A1,'{start}A1\n"
 
 
-@pytest.mark.parametrize("saved", ["\ufeffid,text\r\n1,a\r\n", "\nid,text\n\n1,a", "id,text\r1,a\r"])
+@pytest.mark.parametrize(
+    "saved", ["\ufeffid,text\r\n1,a\r\n", "\nid,text\n\n1,a", "id,text\r1,a\r"]
+)
 def test_as_spreadsheets_save_it(saved):
     assert convert(saved) == "id,text,tokens\n1,a,a\n"
 
