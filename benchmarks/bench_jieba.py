@@ -107,7 +107,7 @@ def test_user_words(race, some):
     ours, theirs, rust = fast.Tokenizer(), jieba.Tokenizer(), rjieba.Jieba()
     for word in pieces_of(some, 10_000):
         for tokenizer in ours, theirs, rust:
-            tokenizer.add_word(word, 20)
+            tokenizer.add_word(word, 20, "n")
     race_lines(race, "`jieba.lcut`, 10,000 user words", some, ours.lcut, theirs.lcut, rust.cut)
 
 
