@@ -321,7 +321,8 @@ cdef int find_words(
     Workspace* work,
 ) noexcept nogil:
     # The walks from all positions advance together, one character a round. No load waits for
-    # another walk's, and no branch depends on the text, so the cache misses overlap.
+    # another walk's, and no branch depends on the text, so the cache misses overlap. Each loop
+    # has one level of them: merged, fewer positions fit in the processor's window.
     cdef Walk* walks = <Walk*>reserve_lattice(
         lattice, n_chars, (n_chars + 2) * (sizeof(Walk) + sizeof(uint32_t)), work
     )
@@ -334,23 +335,26 @@ cdef int find_words(
     cdef uint8_t* is_open = lattice.is_open
     cdef LongWord* long_words
     cdef Py_ssize_t i, n_walks = 0, n_alive, n_long_words
-    cdef uint32_t code, next_code = 0, slot, mask
+    cdef uint32_t slot, mask
     cdef int32_t node, start, length = 3
     cdef double log_count
 
     codes[n_chars] = codes[n_chars + 1] = 0
     is_open[n_chars] = 0
-    for i in range(n_chars - 1, -1, -1):
+    for i in range(n_chars):
         mask = -<uint32_t>(ascii_is_open == NULL or in_block(chars[i], ascii_is_open))
-        code = codes[i] = trie_code(&trie, chars[i] & mask) & mask
+        codes[i] = trie_code(&trie, chars[i] & mask) & mask
         is_open[i] = mask & 1
-        node = trie_follow(&trie, ROOT, code)
-        slot = trie_probe(&trie, node, next_code)
+
+    for i in range(n_chars):
+        walks[i].node = trie_follow(&trie, ROOT, codes[i])
+
+    for i in range(n_chars):
+        node = walks[i].node
+        slot = walks[i].slot = trie_probe(&trie, node, codes[i + 1])
         prefetch(&trie.nodes[slot])
-        walks[i].node, walks[i].slot = node, slot
         positions[i].log_single = log_counts[trie_value(&trie, node)]
         positions[i].longest = 0
-        next_code = code
 
     for i in range(n_chars):
         node = arrive(&trie, &walks[i])
