@@ -87,6 +87,18 @@ def test_generators(race, some, name):
     )
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_batch(race, some, threads):
+    race(
+        f"`jieba.lcut_batch`, threads={threads}",
+        lambda: fast.lcut_batch(some, threads=threads),
+        {"rjieba": lambda: [rjieba.cut(line) for line in some]},
+        work=utf8_size(some),
+        agree=lambda ours, _: ours[:500] == [jieba.lcut(line) for line in some[:500]],
+        threads=threads,
+    )
+
+
 def test_full_mode(race, some):
     race_lines(
         race,

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from importlib import import_module
 from typing import Any
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakSet
 
 from hmmfast.compat._patching import Patch, Replacement
 from hmmfast.compat.jieba import _patterns, finalseg, posseg
@@ -22,8 +22,9 @@ _OURS = "hmmfast.compat.jieba"
 
 _tokenizers: "WeakSet[Any]" = WeakSet()
 _taggers: "WeakSet[Any]" = WeakSet()
-# What each tokenizer held when `uninstall` left it, which a later `install` must not count again.
-_handed_back: "WeakKeyDictionary[Any, tuple[int, dict[str, int | None]]]" = WeakKeyDictionary()
+# The `FREQ` that `uninstall` gave jieba's default tokenizer, with the total and the counts that
+# ours has too. A later `install` must not add those again.
+_handed_back: list[tuple[Any, int, dict[str, int | None]]] = []
 
 
 def install() -> None:
@@ -89,7 +90,9 @@ def _take_over(tokenizer: Any, lexicon: Lexicon) -> Lexicon:
     lexicon.cache_folder = state["tmp_dir"] or lexicon.cache_folder
     if state["initialized"]:
         own = Lexicon(state["dictionary"]).load()
-        old_total, old_counts = _handed_back.pop(tokenizer, (own.total, {}))
+        old_total, old_counts = own.total, dict[str, int | None]()
+        if lexicon.counts and _handed_back and _handed_back[0][0] is state["FREQ"]:
+            _, old_total, old_counts = _handed_back.pop()
         counts = {
             word: count
             for word, count in state["FREQ"].items()
@@ -132,7 +135,7 @@ def _hand_back(tokenizer: Any) -> None:
             del tokenizer.FREQ[word]
         tokenizer.total = lexicon.total
         if lexicon is dt._lexicon:
-            _handed_back[tokenizer] = lexicon.total, dict(lexicon.counts)
+            _handed_back[:] = [(tokenizer.FREQ, lexicon.total, dict(lexicon.counts))]
 
 
 patch = Patch("jieba", ["0.42.1"], _replacements)

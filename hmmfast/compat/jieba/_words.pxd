@@ -9,7 +9,8 @@ from hmmfast.text._trie cimport BranchTable, GrowingTrie, Trie, TrieView
 
 cdef enum:
     NO_TAG = -1
-    N_HINTS = 4096
+    HINT_BITS = 20
+    N_HINT_WORDS = 1 << 14
 
 # Who uses which of a workspace's scratch buffers.
 cdef enum:
@@ -33,7 +34,7 @@ cdef struct WordsView:
     const int32_t* tags       # likewise
     BranchTable overlay       # its values index `edits`
     const Edit* edits         # NULL if there are none
-    const uint64_t* hints     # by first character: a bit for each second one of an edited word
+    const uint64_t* hints     # a bit for the first three characters, or all, of each edited word
     double log_total
     bint has_splits
 
@@ -55,7 +56,7 @@ cdef class Overlay:
     cdef GrowingTrie trie
     cdef Buffer edits
     cdef Py_ssize_t n_edits
-    cdef uint64_t hints[N_HINTS]
+    cdef uint64_t hints[N_HINT_WORDS]
     cdef Py_ssize_t n_readers
 
     cdef Edit* edit(self, str word) except NULL

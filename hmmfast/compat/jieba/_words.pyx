@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport INFINITY, log
-from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
@@ -86,6 +86,15 @@ cdef inline int32_t node_of(const TrieView* trie, str word) except -1:
     return node
 
 
+cdef inline uint32_t hint_key(uint32_t key, uint32_t next_char) noexcept nogil:
+    return (key ^ key >> 15 ^ next_char) * 0x9E3779B1U
+
+
+cdef inline bint is_hinted(const uint64_t* hints, uint32_t key) noexcept nogil:
+    key >>= 32 - HINT_BITS
+    return hints[key >> 6] >> (key & 63) & 1
+
+
 @cython.final
 cdef class Overlay:
     """The user's edits, in the form that cutters read."""
@@ -101,13 +110,16 @@ cdef class Overlay:
         if edits == NULL:
             raise MemoryError
         cdef Branch* branch = self.trie.insert(word)
+        cdef uint32_t key = 0
+        cdef Py_UCS4 char_
         if branch.value == NO_VALUE:
             branch.value = self.n_edits
             edits[self.n_edits] = Edit(0, NO_TAG, False, False)
             self.n_edits += 1
-            self.hints[<uint32_t>word[0] % N_HINTS] |= (
-                1ULL << (<uint32_t>word[1] & 63) if len(word) > 1 else ~0ULL
-            )
+            for char_ in word[:3]:
+                key = hint_key(key, char_)
+            key >>= 32 - HINT_BITS
+            self.hints[key >> 6] |= 1ULL << (key & 63)
         return &edits[branch.value]
 
     cdef Overlay copy(self):
@@ -255,11 +267,14 @@ cdef const Edit* find_edit(
     const WordsView* words, const uint32_t* chars, Py_ssize_t n_chars
 ) noexcept nogil:
     cdef const Branch* branch = NULL
+    cdef uint32_t key = 0
     cdef int32_t node = ROOT
     cdef Py_ssize_t i
     if words.edits == NULL or n_chars == 0:
         return NULL
-    if not words.hints[chars[0] % N_HINTS] >> (chars[n_chars > 1] & 63) & 1:
+    for i in range(min(n_chars, 3)):
+        key = hint_key(key, chars[i])
+    if not is_hinted(words.hints, key):
         return NULL
     for i in range(n_chars):
         branch = find_branch(&words.overlay, node, chars[i])
@@ -394,11 +409,18 @@ cdef int apply_edits(
 ) noexcept nogil:
     cdef const Branch* branch
     cdef const Edit* edit
-    cdef Py_ssize_t start, end, n_chars = lattice.n_chars
+    cdef const uint64_t* hints = words.hints
+    cdef uint32_t* starts = <uint32_t*>lattice.scores  # not in use yet
+    cdef Py_ssize_t start, end, n_starts = 0, n_chars = lattice.n_chars
+    cdef uint32_t one, two, three
     cdef int32_t node
     for start in range(n_chars):
-        if not words.hints[chars[start] % N_HINTS] >> (chars[min(start + 1, n_chars - 1)] & 63) & 1:
-            continue
+        one = hint_key(0, chars[start])
+        two = hint_key(one, chars[min(start + 1, n_chars - 1)])
+        three = hint_key(two, chars[min(start + 2, n_chars - 1)])
+        starts[n_starts] = start
+        n_starts += is_hinted(hints, one) | is_hinted(hints, two) | is_hinted(hints, three)
+    for start in starts[:n_starts]:
         node, end = ROOT, start
         while lattice.is_open[end]:
             branch = find_branch(&words.overlay, node, chars[end])
