@@ -5,9 +5,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport INT32_MAX, int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-import mmap
-from contextlib import suppress
-
+from hmmfast._support.huge_pages import copy_to_huge_pages
 from hmmfast.errors import InputError, InputTypeError, ModelFileError
 
 
@@ -17,7 +15,6 @@ cdef extern from *:
 cdef enum:
     NODE_FIELDS = 4
     MAX_NODES = 1 << 27
-    HUGE_PAGE = 1 << 21
 
 
 cdef object zeros(Py_ssize_t length, str format="I"):
@@ -218,20 +215,6 @@ cdef tuple lay_out(GrowingTrie source):
     return node_table, code_table
 
 
-cdef object in_huge_pages(table):
-    """Steps land all over a large table, and with small pages most of their time is TLB misses."""
-    if table.nbytes < HUGE_PAGE or not hasattr(mmap, "MADV_HUGEPAGE"):
-        return table
-    memory = mmap.mmap(-1, table.nbytes + 2 * HUGE_PAGE, flags=mmap.MAP_PRIVATE)
-    with suppress(OSError):  # a kernel built without them
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    cdef const unsigned char[::1] view = memory
-    start = -<size_t>&view[0] % HUGE_PAGE
-    copy = memoryview(memory)[start:start + table.nbytes].cast("I")
-    copy[:] = table
-    return copy
-
-
 @cython.final
 cdef class Trie:
     """Non-empty words, each with a value from 0 to 2**31 - 1: by default, its index.
@@ -254,7 +237,7 @@ cdef class Trie:
         self._adopt(nodes, codes)
 
     cdef int _adopt(self, nodes, codes) except -1:
-        self._nodes, self._codes = in_huge_pages(nodes), codes
+        self._nodes, self._codes = copy_to_huge_pages(nodes).cast("I"), codes
         self.view = TrieView(
             <const TrieNode*>&self._nodes[0],
             &self._codes[0],

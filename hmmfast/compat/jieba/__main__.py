@@ -4,7 +4,7 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 
-from hmmfast._support.text_files import read_lines
+from hmmfast._support.text_files import check_encoding, read_lines
 from hmmfast.compat import jieba
 from hmmfast.errors import HmmfastError
 
@@ -35,12 +35,13 @@ def parse_arguments() -> Namespace:
     add("-a", "--cut-all", action="store_true", help="list every word; not with --pos")
     add("-n", "--no-hmm", action="store_true", help="don't guess at unknown words")
     add("-q", "--quiet", action="store_true", help="no effect: loading is always quiet")
-    add("--encoding", default="utf-8", help="of the text and the user dictionary (default: utf-8)")
+    add("--encoding", default="utf-8", help="of input, output and user words (default: utf-8)")
     add("-V", "--version", action="version", version=f"Jieba {jieba.__version__}")
     return parser.parse_args()
 
 
 def cut_lines(options: Namespace) -> None:
+    sys.stdout.reconfigure(encoding=check_encoding(options.encoding))  # type: ignore[union-attr]
     jieba.initialize(options.dict)
     if options.user_dict:
         jieba.load_userdict(options.user_dict, encoding=options.encoding)

@@ -17,19 +17,8 @@ from hmmfast._kernels.bmes cimport (
 )
 from hmmfast._kernels.pair cimport pair_of
 from hmmfast._kernels.word_lattice cimport Lattice, Position, viterbi_words
-from hmmfast.compat.jieba._words cimport (
-    PATH_BUFFER,
-    WORD_BUFFER,
-    Edit,
-    Snapshot,
-    Words,
-    WordsView,
-    find_edit,
-    find_words,
-    in_block,
-    is_han,
-    is_word,
-)
+from hmmfast.compat.jieba._lattice cimport PATH_BUFFER, WORD_BUFFER, find_words, in_block, is_han
+from hmmfast.compat.jieba._words cimport Edit, Snapshot, Words, WordsView, find_edit, is_word
 from hmmfast.text._tokens cimport (
     Cutter,
     Span,
@@ -101,8 +90,8 @@ cdef class BlockCutter(Cutter):
             return self.cut_pieces(chars, 0, n_chars, False, work)
         while start < n_chars:
             end = min(start + WINDOW_LENGTH, n_chars)
-            while end < n_chars and in_block(chars[end - 1], is_open) <= in_block(
-                chars[end], is_open
+            while end < n_chars and (
+                in_block(chars[end], is_open) or not in_block(chars[end - 1], is_open)
             ):
                 end += 1
             if (

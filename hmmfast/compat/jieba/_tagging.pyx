@@ -18,6 +18,7 @@ from hmmfast.compat.jieba._cutters cimport (
     push_span,
     row_of,
 )
+from hmmfast.compat.jieba._lattice cimport CANDIDATE_BUFFER, PATH_BUFFER, SCORE_BUFFER
 from hmmfast.compat.jieba._state_sets cimport (
     N_STATES,
     CharacterStates,
@@ -31,15 +32,7 @@ from hmmfast.compat.jieba._state_sets cimport (
     neighbours,
     only_first,
 )
-from hmmfast.compat.jieba._words cimport (
-    CANDIDATE_BUFFER,
-    NO_TAG,
-    PATH_BUFFER,
-    SCORE_BUFFER,
-    Edit,
-    Words,
-    find_edit,
-)
+from hmmfast.compat.jieba._words cimport NO_TAG, Edit, Words, find_edit
 from hmmfast.text._tokens cimport (
     Span,
     Workspace,
@@ -129,6 +122,7 @@ cdef class TagModel(CharacterTable):
             if n_tiers == first:
                 return -1  # only tables other than jieba's have dead ends
 
+        # Back from the end, through the states that lead to it with the fewest floors.
         cdef StateSet states = tiers[first].states
         cdef int32_t n_floors = tiers[first].n_floors
         cdef bint is_tied = n_floors > 0

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from hmmfast.compat.jieba import _modes
+from hmmfast.compat.jieba._lattice import best_route, word_ends
 from hmmfast.compat.jieba._lexicon import Frequencies, Lexicon, UserTags, absolute_path
 from hmmfast.compat.jieba._tables import read_entries
 from hmmfast.compat.jieba._user_dictionary import Source, read_user_dictionary
-from hmmfast.compat.jieba._words import best_route, word_ends
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.text._tokens import Cutter
 

@@ -1,25 +1,15 @@
-# The words that a tokenizer knows, and where they occur in a text.
+# The words that a tokenizer knows.
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from hmmfast._kernels.word_lattice cimport Lattice
-from hmmfast.text._tokens cimport Buffer, Workspace
+from hmmfast.text._tokens cimport Buffer
 from hmmfast.text._trie cimport BranchTable, GrowingTrie, Trie, TrieView
 
 
 cdef enum:
     NO_TAG = -1
     HINT_BITS = 20
-    N_HINT_WORDS = 1 << 14
-
-# Who uses which of a workspace's scratch buffers.
-cdef enum:
-    LATTICE_BUFFER
-    LONG_WORD_BUFFER
-    PATH_BUFFER
-    CANDIDATE_BUFFER
-    SCORE_BUFFER
-    WORD_BUFFER
+    N_HINT_WORDS = 1 << (HINT_BITS - 6)
 
 # What the user has said about one word.
 cdef struct Edit:
@@ -86,17 +76,6 @@ cdef class Snapshot:
     cdef Overlay overlay
 
 
-# Fill `lattice` with the words in `chars`. Unless `ascii_is_open` is NULL, barriers stand at all
-# but the Han characters and the ASCII ones that it marks. Returns -1 when out of memory.
-cdef int find_words(
-    const WordsView* words,
-    const uint32_t* chars,
-    Py_ssize_t n_chars,
-    const unsigned char* ascii_is_open,
-    Lattice* lattice,
-    Workspace* work,
-) noexcept nogil
-
 cdef const Edit* find_edit(
     const WordsView* words, const uint32_t* chars, Py_ssize_t n_chars
 ) noexcept nogil
@@ -104,9 +83,11 @@ cdef const Edit* find_edit(
 cdef bint is_word(const WordsView* words, const uint32_t* chars, Py_ssize_t n_chars) noexcept nogil
 
 
-cdef inline bint is_han(uint32_t char_) noexcept nogil:
-    return char_ - 0x4E00U <= 0x9FD5U - 0x4E00U
+cdef inline uint32_t hint_key(uint32_t key, uint32_t next_char) noexcept nogil:
+    """The hash of some characters and one more. That of none is 0."""
+    return (key ^ key >> 15 ^ next_char) * 0x9E3779B1U
 
 
-cdef inline bint in_block(uint32_t char_, const unsigned char* ascii_is_open) noexcept nogil:
-    return is_han(char_) | ascii_is_open[char_ & -<uint32_t>(char_ < 128)]
+cdef inline bint is_hinted(const uint64_t* hints, uint32_t key) noexcept nogil:
+    key >>= 32 - HINT_BITS
+    return hints[key >> 6] >> (key & 63) & 1

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from hmmfast._support.model_file import StoredModel
@@ -33,8 +33,3 @@ class Mode(Generic[_Cutter_co]):
         self, resolve: Callable[[], tuple[Callable[[Any], _Cutter_co], list[Any]]]
     ) -> None: ...
     def cutter(self, words: Words) -> _Cutter_co: ...
-
-def word_ends(words: Words, text: str) -> dict[int, list[int]]: ...
-def best_route(
-    words: Words, text: str, graph: Mapping[int, Iterable[int]]
-) -> dict[int, tuple[float, int]]: ...
