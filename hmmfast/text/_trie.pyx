@@ -255,15 +255,23 @@ cdef class Trie:
         """A trie over the given memory, checked: steps stay in it, values are below `n_values`."""
         cdef Trie trie = Trie.__new__(Trie)
         cdef TrieNode node
+        cdef uint32_t slot
         if not (ROOT < len(nodes) // NODE_FIELDS <= INT32_MAX and 0 < len(codes) <= 0x110000):
             raise ModelFileError("a stored trie has arrays of impossible sizes")
         trie._adopt(nodes, codes)
         for node in trie.view.nodes[:ROOT + 1]:
             if node.parent != -1 or node.value != NO_VALUE:
                 raise ModelFileError("a stored trie has a damaged root")
-        for node in trie.view.nodes[:trie.view.n_nodes]:
+        for slot in range(trie.view.n_nodes):
+            node = trie.view.nodes[slot]
             if node.value < NO_VALUE or node.value >= n_values:
                 raise ModelFileError("a stored trie has a value out of range")
+            # Readers end a text with code 0, so no step may follow it.
+            if node.parent != -1 and not (
+                ROOT <= node.parent < <int32_t>trie.view.n_nodes
+                and trie.view.nodes[node.parent].base != slot
+            ):
+                raise ModelFileError("a stored trie has a node with a wrong parent")
         return trie
 
     def get(self, str word not None):

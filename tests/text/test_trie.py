@@ -57,6 +57,10 @@ def test_stored_arrays_are_checked():
         Trie.from_arrays(nodes, codes, 1)
     with pytest.raises(ModelFileError, match="sizes"):
         Trie.from_arrays(nodes[:4], codes, 2)
+    orphan = array("I", nodes)
+    orphan[-3] = len(nodes)  # the last node's parent
+    with pytest.raises(ModelFileError, match="wrong parent"):
+        Trie.from_arrays(memoryview(orphan), codes, 2)
     wild = array("I", nodes)
     wild[4] = 2**31  # the root's base
     assert Trie.from_arrays(memoryview(wild), codes, 2).get("ab") is None

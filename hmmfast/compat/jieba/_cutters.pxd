@@ -4,7 +4,7 @@
 #   route  the likeliest words of a block
 #   pool   two or more one-character words in a row on the route, which an HMM may regroup
 
-from libc.stdint cimport int32_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 
 from hmmfast._kernels.word_lattice cimport Lattice
 from hmmfast.compat.jieba._words cimport Snapshot, WordsView
@@ -27,8 +27,8 @@ cdef class CharacterTable:
 cdef class BlockCutter(Cutter):
     cdef Snapshot snapshot
     cdef const WordsView* words_view
-    cdef unsigned char ascii_is_open[128]
-    # Python functions in place of the built-in scanning, where a user has reassigned a pattern.
+    cdef const uint8_t[::1] block_chars
+    # Python functions in place of the built-in scanning, for patterns that it can't follow.
     cdef object split_text, split_pool
 
     cdef int cut_pieces(

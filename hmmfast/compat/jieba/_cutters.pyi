@@ -1,5 +1,5 @@
 from hmmfast._support.model_file import StoredModel
-from hmmfast.compat.jieba._patterns import Splitter
+from hmmfast.compat.jieba._patterns import Scanning
 from hmmfast.compat.jieba._words import Words
 from hmmfast.text._tokens import Cutter
 
@@ -8,11 +8,7 @@ class UnknownWordModel:
 
 class AccurateCutter(Cutter):
     def __init__(
-        self,
-        words: Words,
-        model: UnknownWordModel | None,
-        split_text: Splitter | None = None,
-        split_pool: Splitter | None = None,
+        self, words: Words, scanning: Scanning, model: UnknownWordModel | None
     ) -> None: ...
     def tokens(self, text: str) -> list[tuple[str, int, int]]: ...
 
@@ -20,4 +16,4 @@ class UnknownWordCutter(AccurateCutter): ...
 class SearchCutter(AccurateCutter): ...
 
 class FullCutter(Cutter):
-    def __init__(self, words: Words, split_text: Splitter | None = None) -> None: ...
+    def __init__(self, words: Words, scanning: Scanning) -> None: ...

@@ -69,18 +69,15 @@ cdef class UnknownWordModel(CharacterTable):
 cdef class BlockCutter(Cutter):
     """Finds the blocks of a text and the words in them; a subclass chooses among those."""
 
-    def __init__(self, Words words, bytes symbols, split_text=None, split_pool=None):
+    def __init__(self, Words words, scanning):
         self.snapshot = Snapshot(words)
         self.words_view = &self.snapshot.view
-        self.split_text, self.split_pool = split_text, split_pool
-        cdef uint32_t char_
-        for char_ in range(128):
-            self.ascii_is_open[char_] = is_alphanumeric(char_)
-        for char_ in symbols:
-            self.ascii_is_open[char_ & 127] = True
+        self.block_chars, self.split_text, self.split_pool = scanning
+        if len(self.block_chars) != 0x110000 // 8:
+            raise ValueError("block_chars must have a bit for every code point")
 
     cdef int cut(self, const uint32_t* chars, Py_ssize_t n_chars, Workspace* work) noexcept nogil:
-        cdef const unsigned char* is_open = self.ascii_is_open
+        cdef const uint8_t* is_open = &self.block_chars[0]
         cdef Py_ssize_t start = 0, end
         cdef Lattice lattice
         work.n_tokens = 0
@@ -227,8 +224,10 @@ cdef class RouteCutter(BlockCutter):
 cdef inline bint is_line_end(
     const uint32_t* window, Py_ssize_t at, const Lattice* lattice
 ) noexcept nogil:
-    """Whether the CR at `at` is outside the blocks and an LF follows."""
-    return not lattice.is_open[at] and at + 1 < lattice.n_chars and window[at + 1] == c"\n"
+    """Whether an LF follows the CR at `at`, and both are outside the blocks."""
+    if at + 1 == lattice.n_chars or window[at + 1] != c"\n":
+        return False
+    return not (lattice.is_open[at] or lattice.is_open[at + 1])
 
 
 cdef inline bint has_word(
@@ -246,8 +245,8 @@ cdef class AccurateCutter(RouteCutter):
 
     cdef UnknownWordModel model
 
-    def __init__(self, Words words, UnknownWordModel model, split_text=None, split_pool=None):
-        BlockCutter.__init__(self, words, b"+#&._%-", split_text, split_pool)
+    def __init__(self, Words words, scanning, UnknownWordModel model):
+        BlockCutter.__init__(self, words, scanning)
         self.model, self.uses_hmm = model, model is not None
 
     def tokens(self, text):
@@ -384,9 +383,6 @@ cdef class SearchCutter(AccurateCutter):
 @cython.final
 cdef class FullCutter(BlockCutter):
     """Lists every word of the lattice, with jieba's empty tokens around whitespace."""
-
-    def __init__(self, Words words, split_text=None):
-        BlockCutter.__init__(self, words, b"+#&._%-", split_text)
 
     cdef int add_token(self, int32_t start, int32_t end, int kind, Workspace* work) noexcept nogil:
         if reserve(&work.spans, (work.n_tokens + 1) * sizeof(Span)) == NULL:

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from hmmfast._kernels.word_lattice cimport Lattice
 from hmmfast.compat.jieba._words cimport WordsView
@@ -15,13 +15,13 @@ cdef enum:
     WORD_BUFFER
 
 
-# Fill `lattice` with the words in `chars`. Unless `ascii_is_open` is NULL, barriers stand at all
-# but the Han characters and the ASCII ones that it marks. Returns -1 when out of memory.
+# Fill `lattice` with the words in `chars`. Unless `block_chars` is NULL, a barrier stands at each
+# character that is not among them. Returns -1 when out of memory.
 cdef int find_words(
     const WordsView* words,
     const uint32_t* chars,
     Py_ssize_t n_chars,
-    const unsigned char* ascii_is_open,
+    const uint8_t* block_chars,
     Lattice* lattice,
     Workspace* work,
 ) noexcept nogil
@@ -31,5 +31,6 @@ cdef inline bint is_han(uint32_t char_) noexcept nogil:
     return char_ - 0x4E00U <= 0x9FD5U - 0x4E00U
 
 
-cdef inline bint in_block(uint32_t char_, const unsigned char* ascii_is_open) noexcept nogil:
-    return is_han(char_) | ascii_is_open[char_ & -<uint32_t>(char_ < 128)]
+cdef inline bint in_block(uint32_t char_, const uint8_t* block_chars) noexcept nogil:
+    """`block_chars` has a bit for every code point."""
+    return block_chars[char_ >> 3] >> (char_ & 7) & 1

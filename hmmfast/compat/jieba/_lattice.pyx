@@ -66,7 +66,7 @@ cdef int find_words(
     const WordsView* words,
     const uint32_t* chars,
     Py_ssize_t n_chars,
-    const unsigned char* ascii_is_open,
+    const uint8_t* block_chars,
     Lattice* lattice,
     Workspace* work,
 ) noexcept nogil:
@@ -92,7 +92,7 @@ cdef int find_words(
     codes[n_chars] = codes[n_chars + 1] = 0
     is_open[n_chars] = 0
     for i in range(n_chars):
-        mask = -<uint32_t>(ascii_is_open == NULL or in_block(chars[i], ascii_is_open))
+        mask = -<uint32_t>(block_chars == NULL or in_block(chars[i], block_chars))
         codes[i] = trie_code(&trie, chars[i] & mask) & mask
         is_open[i] = mask & 1
 

@@ -13,48 +13,48 @@ from hmmfast.compat.jieba._cutters import (
     UnknownWordCutter,
 )
 from hmmfast.compat.jieba._lexicon import Lexicon
-from hmmfast.compat.jieba._patterns import Settings, Watch, keep_all_parts, keep_matches, keep_parts
+from hmmfast.compat.jieba._patterns import Keys, Settings, Watch, keep_all_parts, keep_matches
 from hmmfast.compat.jieba._tables import tag_model, unknown_word_model
 from hmmfast.compat.jieba._tagging import TagCutter
 from hmmfast.compat.jieba._words import Mode
 
 Resolved = tuple[Callable[[Lexicon], Any], list[Watch]]
 
-_TEXT = "re_han_default", "re_skip_default"
-_POOL = "finalseg.re_han", "finalseg.re_skip"
-_TAGGED_TEXT = "posseg.re_han_internal", "posseg.re_skip_internal"
-_TAGGED_POOL = "posseg.re_han_detail", "posseg.re_skip_detail"
+_CUT_KEYS = "re_han_default", "re_skip_default", "finalseg.re_han", "finalseg.re_skip"
+_TAG_KEYS = (
+    "posseg.re_han_internal",
+    "posseg.re_skip_internal",
+    "posseg.re_han_detail",
+    "posseg.re_skip_detail",
+)
 
 
 def _route(
     cutter: Callable[..., Any],
     load_model: Callable[[str | None], Any] | None,
-    text_keys: tuple[str, str] = _TEXT,
-    pool_keys: tuple[str, str] = _POOL,
+    keys: Keys = _CUT_KEYS,
 ) -> Resolved:
     settings = Settings()
-    split_text = settings.splitter(*text_keys, keep_matches)
-    split_pool = settings.splitter(*pool_keys, keep_parts)
+    scanning = settings.scanning(keys, keep_matches)
 
     def make(lexicon: Lexicon) -> Any:
-        model = load_model(lexicon.cache_folder) if load_model else None
-        return cutter(lexicon, model, split_text, split_pool)
+        return cutter(lexicon, scanning, load_model(lexicon.cache_folder) if load_model else None)
 
     return make, settings.watched
 
 
 def _full() -> Resolved:
     settings = Settings()
-    split_text = settings.splitter(*_TEXT, keep_all_parts)
-    return partial(FullCutter, split_text=split_text), settings.watched
+    scanning = settings.scanning(_CUT_KEYS, keep_all_parts)
+    return partial(FullCutter, scanning=scanning), settings.watched
 
 
 ACCURATE: Mode[AccurateCutter] = Mode(partial(_route, AccurateCutter, unknown_word_model))
 ACCURATE_NO_HMM: Mode[AccurateCutter] = Mode(partial(_route, AccurateCutter, None))
 SEARCH: Mode[SearchCutter] = Mode(partial(_route, SearchCutter, unknown_word_model))
 SEARCH_NO_HMM: Mode[SearchCutter] = Mode(partial(_route, SearchCutter, None))
-TAGS: Mode[TagCutter] = Mode(partial(_route, TagCutter, tag_model, _TAGGED_TEXT, _TAGGED_POOL))
-TAGS_NO_HMM: Mode[TagCutter] = Mode(partial(_route, TagCutter, None, _TAGGED_TEXT, _TAGGED_POOL))
+TAGS: Mode[TagCutter] = Mode(partial(_route, TagCutter, tag_model, _TAG_KEYS))
+TAGS_NO_HMM: Mode[TagCutter] = Mode(partial(_route, TagCutter, None, _TAG_KEYS))
 FULL: Mode[FullCutter] = Mode(_full)
 UNKNOWN_WORDS: Mode[UnknownWordCutter] = Mode(
     partial(_route, UnknownWordCutter, unknown_word_model)

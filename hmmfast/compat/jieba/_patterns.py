@@ -1,13 +1,16 @@
 """jieba's regular expressions, which users reassign to change what a word may hold.
 
-The cutters have the stock ones built in. Any other splits the text through the functions here.
+The cutters follow the stock ones by themselves, and blocks of any one class of characters. Other
+patterns split the text through the functions here.
 """
 
 import re
+import string
 import sys
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 from hmmfast.errors import InputTypeError
 
@@ -15,6 +18,9 @@ Pattern = re.Pattern[str]
 Pieces = Iterator[tuple[int, int]]
 """The length and kind of each piece of a text, in order."""
 Splitter = Callable[[str], Pieces]
+GapSplitter = Callable[[Pattern, str], Pieces]
+Keys = tuple[str, str, str, str]
+"""Which patterns find the blocks, split between them, and do the same inside a pool."""
 Watch = tuple[dict[str, Any], str, Any]
 
 # The kinds, as in `_cutters.pxd`.
@@ -35,8 +41,19 @@ STOCK = {
     "posseg.re_skip_detail": "([\\.0-9]+|[a-zA-Z0-9]+)",
 }
 
+# The cutters tag whatever is outside the blocks as OTHER, which is wrong for these.
+_ALWAYS_IN_BLOCKS = string.ascii_letters + string.digits + "."
+
 packages: tuple[str, ...] = ("hmmfast.compat.jieba",)
 """Where to look for reassigned patterns; `install` adds jieba itself."""
+
+
+class Scanning(NamedTuple):
+    """How a cutter finds its blocks and pools. Where a splitter is None, it needs no Python."""
+
+    block_chars: bytes  # a bit for each code point
+    split_text: Splitter | None
+    split_pool: Splitter | None
 
 
 def stock_pattern(module: str, name: str) -> Pattern:
@@ -68,15 +85,43 @@ class Settings:
                 return pattern  # type: ignore[no-any-return]
         return None
 
-    def splitter(
-        self, han_key: str, skip_key: str, split_gap: Callable[[Pattern, str], Pieces]
-    ) -> Splitter | None:
-        """None while both patterns are the stock ones."""
-        han, skip = self.custom(han_key), self.custom(skip_key)
-        if han is None and skip is None:
-            return None
-        han, skip = han or re.compile(STOCK[han_key]), skip or re.compile(STOCK[skip_key])
-        return partial(_split, han, partial(split_gap, skip))
+    def scanning(self, keys: Keys, split_gap: GapSplitter) -> Scanning:
+        """`split_gap` is what the mode does with the text between blocks."""
+        han, skip, pool_han, pool_skip = map(self.custom, keys)
+        block_chars = _STOCK_BLOCKS[keys[0]] if han is None else _character_class(han)
+        split_text = split_pool = None
+        if skip or block_chars is None:
+            split_text = _splitter(han or STOCK[keys[0]], skip or STOCK[keys[1]], split_gap)
+        if pool_han or pool_skip:
+            split_pool = _splitter(
+                pool_han or STOCK[keys[2]], pool_skip or STOCK[keys[3]], keep_parts
+            )
+        return Scanning(block_chars or _STOCK_BLOCKS[keys[0]], split_text, split_pool)
+
+
+def _bitmap(ranges: Iterable[tuple[int, int]]) -> bytes:
+    return sum((1 << end) - (1 << start) for start, end in ranges).to_bytes(0x110000 // 8, "little")
+
+
+_STOCK_BLOCKS = {
+    key: _bitmap([(0x4E00, 0x9FD6), *((ord(c), ord(c) + 1) for c in _ALWAYS_IN_BLOCKS + symbols)])
+    for key, symbols in [("re_han_default", "+#&_%-"), ("posseg.re_han_internal", "+#&_")]
+}
+
+
+@lru_cache(8)
+def _character_class(pattern: Pattern) -> bytes | None:
+    """The characters of a pattern like `([...]+)` or `(.+)`, which is what most users assign."""
+    is_class = re.fullmatch(r"(?s)\((\.|\\S|\[\^?(\\.|[^\\\[\]])+\])\+\)", pattern.pattern)
+    if not is_class or not pattern.fullmatch(_ALWAYS_IN_BLOCKS):
+        return None
+    every_character = str(array("I", range(0x110000)), "utf-32", "surrogatepass")
+    return _bitmap(match.span() for match in pattern.finditer(every_character))
+
+
+def _splitter(han: Pattern | str, skip: Pattern | str, split_gap: GapSplitter) -> Splitter:
+    han, skip = (re.compile(p) if isinstance(p, str) else p for p in (han, skip))
+    return partial(_split, han, partial(split_gap, skip))
 
 
 def _parts(pattern: Pattern, text: str) -> list[str]:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from hmmfast._support.model_file import StoredModel
-from hmmfast.compat.jieba._patterns import Splitter
+from hmmfast.compat.jieba._patterns import Scanning
 from hmmfast.compat.jieba._words import Words
 from hmmfast.text._tokens import Cutter
 
@@ -9,13 +9,7 @@ class TagModel:
     def __init__(self, stored: StoredModel) -> None: ...
 
 class TagCutter(Cutter):
-    def __init__(
-        self,
-        words: Words,
-        model: TagModel | None,
-        split_text: Splitter | None = None,
-        split_pool: Splitter | None = None,
-    ) -> None: ...
+    def __init__(self, words: Words, scanning: Scanning, model: TagModel | None) -> None: ...
     def pairs(self, text: str) -> list[pair]: ...
 
 class pair:

@@ -72,7 +72,7 @@ cdef class TagModel(CharacterTable):
         self.log_start = stored.array("log_start", "d")
         self.log_trans = stored.array("log_trans", "d")
         self.character_states = stored.array("character_states", "Q")
-        self.first_emission = stored.array("first_emission", "I")
+        self.first_emission = first_emission = stored.array("first_emission", "I")
         self.emitting_states = stored.array("emitting_states", "B")
         self.log_emit = stored.array("log_emit", "d")
         super().__init__(stored, len(self.first_emission) - 1)
@@ -80,7 +80,7 @@ cdef class TagModel(CharacterTable):
             len(self.state_tags) == len(self.state_ends_word) == len(self.log_start) == N_STATES
             and len(self.log_trans) == N_STATES * N_STATES
             and len(self.character_states) == (len(self.first_emission) - 1) * 8
-            and all(0 <= b - a <= N_STATES for a, b in pairwise(stored.array("first_emission", "I")))
+            and all(0 <= end - start <= N_STATES for start, end in pairwise(first_emission))
             and self.first_emission[len(self.first_emission) - 1] == len(self.log_emit)
             and len(self.emitting_states) == len(self.log_emit)
             and max(stored.array("state_tags", "B")) < len(self.tag_names)
@@ -200,8 +200,8 @@ cdef class TagCutter(RouteCutter):
     # The index in `tag_names` of each tag of the model, the dictionary and the user.
     cdef const int32_t[::1] model_tags, dictionary_tags, user_tags
 
-    def __init__(self, Words words, TagModel model, split_text=None, split_pool=None):
-        BlockCutter.__init__(self, words, b"+#&._", split_text, split_pool)
+    def __init__(self, Words words, scanning, TagModel model):
+        BlockCutter.__init__(self, words, scanning)
         self.model, self.uses_hmm = model, model is not None
         numbers = {"x": OTHER, "m": NUMBER, "eng": ENGLISH}
         self.model_tags = number_tags(model.tag_names if self.uses_hmm else (), numbers)

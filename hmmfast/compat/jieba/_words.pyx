@@ -168,6 +168,8 @@ cdef class Words:
         self.splits[word] = None
 
     def set_total(self, total):
+        if not 0 <= total < INFINITY:
+            raise InputError(f"the total of the frequencies must be 0 or more, not {total}")
         self.total, self.cutters = total, {}
 
     def add(self, str word not None, count, tag):

@@ -103,6 +103,8 @@ def test_dag_and_route(our_tagger, their_tagger, texts):
     "patterns",
     [
         {"re_han_default": "(.+)", "posseg.re_han_internal": "(.+)"},
+        {"re_han_default": r"([\w. \n]+)", "posseg.re_han_internal": "([^，\r%]+)"},
+        {"re_han_default": "(.+?[，c])", "posseg.re_han_internal": "([^a-z]+)"},
         {
             "re_han_default": "([\u4e00-\u9fd5a-z ]+)",
             "re_skip_default": r"(\s+|\d+)",

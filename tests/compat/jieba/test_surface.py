@@ -122,6 +122,8 @@ def test_full_mode_joins_only_what_touches(ours):
 def test_a_negative_frequency_is_refused_at_once(ours):
     with pytest.raises(InputError, match="杭研"):
         ours.add_word("杭研", -1)
+    with pytest.raises(InputError, match="total"):
+        ours.dt.total = float("inf")
     assert (ours.dt.total, ours.lcut(TEXT)) == (60_101_967, WORDS)
 
 
