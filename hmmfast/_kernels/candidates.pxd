@@ -1,18 +1,25 @@
-# Viterbi where each step allows only a few of the states, and brings its own arc scores.
+# Viterbi where each step allows only a few of the states, and may adjust their arcs.
 #
-#   score[t][j] = max over i of ((score[t-1][i] + i.log_leave[j.state])
-#                                + j.log_enter[i.state]) + j.log_emit
+#   score[t][j] = max over i of (score[t-1][i] + i.log_leave[j.state] + adjustment) + j.log_emit
 #
 # for candidates i of step t-1 and j of step t, summed in that order. Of the candidates whose
-# complete sums tie, minus infinity included, the first wins.
+# complete sums tie, minus infinity included, the first wins. Without `is_adjusted`, this is a plain
+# HMM. With it, both ends of an arc adjust its score, each by the state at the other end.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int8_t, int32_t
 
+
+cdef enum:
+    ADJUSTMENT_UNITS = 16  # per nat
+
+cdef struct Adjustment:
+    int8_t leaving   # for this state at the next step
+    int8_t entering  # from this state at the previous step
 
 cdef struct Candidate:
-    const double* log_leave  # by the next step's state: in a plain HMM, a transition row
-    const double* log_enter  # by the previous step's state; read only if `has_enter`
-    double log_emit          # at the first step, the start score too
+    const double* log_leave        # a transition row
+    const Adjustment* adjustments  # by state; read only if `is_adjusted`
+    double log_emit                # at the first step, the start score too
     int32_t state
 
 # Steps may share their candidates.
@@ -21,10 +28,32 @@ cdef struct Step:
     Py_ssize_t n_candidates  # at least 1
 
 
+cdef struct Arc:
+    double score  # of the best path that ends with it
+    Py_ssize_t source
+
+
+cdef inline Arc best_arc(
+    const Candidate* sources,
+    Py_ssize_t n_sources,
+    const double* scores,  # per source
+    const Candidate* target,
+    bint is_adjusted,
+) noexcept nogil:
+    """One cell of the recursion. Sources are compared before `log_emit` is added."""
+    cdef double score, best = follow_arc(scores[0], sources, target, is_adjusted)
+    cdef Py_ssize_t i, winner = 0
+    for i in range(1, n_sources):
+        score = follow_arc(scores[i], &sources[i], target, is_adjusted)
+        winner += (i - winner) & -<Py_ssize_t>(score > best)
+        best = best if best > score else score
+    return Arc(best + target.log_emit, winner)
+
+
 cdef inline double viterbi_candidates(
     const Step* steps,
     Py_ssize_t n_steps,  # at least 1
-    bint has_enter,
+    bint is_adjusted,
     double* scores,      # scratch: one per candidate of every step
     int32_t* path,       # out: the state at each step
 ) noexcept nogil:
@@ -41,11 +70,7 @@ cdef inline double viterbi_candidates(
     for t in range(1, n_steps):
         for j in range(steps[t].n_candidates):
             target = &steps[t].candidates[j]
-            best = follow_arc(scores[0], sources, target, has_enter)
-            for i in range(1, n_sources):
-                score = follow_arc(scores[i], &sources[i], target, has_enter)
-                best = best if best > score else score
-            scores[n_sources + j] = best + target.log_emit
+            scores[n_sources + j] = best_arc(sources, n_sources, scores, target, is_adjusted).score
         scores += n_sources
         sources = steps[t].candidates
         n_sources = steps[t].n_candidates
@@ -62,18 +87,21 @@ cdef inline double viterbi_candidates(
         n_sources = steps[t - 1].n_candidates
         best = scores[winner]
         scores -= n_sources
-        winner = 0
-        while winner < n_sources - 1 and (
-            follow_arc(scores[winner], &sources[winner], target, has_enter) + target.log_emit < best
-        ):
-            winner += 1
+        for winner in range(n_sources):
+            score = follow_arc(scores[winner], &sources[winner], target, is_adjusted)
+            if score + target.log_emit >= best:
+                break
         target = &sources[winner]
     path[0] = target.state
     return path_score
 
 
 cdef inline double follow_arc(
-    double score, const Candidate* source, const Candidate* target, bint has_enter
+    double score, const Candidate* source, const Candidate* target, bint is_adjusted
 ) noexcept nogil:
     score += source.log_leave[target.state]
-    return score + target.log_enter[source.state] if has_enter else score
+    if is_adjusted:
+        score += (1.0 / <int>ADJUSTMENT_UNITS) * (
+            source.adjustments[target.state].leaving + target.adjustments[source.state].entering
+        )
+    return score

@@ -1,0 +1,62 @@
+"""`hmmfast evaluate segmenter`."""
+
+from itertools import chain
+from pathlib import Path
+
+import click
+
+from hmmfast.cli.labelled_options import corpora_argument, format_option, json_option
+from hmmfast.cli.options import encoding_option, user_dict_option
+from hmmfast.cli.report import print_figures, print_json
+from hmmfast.text.dictionary import read_dictionary
+from hmmfast.text.labelled import read_words
+from hmmfast.text.metrics import score_segmenter
+from hmmfast.text.segmenter import Segmenter
+
+
+@click.command("segmenter")
+@corpora_argument
+@click.option("--model", "-m", default="zh", show_default=True, help="A bundled name or a file.")
+@user_dict_option
+@click.option(
+    "--vocabulary",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="The words that don't count as OOV, one a line.  [default: the model's training words]",
+)
+@format_option
+@encoding_option
+@json_option
+def command(
+    corpora: tuple[Path, ...],
+    model: str,
+    user_dicts: tuple[Path, ...],
+    vocabulary: Path | None,
+    format: str | None,
+    encoding: str,
+    as_json: bool,
+) -> None:
+    """Score a segmenter against segmented text.
+
+    Reports precision, recall and F1 over whole words, and the recall of out-of-vocabulary words.
+    """
+    segmenter = Segmenter.load(model)
+    for path in user_dicts:
+        segmenter = segmenter.with_dictionary(path)
+    known = frozenset(read_dictionary(vocabulary, encoding)) if vocabulary else segmenter.vocabulary
+    gold = chain.from_iterable(
+        read_words(path, format=format, encoding=encoding) for path in corpora
+    )
+    scores = score_segmenter(segmenter.cut_batch, gold, known.__contains__)
+    if not scores.n_gold:
+        raise click.ClickException(f"no words to score in {', '.join(map(str, corpora))}")
+    figures = {
+        "sentences": scores.n_sentences,
+        "words": scores.n_gold,
+        "precision": scores.precision,
+        "recall": scores.recall,
+        "f1": scores.f1,
+        "oov_rate": scores.oov_rate,
+        "oov_recall": scores.oov_recall,
+    }
+    (print_json if as_json else print_figures)(figures)

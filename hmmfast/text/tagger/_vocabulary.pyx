@@ -1,0 +1,264 @@
+"""The words that a tagger knows, and the features by which it guesses the tags of others."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+from cpython.unicode cimport PyUnicode_AsUCS4Copy
+from libc.math cimport expf, sqrtf
+from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
+
+from hmmfast.text.tagger._key_table cimport Slot, allocate_table, find_slot, insert, label_of, mix
+
+from hmmfast.errors import InputError
+
+
+# These read constant tables, so they need no GIL.
+cdef extern from "Python.h" nogil:
+    uint32_t to_lower "Py_UNICODE_TOLOWER"(uint32_t char_)
+    uint32_t to_upper "Py_UNICODE_TOUPPER"(uint32_t char_)
+    bint is_upper "Py_UNICODE_ISUPPER"(uint32_t char_)
+    bint is_lower "Py_UNICODE_ISLOWER"(uint32_t char_)
+    bint is_digit "Py_UNICODE_ISDECIMAL"(uint32_t char_)
+    bint is_letter "Py_UNICODE_ISALPHA"(uint32_t char_)
+
+# Saved models depend on the numbers below.
+cdef enum Template:
+    BIAS = 1
+    SHAPE = 2
+    LENGTH = 3
+    SUFFIX = 4
+    PREFIX = 5
+    ENDING = 6
+    CHARACTER = 7
+    OTHER_CASE = 8
+    STEM = 9
+    STEM_AND_SUFFIX = 10
+    TAIL = 11
+    CAPITALISED_SUFFIX = 12
+
+# Any other character is a class of its own, below these.
+cdef enum CharClass:
+    SYMBOL = 0x10FFFF
+    UPPER = 0x110000
+    LOWER = 0x110001
+    DIGIT = 0x110002
+    CASELESS = 0x110003
+
+cdef enum:
+    MAX_FORM = 32  # of a longer word, only the two ends are looked at
+
+FEATURES_PER_WORD = MAX_FEATURES
+
+
+cdef inline uint32_t char_class(uint32_t char_) noexcept nogil:
+    if 0x3400 <= char_ <= 0x9FFF:
+        return CASELESS
+    if is_lower(char_):
+        return LOWER
+    if is_upper(char_):
+        return UPPER
+    if is_digit(char_):
+        return DIGIT
+    # The range holds the vowel signs of Indic and South-East Asian scripts, which aren't letters.
+    return <uint32_t>CASELESS if is_letter(char_) or 0x900 <= char_ < 0x1100 else char_
+
+
+cdef inline uint64_t feature(Template kind, uint64_t first=0, uint64_t second=0) noexcept nogil:
+    return mix(mix(mix(0, kind), first), second)
+
+
+cdef int spelling_features(
+    const uint32_t* form, const uint32_t* lower, int n_chars, uint64_t* keys
+) noexcept nogil:
+    cdef uint32_t initial = char_class(form[0]), kind, last_kind = initial
+    cdef uint64_t shape = feature(SHAPE, initial)
+    cdef uint64_t suffix = feature(SUFFIX), prefix = feature(PREFIX)
+    cdef int i, n_runs = 1, n_keys = 3
+    for i in range(1, n_chars):
+        kind = char_class(form[i])
+        if kind != last_kind and n_runs < 6:
+            shape, last_kind, n_runs = mix(shape, kind), kind, n_runs + 1
+    keys[0] = shape
+    keys[1] = feature(LENGTH, max(initial, <uint32_t>SYMBOL), min(n_chars, 6))
+    keys[2] = mix(feature(ENDING, initial, min(n_chars, 3)), lower[n_chars - 1])
+    for i in range(min(n_chars, 5)):
+        keys[n_keys] = suffix = mix(suffix, lower[n_chars - 1 - i])
+        n_keys += 1
+    if initial == UPPER and n_chars > 2:
+        keys[n_keys] = feature(CAPITALISED_SUFFIX, form[n_chars - 2], form[n_chars - 1])
+        n_keys += 1
+    for i in range(min(n_chars, 3)):
+        keys[n_keys] = prefix = mix(prefix, lower[i])
+        n_keys += 1
+    if initial == CASELESS:
+        for i in range(min(n_chars, 4)):
+            keys[n_keys] = feature(CHARACTER, lower[i])
+            n_keys += 1
+    return n_keys
+
+
+cdef inline const Slot* find_word(
+    Vocabulary vocabulary, const uint32_t* chars, int n_chars
+) noexcept nogil:
+    return find_slot(&vocabulary.table, word_key(vocabulary.folding, chars, n_chars))
+
+
+cdef int case_features(
+    Vocabulary vocabulary, const uint32_t* form, const uint32_t* lower, int n_chars, uint64_t* keys
+) noexcept nogil:
+    """The tag of the word in lower case, with a capital, or in capitals."""
+    cdef uint32_t variant[MAX_FORM]
+    cdef const Slot* word
+    cdef int i, style, n_capitals
+    cdef bint differs
+    for style in range(3):
+        n_capitals = style if style < 2 else n_chars
+        differs = False
+        for i in range(n_chars):
+            variant[i] = to_upper(lower[i]) if i < n_capitals else lower[i]
+            differs |= variant[i] != form[i]
+        word = find_word(vocabulary, variant, n_chars)
+        if differs and word.key:
+            keys[0] = mix(feature(OTHER_CASE, n_capitals > 0, char_class(form[0])), label_of(word))
+            return 1
+    return 0
+
+
+cdef int part_features(
+    Vocabulary vocabulary, uint32_t initial, const uint32_t* lower, int n_chars, uint64_t* keys
+) noexcept nogil:
+    """The tags of the longest known words that begin and that end this one."""
+    cdef int shortest = 1 if initial == CASELESS else 3
+    cdef int n_cut, n_keys = 0
+    cdef const Slot* word
+    for n_cut in range(1, min(3, n_chars - shortest) + 1):
+        word = find_word(vocabulary, lower, n_chars - n_cut)
+        if word.key:
+            keys[0] = feature(STEM, n_cut, label_of(word))
+            keys[1] = mix(feature(STEM_AND_SUFFIX, n_cut, label_of(word)), lower[n_chars - 1])
+            n_keys = 2
+            break
+    for n_cut in range(1, min(5, n_chars - shortest) + 1):
+        word = find_word(vocabulary, lower + n_cut, n_chars - n_cut)
+        if word.key:
+            keys[n_keys] = feature(TAIL, initial, label_of(word))
+            return n_keys + 1
+    return n_keys
+
+
+@cython.final
+cdef class Vocabulary:
+    """Words, given end to end in `text`, with their commonest tags and numbers of candidates.
+
+    `folding` holds pairs of a character and the one to look up in its place.
+    """
+
+    def __cinit__(
+        self,
+        str text not None,
+        const uint16_t[::1] lengths not None,
+        const uint16_t[::1] labels not None,
+        const uint16_t[::1] n_candidates not None,
+        const uint16_t[::1] folding not None,
+    ):
+        cdef Py_ssize_t i, n_words = lengths.shape[0], start = 0
+        cdef uint32_t first = 1  # the sentence boundary has candidate 0
+        cdef uint64_t key
+        if labels.shape[0] != n_words or n_candidates.shape[0] != n_words or folding.shape[0] % 2:
+            raise InputError("the tables of words differ in length")
+        for i in range(N_FOLDED):
+            self.folding[i] = i
+        for i in range(0, folding.shape[0], 2):
+            self.folding[folding[i]] = folding[i + 1]
+        self.memory = []
+        allocate_table(&self.table, n_words, self.memory)
+        cdef uint32_t* chars = <uint32_t*>PyUnicode_AsUCS4Copy(text)
+        try:
+            for i in range(n_words):
+                if start + lengths[i] > len(text):
+                    raise InputError("the words are longer than their text")
+                key = word_key(self.folding, chars + start, lengths[i])
+                insert(&self.table, Slot(key, first, n_candidates[i], labels[i]))
+                start += lengths[i]
+                first += n_candidates[i]
+        finally:
+            PyMem_Free(chars)
+
+    cdef int features(
+        self, const uint32_t* chars, Py_ssize_t n_chars, uint64_t* keys
+    ) noexcept nogil:
+        cdef uint32_t form[MAX_FORM]
+        cdef uint32_t lower[MAX_FORM]
+        cdef int i, n_keys = 1, length = min(n_chars, MAX_FORM)
+        cdef bint has_case = False
+        keys[0] = feature(BIAS)
+        if length == 0:
+            return n_keys
+        for i in range(length):
+            form[i] = lower[i] = fold(
+                self.folding, chars[i if i < MAX_FORM // 2 else n_chars - length + i]
+            )
+            if UPPER <= char_class(form[i]) <= LOWER:
+                lower[i] = to_lower(form[i])
+                has_case = True
+        n_keys += spelling_features(form, lower, length, keys + n_keys)
+        if has_case:
+            n_keys += case_features(self, form, lower, length, keys + n_keys)
+        return n_keys + part_features(self, char_class(form[0]), lower, length, keys + n_keys)
+
+    def write_features(self, list words not None, uint64_t[:, ::1] keys not None):
+        """Write each word's feature keys at the start of its row of `keys`."""
+        cdef Py_ssize_t i
+        cdef uint32_t* chars
+        if keys.shape[0] != len(words) or keys.shape[1] < MAX_FEATURES:
+            raise InputError(f"expected a row of {FEATURES_PER_WORD} keys per word")
+        for i, word in enumerate(words):
+            chars = <uint32_t*>PyUnicode_AsUCS4Copy(<str?>word)
+            self.features(chars, len(word), &keys[i, 0])
+            PyMem_Free(chars)
+
+    def __contains__(self, str word not None):
+        cdef uint32_t* chars = <uint32_t*>PyUnicode_AsUCS4Copy(word)
+        cdef uint64_t key = word_key(self.folding, chars, len(word))
+        PyMem_Free(chars)
+        return find_slot(&self.table, key).key != 0
+
+
+def descend(
+    float[:, ::1] weights,           # per feature and tag; row 0 stands for no feature
+    float[::1] gradient_sums,        # per feature, of squares
+    const int32_t[:, ::1] features,  # per word, rows of `weights`
+    const float[:, ::1] shares,      # per word and tag
+    float[::1] errors,               # scratch, per tag
+    float rate,
+):
+    """One AdaGrad step per word on the cross-entropy of a softmax over its features' weights."""
+    cdef Py_ssize_t word, i, tag, row, n_tags = weights.shape[1]
+    cdef float highest, total, squared, step
+    cdef float* error = &errors[0]
+    cdef float* weight
+    with nogil:
+        for word in range(features.shape[0]):
+            for tag in range(n_tags):
+                error[tag] = 0
+            for i in range(features.shape[1]):
+                if features[word, i]:
+                    weight = &weights[features[word, i], 0]
+                    for tag in range(n_tags):
+                        error[tag] += weight[tag]
+            highest, total, squared = error[0], 0, 0
+            for tag in range(n_tags):
+                highest = max(highest, error[tag])
+            for tag in range(n_tags):
+                error[tag] = expf(error[tag] - highest)
+                total += error[tag]
+            for tag in range(n_tags):
+                error[tag] = error[tag] / total - shares[word, tag]
+                squared += error[tag] * error[tag]
+            for i in range(features.shape[1]):
+                row = features[word, i]
+                if row:
+                    gradient_sums[row] += squared
+                    step = rate / sqrtf(gradient_sums[row])
+                    weight = &weights[row, 0]
+                    for tag in range(n_tags):
+                        weight[tag] -= step * error[tag]

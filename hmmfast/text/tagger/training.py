@@ -1,0 +1,174 @@
+"""Estimate a tagger's tables from counts. docs/tagging.md gives the model and the arrays.
+
+The constants were chosen on development sets of English, Chinese and entity tagging together.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmmfast.errors import InputError
+from hmmfast.text.tagger._tables import COARSE_UNITS_PER_NAT
+from hmmfast.text.tagger.corpus import MAX_CELLS, Corpus, Floats, Ints, quantize, quantize_coarsely
+from hmmfast.text.tagger.counts import TagCounts
+from hmmfast.text.tagger.guesser import Guesser
+from hmmfast.text.tagger.scheme import read_scheme
+
+# A tag is a candidate if it is at least this likely, relative to the word's likeliest. One word
+# can veto a whole entity, so span tags get more room.
+_CANDIDATE_SHARE = 0.01
+_SPAN_CANDIDATE_SHARE = 0.001
+# The guesser's opinion of a known word is worth this many occurrences.
+_GUESS_COUNT = 0.7
+# A word's neighbouring tags back off to its tag's, by a fixed count and one per distinct tag seen.
+_BACK_OFF_COUNT = 2.0
+_BACK_OFF_PER_TAG = 4.5
+_MIN_ROW_COUNT = 2
+_PAIR_WEIGHT = 0.35
+_PAIR_BACK_OFF_COUNT = 0.3
+# A pair that only confirms tags as likely as this isn't kept.
+_OBVIOUS_SHARE = 0.9
+_MAX_PAIRS = 1 << 20
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    """Each word's candidate tags, sorted by word and tag. The first is the boundary."""
+
+    word: Ints
+    tag: Ints
+    probability: Floats  # of the tag, given the word
+    of_token: Ints  # -1 for a token too unlikely to be a candidate
+
+
+def estimate(
+    counts: TagCounts,
+    *,
+    lexicon: Mapping[str, str] | None = None,
+    folding: Mapping[int, int] | None = None,
+    candidate_share: float = _CANDIDATE_SHARE,
+    max_pairs: int = _MAX_PAIRS,
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings and arrays of a model file.
+
+    `lexicon` gives words a class from any other tag set, as a hint. `folding` maps characters to
+    those to look up in their place; it must already have been applied to all words.
+    """
+    if not counts.tokens:
+        raise InputError("there are no tagged words to train on")
+    scheme = read_scheme(counts)
+    corpus = Corpus(counts, scheme.tags, lexicon or {})
+    guesser = Guesser(corpus, lexicon or {})
+    min_share = candidate_share if scheme.free_tag < 0 else _SPAN_CANDIDATE_SHARE
+    candidates = _choose_candidates(corpus, guesser, min_share, scheme.free_tag)
+    token_rows, adjustments = _adjust_arcs(corpus, candidates)
+    log_trans = np.log(_neighbour_tags(corpus, corpus.left, corpus.right)) + scheme.log_allowed
+    pair_words, pair_boosts = _boost_pairs(corpus, candidates, max_pairs)
+
+    rows = candidates.tag.copy()
+    is_candidate = candidates.of_token >= 0
+    rows[candidates.of_token[is_candidate]] = token_rows[is_candidate]
+    log_emit = np.log(candidates.probability / corpus.tag_shares[candidates.tag])
+    settings = {
+        "tags": scheme.tags,
+        "free_tag": scheme.free_tag,
+        "guess_margin": round(-np.log(min_share) * COARSE_UNITS_PER_NAT),
+    }
+    arrays = {
+        "words": "".join(corpus.words).encode("utf-8", "surrogatepass"),
+        "word_lengths": np.fromiter(map(len, corpus.words), np.uint16),
+        "word_labels": guesser.word_labels,
+        "word_candidates": np.bincount(candidates.word)[1:].astype(np.uint16),
+        "folding": np.array(sorted((folding or {}).items()), np.uint16).reshape(-1),
+        "candidate_tags": candidates.tag[1:].astype(np.uint16),
+        "candidate_rows": rows[1:].astype(np.uint16),
+        "candidate_scores": quantize(log_emit[1:]),
+        "transitions": quantize(log_trans),
+        "adjustments": adjustments,
+        "pair_words": pair_words.reshape(-1),
+        "pair_boosts": pair_boosts,
+        "feature_keys": guesser.keys[1:],
+        "feature_weights": quantize_coarsely(guesser.weights[1:]),
+        "tag_scores": quantize(np.log(corpus.tag_shares[:-1])),
+    }
+    return settings, arrays
+
+
+def _choose_candidates(
+    corpus: Corpus, guesser: Guesser, min_share: float, free_tag: int
+) -> _Candidates:
+    parts = [(np.array([0]), np.array([corpus.n_tags]), np.ones(1))]
+    for words, counts in corpus.tag_counts(np.arange(1, len(corpus.words) + 1)):
+        shares = counts + _GUESS_COUNT * guesser.probabilities(words).clip(1e-9)
+        shares /= shares.sum(axis=1, keepdims=True)
+        is_kept = shares >= min_share * shares.max(axis=1, keepdims=True)
+        if free_tag >= 0:
+            is_kept[:, free_tag] = True
+        rows, tags = np.nonzero(is_kept)
+        parts.append((words[rows], tags, shares[is_kept]))
+    word, tag, probability = map(np.concatenate, zip(*parts, strict=True))
+
+    keys, token_keys = word << 16 | tag, corpus.token_word << 16 | corpus.token_tag
+    found = np.searchsorted(keys, token_keys).clip(max=len(keys) - 1)
+    return _Candidates(word, tag, probability, np.where(keys[found] == token_keys, found, -1))
+
+
+def _neighbour_tags(corpus: Corpus, tokens: Ints, neighbours: Ints) -> Floats:
+    """P(the neighbour's tag | tag), given the two sides of the bigrams in either order."""
+    counts = corpus.by_tag(corpus.token_tag[tokens], neighbours, corpus.n_tags + 1)
+    counts += 2 * corpus.tag_shares
+    return counts / counts.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+
+def _adjust_arcs(corpus: Corpus, candidates: _Candidates) -> tuple[Ints, NDArray[np.int8]]:
+    """Each token's row, and the rows: one per tag, shared by rare words, then one per common token.
+
+    A row holds log P(neighbour's tag | word, tag) / P(neighbour's tag | tag), for both neighbours.
+    """
+    n_states = corpus.n_tags + 1
+    by_count = np.argsort(-corpus.token_count[1:], kind="stable") + 1
+    is_common = (corpus.token_count >= _MIN_ROW_COUNT) & (candidates.of_token >= 0)
+    common = by_count[is_common[by_count]][: min(MAX_CELLS // n_states, 0xFFFF - n_states)]
+    token_rows = corpus.token_tag.copy()
+    token_rows[common] = n_states + np.arange(len(common))
+    row_tags = np.concatenate([np.arange(n_states), corpus.token_tag[common]])
+
+    sides = []
+    for tokens, neighbours in (corpus.left, corpus.right), (corpus.right, corpus.left):
+        counts = corpus.by_tag(token_rows[tokens], neighbours, len(row_tags))
+        back_off = _BACK_OFF_COUNT + _BACK_OFF_PER_TAG * np.count_nonzero(counts, axis=1)[:, None]
+        ratios = counts / _neighbour_tags(corpus, tokens, neighbours)[row_tags] + back_off
+        sides.append(quantize_coarsely(np.log(ratios / (counts.sum(axis=1)[:, None] + back_off))))
+    return token_rows, np.stack(sides, axis=2)
+
+
+def _boost_pairs(
+    corpus: Corpus, candidates: _Candidates, max_pairs: int
+) -> tuple[NDArray[np.uint32], NDArray[np.int8]]:
+    """Pairs of adjacent words, and how much each raises every candidate of its two words."""
+    sizes = np.bincount(candidates.word)
+    firsts = np.cumsum(sizes) - sizes
+    tokens = np.stack([corpus.left, corpus.right], axis=1)
+    words, seen_as = corpus.token_word[tokens], candidates.of_token[tokens]
+    keys, pair_of = np.unique(words[:, 0] << 32 | words[:, 1], return_inverse=True)
+
+    is_choice = (seen_as >= 0) & (sizes[words] > 1)
+    is_telling = (is_choice & (candidates.probability[seen_as] < _OBVIOUS_SHARE)).any(axis=1)
+    evidence = np.bincount(pair_of, corpus.count * is_telling)
+    kept = np.argsort(-evidence, kind="stable")[: min(np.count_nonzero(evidence), max_pairs)]
+    pairs = np.stack([keys[kept] >> 32, keys[kept] & 0xFFFFFFFF], axis=1)
+    ranks = np.full(len(keys), -1)
+    ranks[kept] = np.arange(len(kept))
+
+    # A cell for each candidate of each side of each pair, end to end.
+    lengths = sizes[pairs].ravel()
+    starts = (np.cumsum(lengths) - lengths).reshape(-1, 2)
+    bigram, side = np.nonzero(is_choice & (ranks[pair_of, None] >= 0))
+    seen, pair = seen_as[bigram, side], ranks[pair_of[bigram]]
+    cells = starts[pair, side] + seen - firsts[words[bigram, side]]
+    surprise = corpus.count[bigram] / (_PAIR_BACK_OFF_COUNT * candidates.probability[seen])
+    boosts = _PAIR_WEIGHT * np.log1p(np.bincount(cells, surprise, lengths.sum()))
+    return pairs.astype(np.uint32), quantize_coarsely(boosts)
