@@ -21,6 +21,7 @@ Tables = tuple[Mapping[str, Any], Mapping[str, Any]]
 """The settings and the arrays of a model file."""
 Compiled = TypeVar("Compiled")
 
+_FOLDER_ERRORS = OSError, RuntimeError  # the latter for a user without a home folder
 _in_use: "WeakValueDictionary[str, Any]" = WeakValueDictionary()
 
 
@@ -37,16 +38,19 @@ def load_compiled(
     name = f"jieba-{kind}-{LAYOUT}-{hashlib.sha256(digests).hexdigest()[:32]}"
     compiled: Compiled | None = _in_use.get(name)
     if compiled is None:
-        path = Path(folder or user_cache_path("hmmfast"), f"{name}.hmm")
         try:
-            compiled = check(model_file.read(path, name))
-        except (OSError, ModelFileError):
+            compiled = check(model_file.read(_path(folder, name), name))
+        except (*_FOLDER_ERRORS, ModelFileError):
             data = model_file.pack(name, *compile_tables(*sources))
             compiled = check(model_file.unpack(data, name))
-            with suppress(OSError):
-                _store(path, data)
+            with suppress(*_FOLDER_ERRORS):
+                _store(_path(folder, name), data)
         _in_use[name] = compiled
     return compiled
+
+
+def _path(folder: str | None, name: str) -> Path:
+    return Path(folder or user_cache_path("hmmfast"), f"{name}.hmm")
 
 
 def _store(path: Path, data: bytes) -> None:

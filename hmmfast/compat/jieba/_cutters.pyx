@@ -9,13 +9,13 @@ from libc.string cimport memcpy
 from hmmfast._kernels.bmes cimport (
     ArcScores,
     StateScores,
+    arc_scores,
     bmes_last_state,
     bmes_previous,
     bmes_step,
     ends_word,
     state_scores,
 )
-from hmmfast._kernels.pair cimport pair_of
 from hmmfast._kernels.word_lattice cimport Lattice, Position, viterbi_words
 from hmmfast.compat.jieba._lattice cimport PATH_BUFFER, WORD_BUFFER, find_words, in_block, is_han
 from hmmfast.compat.jieba._words cimport Edit, Snapshot, Words, WordsView, find_edit, is_word
@@ -285,11 +285,8 @@ cdef class AccurateCutter(RouteCutter):
         if path == NULL:
             return -1
         cdef const double* first = &self.model.log_start[0]
-        cdef const double* trans = &self.model.log_trans[0]
         cdef const double* emit = &self.model.log_emit[4 * row_of(self.model, chars[start])]
-        cdef ArcScores arcs
-        arcs.from_b, arcs.from_m = pair_of(trans[1], trans[2]), pair_of(trans[5], trans[6])
-        arcs.from_e, arcs.from_s = pair_of(trans[8], trans[11]), pair_of(trans[12], trans[15])
+        cdef ArcScores arcs = arc_scores(&self.model.log_trans[0])
         cdef StateScores emissions, best = state_scores(
             first[0] + emit[0], first[1] + emit[1], first[2] + emit[2], first[3] + emit[3]
         )

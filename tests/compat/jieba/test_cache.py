@@ -55,6 +55,14 @@ def test_a_folder_that_cannot_be_made(dictionary):
     assert cut(dictionary, dictionary / "cache") == "他来/到了"
 
 
+def test_a_user_without_a_home(dictionary, monkeypatch):
+    def no_home(_):
+        raise RuntimeError("could not determine the home directory")
+
+    monkeypatch.setattr(_cache, "user_cache_path", no_home)
+    assert cut(dictionary, "") == "他来/到了"
+
+
 def test_the_key_is_the_content_and_old_files_go(dictionary, tmp_path, monkeypatch):
     monkeypatch.setattr(_cache, "MAX_CACHE_BYTES", 1)
     assert cut(dictionary, tmp_path) == "他来/到了"
