@@ -1,0 +1,212 @@
+"""Posteriors and expected counts: forward through every block, then backward.
+
+On the way back a block needs its outgoing rows again. When posteriors are wanted, the rows wait
+in the output that they will become. Otherwise the block is computed again from a checkpoint.
+"""
+
+from libc.string cimport memcpy
+
+from hmmfast._kernels.arena cimport Arena, new_arena, release, take_doubles
+from hmmfast._kernels.block cimport (
+    Block, count_blocks, count_members, count_steps, ends_here, first_position, next_group,
+    resume_from, row_offset, save_checkpoint,
+)
+from hmmfast._kernels.forward cimport all_given_up, forward_block
+from hmmfast._kernels.job cimport (
+    DONE, NO_MEMORY, STOPPED, Chain, Job, Status, Steps, must_stop, step_work
+)
+from hmmfast._kernels.matrix cimport DENSE, Matrix
+from hmmfast._kernels.product cimport add_outer_products
+from hmmfast._kernels.rows cimport pad_row, row_sum, scale_row, unpad_row
+from hmmfast._kernels.steps cimport row_at
+from hmmfast._kernels.sweeps cimport Sweep, prepare_sweep, sweep_backward, sweep_forward
+from hmmfast._kernels.vector cimport LANES, add, load, specialised, store
+from hmmfast._kernels.weights cimport weigh
+
+
+cdef struct History:
+    double* checkpoints  # for each block, the outgoing rows of the step before it
+    double* factors  # for each block, a copy of `Sweep.factors`, when rows wait in the output
+
+
+cdef inline Status posteriors(Job* job) noexcept nogil:
+    """Write each sequence's log-likelihood and posteriors, and its counts onto zeros.
+
+    A sequence that is impossible or given up adds nothing to the counts.
+    """
+    cdef Arena arena = new_arena()
+    cdef Sweep sweep
+    cdef Block* block = &sweep.block
+    cdef History history = History(NULL, NULL)
+    prepare_sweep(&sweep, job, &arena)
+    sweep.returning = take_doubles(&arena, (block.capacity + 1) * block.pitch)
+    if block.max_blocks > 1:
+        history.checkpoints = take_doubles(&arena, block.max_blocks * block.pitch)
+        if job.lattice != NULL:
+            history.factors = take_doubles(&arena, block.max_blocks * _count_slots(block))
+
+    cdef Status status = NO_MEMORY if arena.failed else DONE
+    while status == DONE and next_group(job, block):
+        status = _go_forward(job, &sweep, history)
+        if status == DONE and not all_given_up(job, block):
+            status = _go_back(job, &sweep, history)
+    release(&arena)
+
+    cdef Py_ssize_t cell
+    if job.counts.columns != NULL:
+        # Every term of an arc's count has that arc's weight as a factor.
+        for cell in range(job.chain.n_states * job.chain.stride):
+            job.counts.columns[cell] *= job.chain.columns[cell]
+    return status
+
+
+cdef inline Py_ssize_t _count_slots(const Block* block) noexcept nogil:
+    return block.max_members * block.capacity
+
+
+cdef inline Status _go_forward(Job* job, Sweep* sweep, History history) noexcept nogil:
+    cdef Block* block = &sweep.block
+    cdef Py_ssize_t k, m, n_blocks = count_blocks(block, 0), n_slots = _count_slots(block)
+    cdef Status status
+    for k in range(n_blocks):
+        status = forward_block(job, sweep, k)
+        if status != DONE or all_given_up(job, block):
+            return status
+        if k > 0:
+            save_checkpoint(block, history.checkpoints + k * block.pitch)
+        if k < n_blocks - 1 and job.lattice != NULL:
+            memcpy(history.factors + k * n_slots, sweep.factors, n_slots * sizeof(double))
+            for m in range(count_members(block, 0)):
+                _write_rows(job, block, m, block.outgoing)
+    return DONE
+
+
+cdef inline Status _go_back(Job* job, Sweep* sweep, History history) noexcept nogil:
+    cdef Block* block = &sweep.block
+    cdef Py_ssize_t k, m, n_blocks = count_blocks(block, 0)
+    cdef Status status = DONE
+    for k in reversed(range(n_blocks)):
+        if k < n_blocks - 1:
+            _carry_back(job, sweep)
+            status = _restore(job, sweep, history, k)
+        if status == DONE:
+            status = sweep_backward(job, &job.chain.reverse_weights, sweep)
+        if status != DONE:
+            return status
+        for m in range(count_members(block, 0)):
+            if job.lattice != NULL:
+                _write_rows(job, block, m, block.incoming)
+            if job.counts.columns != NULL:
+                _count_states(job, block, m)
+                _count_arcs(job, sweep, m)
+                if must_stop(job, count_steps(block, m) * step_work(&job.chain.weights)):
+                    return STOPPED
+    return DONE
+
+
+cdef inline void _carry_back(const Job* job, Sweep* sweep) noexcept nogil:
+    """Make the block's first returning rows the ones that follow the block before it."""
+    cdef Block* block = &sweep.block
+    cdef Py_ssize_t m
+    cdef double total
+    cdef double* row
+    for m in range(count_members(block, 0)):
+        row = sweep.returning + row_offset(block, m, block.capacity)
+        memcpy(row, sweep.returning + row_offset(block, m, 0), block.stride * sizeof(double))
+        # This total is 1 but for rounding, which would otherwise add up over a long sequence.
+        total = row_sum(block.incoming + row_offset(block, m, 0), job.chain.n_states)
+        if total > 0:
+            scale_row(row, block.stride, 1 / total)
+
+
+cdef inline Status _restore(Job* job, Sweep* sweep, History history, Py_ssize_t k) noexcept nogil:
+    """Bring back block k's weights, factors and outgoing rows."""
+    cdef Block* block = &sweep.block
+    cdef Py_ssize_t m, n_slots = _count_slots(block)
+    block.start = k * block.capacity
+    if k > 0:
+        resume_from(block, history.checkpoints + k * block.pitch)
+    for m in range(count_members(block, 0)):
+        weigh(job, block, m, sweep.weights)
+    if job.lattice == NULL:
+        return sweep_forward(job, &job.chain.weights, sweep)
+    memcpy(sweep.factors, history.factors + k * n_slots, n_slots * sizeof(double))
+    for m in range(count_members(block, 0)):
+        _read_rows(job, block, m, block.outgoing)
+    return DONE
+
+
+cdef inline void _write_rows(
+    const Job* job, const Block* block, Py_ssize_t m, const double* rows
+) noexcept nogil:
+    """Copy member m's part of the block's `rows` to the output."""
+    cdef Py_ssize_t t, n = job.chain.n_states, pitch = block.pitch, count = count_steps(block, m)
+    cdef double* out = job.lattice + first_position(job, block, m) * n
+    rows += row_offset(block, m, 0)
+    if pitch == n:
+        memcpy(out, rows, count * n * sizeof(double))
+        return
+    for t in range(count):
+        unpad_row(rows + t * pitch, n, out + t * n)
+
+
+cdef inline void _read_rows(
+    const Job* job, const Block* block, Py_ssize_t m, double* rows
+) noexcept nogil:
+    cdef Py_ssize_t t, n = job.chain.n_states, pitch = block.pitch, count = count_steps(block, m)
+    cdef const double* out = job.lattice + first_position(job, block, m) * n
+    rows += row_offset(block, m, 0)
+    if pitch == n:
+        memcpy(rows, out, count * n * sizeof(double))
+        return
+    for t in range(count):
+        pad_row(out + t * n, n, 0, rows + t * pitch)
+
+
+cdef inline void _count_states(const Job* job, const Block* block, Py_ssize_t m) noexcept nogil:
+    cdef const double* rows = block.incoming + row_offset(block, m, 0)
+    cdef Py_ssize_t t, count = count_steps(block, m), stride = block.stride, pitch = block.pitch
+    cdef Py_ssize_t position = first_position(job, block, m)
+    cdef double* emission = job.counts.emission
+    cdef Steps steps = job.steps
+    if block.start == 0:
+        _add_row(rows, stride, job.counts.start)
+    if ends_here(block, m):
+        _add_row(rows + (count - 1) * pitch, stride, job.counts.end)
+    if emission != NULL:
+        for t in range(count):
+            _add_row(rows + t * pitch, stride, emission + row_at(steps, position + t) * stride)
+
+
+cdef inline specialised _add_row(
+    const double* row, Py_ssize_t stride, double* totals
+) noexcept nogil:
+    cdef Py_ssize_t v
+    for v in range(stride // LANES):
+        store(totals + v * LANES, add(load(totals + v * LANES), load(row + v * LANES)))
+
+
+cdef inline void _count_arcs(const Job* job, const Sweep* sweep, Py_ssize_t m) noexcept nogil:
+    """columns[j, i] += outgoing[t - 1, i] * returning[t, j], for member m's steps in the block."""
+    cdef const Block* block = &sweep.block
+    cdef const Chain* chain = job.chain
+    cdef Py_ssize_t first = 1 if block.start == 0 else 0
+    cdef Py_ssize_t t, destination, arc, source, count = count_steps(block, m) - first
+    cdef const double* returning = sweep.returning + row_offset(block, m, first)
+    cdef const double* before = block.outgoing + row_offset(block, m, first - 1)
+    if chain.weights.layout == DENSE:
+        add_outer_products(
+            returning, before, block.pitch, count, chain.n_states, job.counts.columns
+        )
+        return
+
+    cdef const Matrix* arcs = &chain.arcs
+    cdef double* column
+    cdef double weight
+    for destination in range(chain.n_states):
+        column = job.counts.columns + destination * chain.stride
+        for t in range(count):
+            weight = returning[t * block.pitch + destination]
+            for arc in range(arcs.starts[destination], arcs.starts[destination + 1]):
+                source = arcs.sources[arc]
+                column[source] += weight * before[t * block.pitch + source]

@@ -1,0 +1,53 @@
+"""Small operations on one padded row."""
+
+from libc.math cimport INFINITY
+
+from hmmfast._kernels.vector cimport (
+    LANES, larger, largest, load, load_part, specialised, splat, store, store_part, times, vec
+)
+
+
+cdef inline double row_max(const double* row, Py_ssize_t stride) noexcept nogil:
+    cdef vec top = splat(-INFINITY)
+    cdef Py_ssize_t v
+    for v in range(stride // LANES):
+        top = larger(top, load(row + v * LANES))
+    return largest(top)
+
+
+cdef inline double row_sum(const double* row, Py_ssize_t n_states) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t state
+    for state in range(n_states):
+        total += row[state]
+    return total
+
+
+cdef inline void fill_row(double* row, Py_ssize_t n_states, double value) noexcept nogil:
+    """Set every state to `value`, and the padding to 0."""
+    cdef Py_ssize_t state
+    store(row + (n_states - 1) // LANES * LANES, splat(0))
+    for state in range(n_states):
+        row[state] = value
+
+
+cdef inline void scale_row(double* row, Py_ssize_t stride, double factor) noexcept nogil:
+    cdef Py_ssize_t v
+    for v in range(stride // LANES):
+        store(row + v * LANES, times(load(row + v * LANES), splat(factor)))
+
+
+cdef inline specialised pad_row(
+    const double* source, Py_ssize_t n_states, double fill, double* row
+) noexcept nogil:
+    cdef Py_ssize_t v
+    for v in range((n_states + LANES - 1) // LANES):
+        store(row + v * LANES, load_part(source + v * LANES, n_states - v * LANES, fill))
+
+
+cdef inline specialised unpad_row(
+    const double* row, Py_ssize_t n_states, double* target
+) noexcept nogil:
+    cdef Py_ssize_t v
+    for v in range((n_states + LANES - 1) // LANES):
+        store_part(target + v * LANES, n_states - v * LANES, load(row + v * LANES))

@@ -1,0 +1,246 @@
+"""The Viterbi recursion for any number of states.
+
+    incoming[t, j] = max over i of (outgoing[t - 1, i] + trans[i, j])
+    outgoing[t, j] = incoming[t, j] + emit[t, j]
+
+The way forward only adds and takes maxima. The way back finds each winner again, at O(N) a step.
+
+Only two blocks of rows are held. Each block is traced back as soon as it is computed, from its
+best last state. That is a guess, which the next block's trace corrects. Paths merge quickly, so
+the correction seldom reaches further; when it does, the older block is computed again from its
+checkpoint. The result is always the exact path.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memcpy
+
+from hmmfast._kernels.arena cimport Arena, new_arena, release, take, take_doubles
+from hmmfast._kernels.beam cimport Beam, prune
+from hmmfast._kernels.block cimport (
+    FEW_STATES, Block, count_blocks, count_members, count_steps, ends_here, find_member_scores,
+    last_rows, new_block, next_group, resume_from, row_offset, save_checkpoint, take_rows,
+)
+from hmmfast._kernels.few_viterbi cimport best_last_state, few_state_viterbi
+from hmmfast._kernels.job cimport (
+    BAD_SCORE, DONE, NO_MEMORY, SCORE_LIMIT, STOPPED, Chain, Job, Status, must_stop, step_work
+)
+from hmmfast._kernels.matrix cimport DENSE
+from hmmfast._kernels.product cimport max_plus, max_plus_from
+from hmmfast._kernels.rows cimport row_max
+from hmmfast._kernels.vector cimport (
+    ALL_LANES, LANES, add, equal_bits, larger, leading_zeros, less_bits, load, load_part,
+    lowest_bit, splat, store, vec,
+)
+
+
+cdef struct Decoder:
+    Block[2] blocks  # block k of a sequence goes in blocks[k % 2]
+    Beam beam
+    double* checkpoints  # for each block, the outgoing rows of the step before it
+    int32_t* entries  # for each block and member, the path's state at that step
+
+
+cdef inline Status viterbi(Job* job) noexcept nogil:
+    """Write each sequence's best path and its score. An impossible one's path is left undefined."""
+    if job.chain.n_states <= FEW_STATES and job.beam_width == 0:
+        return few_state_viterbi(job)
+
+    cdef Arena arena = new_arena()
+    cdef Decoder decoder
+    cdef Block* block = &decoder.blocks[0]
+    block[0] = new_block(job, &arena)
+    decoder.blocks[1] = block[0]
+    if block.max_blocks > 1:
+        take_rows(&decoder.blocks[1], &arena)
+    decoder.beam = new_beam(job, &arena)
+    decoder.checkpoints = take_doubles(&arena, block.max_blocks * block.pitch)
+    decoder.entries = <int32_t*>take(&arena, block.max_blocks * block.max_members, sizeof(int32_t))
+
+    cdef Status status = NO_MEMORY if arena.failed else DONE
+    cdef Py_ssize_t m
+    while status == DONE and next_group(job, block):
+        decoder.blocks[1].n_members = block.n_members
+        status = _decode_group(job, &decoder)
+        for m in range(block.n_members):
+            if status == DONE and job.scores[block.members[m].index] > -INFINITY:
+                status = _correct_old_blocks(job, &decoder, m)
+    release(&arena)
+    return status
+
+
+cdef inline Beam new_beam(const Job* job, Arena* arena) noexcept nogil:
+    if job.beam_width == 0:
+        return Beam(NULL, NULL)
+    cdef Py_ssize_t n = job.chain.n_states
+    return Beam(<int32_t*>take(arena, n, sizeof(int32_t)), take_doubles(arena, 2 * n))
+
+
+cdef inline Status advance(Job* job, Block* block, Beam beam, bint from_start) noexcept nogil:
+    """Compute the block's rows, from the start scores or from the step before it."""
+    cdef const Chain* chain = job.chain
+    cdef Py_ssize_t t, m, n_members, offset
+    cdef uint64_t valid = ALL_LANES
+    for m in range(count_members(block, 0)):
+        find_member_scores(job, block, m, 0, count_steps(block, m))
+    for t in range(count_steps(block, 0)):
+        n_members = count_members(block, t)
+        if t == 0 and from_start:
+            for m in range(n_members):
+                offset = row_offset(block, m, 0)
+                memcpy(block.incoming + offset, chain.log_start, block.stride * sizeof(double))
+        else:
+            _take_transitions(job, block, beam, t, n_members)
+        for m in range(n_members):
+            offset = row_offset(block, m, t)
+            valid &= _add_emission(
+                block.incoming + offset,
+                block.scores[m * block.capacity + t],
+                chain.n_states,
+                block.outgoing + offset,
+            )
+        if must_stop(job, n_members * step_work(&chain.scores)):
+            return STOPPED
+    return DONE if valid == ALL_LANES else BAD_SCORE
+
+
+cdef inline void _take_transitions(
+    const Job* job, Block* block, Beam beam, Py_ssize_t t, Py_ssize_t n_members
+) noexcept nogil:
+    cdef const Chain* chain = job.chain
+    cdef double* before = block.outgoing + (t - 1) * block.pitch
+    cdef double* incoming = block.incoming + t * block.pitch
+    cdef Py_ssize_t m, v, count, stride = block.stride
+    cdef vec floor
+    if job.beam_width > 0:
+        for m in range(n_members):
+            count = prune(before + m * stride, chain.n_states, job.beam_width, beam)
+            if chain.scores.layout == DENSE:
+                max_plus_from(
+                    &chain.scores, before + m * stride, beam.states, count, incoming + m * stride
+                )
+        if chain.scores.layout == DENSE:
+            return
+
+    max_plus(&chain.scores, before, n_members, incoming)
+    if chain.scores.background > -INFINITY:
+        # Of all the arcs that were left out, only one from the best state can win.
+        for m in range(n_members):
+            floor = splat(row_max(before + m * stride, stride) + chain.scores.background)
+            for v in range(m * stride // LANES, (m + 1) * stride // LANES):
+                store(incoming + v * LANES, larger(load(incoming + v * LANES), floor))
+
+
+cdef inline uint64_t _add_emission(
+    const double* incoming, const double* scores, Py_ssize_t n_states, double* outgoing
+) noexcept nogil:
+    """Returns ALL_LANES if every score is valid."""
+    cdef Py_ssize_t v
+    cdef uint64_t valid = ALL_LANES
+    cdef vec emission
+    for v in range((n_states + LANES - 1) // LANES):
+        emission = load_part(scores + v * LANES, n_states - v * LANES, -INFINITY)
+        valid &= less_bits(emission, splat(SCORE_LIMIT))
+        store(outgoing + v * LANES, add(load(incoming + v * LANES), emission))
+    return valid
+
+
+cdef inline Py_ssize_t best_predecessor(
+    const Chain* chain, const double* before, Py_ssize_t state, double score
+) noexcept nogil:
+    """The state in the row `before` from which `state` is reached with `score`."""
+    cdef const double* column = chain.log_columns + state * chain.stride
+    cdef Py_ssize_t word, first, v, n_words = (chain.stride + 63) // 64
+    cdef uint64_t matches
+    # Sixty-four states at a time, so that where the winner lies seldom decides a branch.
+    for word in range(n_words):
+        first = 64 * (n_words - 1 - word if chain.highest_predecessor else word)
+        matches = 0
+        for v in range(min(64, chain.stride - first) // LANES):
+            matches |= equal_bits(
+                add(load(before + first + v * LANES), load(column + first + v * LANES)),
+                splat(score),
+            ) << v * LANES
+        if matches == 0:
+            continue
+        if chain.highest_predecessor:
+            return first + 63 - leading_zeros(matches)
+        return first + lowest_bit(matches)
+    return 0
+
+
+cdef inline Status _decode_group(Job* job, Decoder* decoder) noexcept nogil:
+    cdef const Chain* chain = job.chain
+    cdef Py_ssize_t k, m, state
+    cdef Block* block
+    cdef Block* previous
+    cdef Status status
+    cdef double score
+    for k in range(count_blocks(&decoder.blocks[0], 0)):
+        block, previous = &decoder.blocks[k % 2], &decoder.blocks[1 - k % 2]
+        block.start = k * block.capacity
+        if k > 0:
+            resume_from(block, last_rows(previous))
+            save_checkpoint(block, decoder.checkpoints + k * block.pitch)
+        status = advance(job, block, decoder.beam, k == 0)
+        if status != DONE:
+            return status
+        for m in range(count_members(block, 0)):
+            state = best_last_state(
+                block.outgoing + row_offset(block, m, count_steps(block, m) - 1),
+                chain.log_end if ends_here(block, m) else NULL,
+                chain.n_states,
+                &score,
+            )
+            job.scores[block.members[m].index] = score
+            if score > -INFINITY:
+                _trace(job, block, m, state, False, _entry(decoder, k, m))
+                if k > 0:
+                    _trace(job, previous, m, _entry(decoder, k, m)[0], True, _entry(decoder, k - 1, m))
+    return DONE
+
+
+cdef inline Status _correct_old_blocks(Job* job, Decoder* decoder, Py_ssize_t m) noexcept nogil:
+    """Make each block of member m's path end in the state that the next block comes from."""
+    cdef Block alone = decoder.blocks[0]
+    alone.members += m
+    alone.n_members = 1
+    cdef Py_ssize_t k, state
+    cdef Status status
+    for k in reversed(range(count_blocks(&alone, 0) - 1)):
+        alone.start = k * alone.capacity
+        state = _entry(decoder, k + 1, m)[0]
+        if job.path[alone.members[0].first + alone.start + alone.capacity - 1] == state:
+            continue
+        if k > 0:
+            resume_from(&alone, decoder.checkpoints + row_offset(&alone, m, k))
+        status = advance(job, &alone, decoder.beam, k == 0)
+        if status != DONE:
+            return status
+        _trace(job, &alone, 0, state, True, _entry(decoder, k, m))
+    return DONE
+
+
+cdef inline int32_t* _entry(Decoder* decoder, Py_ssize_t k, Py_ssize_t m) noexcept nogil:
+    return decoder.entries + k * decoder.blocks[0].max_members + m
+
+
+cdef inline void _trace(
+    Job* job, const Block* block, Py_ssize_t m, Py_ssize_t state, bint until_merged, int32_t* entry
+) noexcept nogil:
+    """Write member m's path through the block, back from `state` at its last step."""
+    cdef int64_t* path = job.path + block.members[m].first + block.start
+    cdef Py_ssize_t t, offset
+    for t in reversed(range(count_steps(block, m))):
+        if until_merged and path[t] == state:
+            return
+        path[t] = state
+        if block.start + t > 0:
+            offset = row_offset(block, m, t)
+            state = best_predecessor(
+                job.chain,
+                block.outgoing + offset - block.pitch,
+                state,
+                block.incoming[offset + state],
+            )
+    entry[0] = state
