@@ -4,7 +4,7 @@ A group moves in lockstep, so that its members share each pass over the transiti
 Blocks keep the working rows in cache, and the memory the same for any length of sequence.
 """
 
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from hmmfast._kernels.arena cimport Arena, take, take_doubles
 from hmmfast._kernels.job cimport LOG_BETA, Job
@@ -45,6 +45,7 @@ cdef struct Block:
 cdef inline Block new_block(const Job* job, Arena* arena) noexcept nogil:
     """An empty block with room for any group of the job's sequences."""
     cdef Block block
+    memset(&block, 0, sizeof(block))
     cdef Py_ssize_t index, longest = 1, n = job.chain.n_states
     for index in range(job.first, job.stop):
         longest = max(longest, job.steps.lengths[index])
@@ -56,7 +57,6 @@ cdef inline Block new_block(const Job* job, Arena* arena) noexcept nogil:
     block.pitch = block.max_members * block.stride
     block.members = <Member*>take(arena, block.max_members, sizeof(Member))
     block.scores = <const double**>take(arena, block.max_members * block.capacity, sizeof(double*))
-    block.converted = NULL
     if needs_converting(job.steps):
         block.converted = take_doubles(arena, block.max_members * block.capacity * n)
     take_rows(&block, arena)

@@ -67,3 +67,10 @@ cdef inline void find_scores(
             for t in range(count):
                 converted[t * n_states + state] = (<const double*>(first + t * step_bytes))[0]
         first += steps.cell_bytes
+
+
+cdef inline double score_at(Steps steps, Py_ssize_t position, Py_ssize_t state) noexcept nogil:
+    cdef const char* cell = (
+        steps.table + row_at(steps, position) * steps.row_bytes + state * steps.cell_bytes
+    )
+    return (<const float*>cell)[0] if steps.is_float32 else (<const double*>cell)[0]

@@ -232,7 +232,7 @@ cdef inline specialised _few_product(int size, const FewMatrix* trans, vec* row)
     """Multiply `row` by the matrix. Summing in pairs shortens the wait for the result."""
     cdef int i, v, n_vectors = (size + LANES - 1) // LANES
     cdef vec[FEW_STATES] sources
-    cdef vec[FEW_STATES // 2] pairs
+    cdef vec[FEW_STATES] pairs
     for i in range(size):
         sources[i] = spread(row[i // LANES], i % LANES)
     for v in range(n_vectors):

@@ -5,7 +5,7 @@ precision. The recursions are those of `sweeps.pxd`, over the list of possible a
 """
 
 from libc.math cimport INFINITY, isnan
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from hmmfast._kernels.arena cimport Arena, new_arena, release, take, take_doubles
 from hmmfast._kernels.job cimport (
@@ -53,13 +53,13 @@ cdef inline Status redo_given_up(Job* job, bint smooth) noexcept nogil:
     cdef bint reverse = job.output == LOG_BETA
     cdef Arena arena = new_arena()
     cdef Workspace work
+    memset(&work, 0, sizeof(work))
     work.forward = _widen(&job.chain.reverse_arcs if reverse else &job.chain.arcs, &arena)
     work.converted = take_doubles(&arena, n)
     work.emit = _take_rows(&arena, 1, n)
     work.incoming = _take_rows(&arena, 1, n)
     work.joint = _take_rows(&arena, 1, n)
     work.outgoing = _take_rows(&arena, CHECKPOINT_STEPS + 1, n)
-    work.checkpoints = NULL
     if smooth:
         for index in range(job.first, job.stop):
             longest = max(longest, job.steps.lengths[index])

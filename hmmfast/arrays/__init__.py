@@ -1,0 +1,35 @@
+"""Decoding and evaluation on arrays of log scores."""
+
+from hmmfast.arrays._build import BuildInfo, build_info
+from hmmfast.arrays.constraints import Constraints, tag_constraints
+from hmmfast.arrays.functions import (
+    backward,
+    beam_search,
+    forward,
+    log_likelihood,
+    nbest,
+    posteriors,
+    viterbi,
+)
+from hmmfast.arrays.online import OnlineViterbi
+from hmmfast.arrays.results import Counts, Decoding, Forward, Posteriors, Trellis
+
+__all__ = [
+    "BuildInfo",
+    "Constraints",
+    "Counts",
+    "Decoding",
+    "Forward",
+    "OnlineViterbi",
+    "Posteriors",
+    "Trellis",
+    "backward",
+    "beam_search",
+    "build_info",
+    "forward",
+    "log_likelihood",
+    "nbest",
+    "posteriors",
+    "tag_constraints",
+    "viterbi",
+]

@@ -1,0 +1,21 @@
+from numpy.typing import ArrayLike
+
+def use_kernels(capsule: object) -> None: ...
+
+class Transitions:
+    """Start, transition and end scores, checked and copied. Safe to share between threads.
+
+    Viterbi gives a tie between predecessors to the lowest state, or to the highest with
+    `highest_predecessor`. A tie between last states always goes to the lowest.
+    """
+
+    def __init__(
+        self,
+        log_start: ArrayLike,
+        log_trans: ArrayLike,
+        log_end: ArrayLike | None = None,
+        *,
+        highest_predecessor: bool = False,
+    ) -> None: ...
+    @property
+    def n_states(self) -> int: ...

@@ -1,0 +1,213 @@
+"""Start, transition and end scores, checked once and laid out for the kernels."""
+
+cimport cython
+cimport numpy as cnp
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.math cimport INFINITY, log
+
+from hmmfast._kernels.arena cimport new_arena, release, take_doubles
+from hmmfast._kernels.job cimport SCORE_LIMIT
+from hmmfast._kernels.matrix cimport NOT_LAID_OUT, Matrix, lay_out, lay_out_arcs
+from hmmfast.arrays._scores cimport read_score, score_array, shape_of
+
+from hmmfast.arrays._build import build_info, load_kernels
+from hmmfast.arrays._checks import refuse_scores
+from hmmfast.errors import InputError
+
+cnp.import_array()
+
+cdef enum:
+    MAX_STATES = 32000  # back-pointers, and counts of them, are int16
+    TRANSPOSE_TILE = 16
+
+cdef const Kernels* _kernels
+
+
+def use_kernels(capsule):
+    """Give these kernels to every `Transitions` made from now on."""
+    global _kernels
+    _kernels = <const Kernels*>PyCapsule_GetPointer(capsule, b"hmmfast.Kernels")
+
+
+use_kernels(load_kernels(build_info().kernel))
+
+
+cdef const Kernels* current_kernels() noexcept:
+    return _kernels
+
+
+@cython.final
+cdef class Transitions:
+    def __cinit__(self, log_start, log_trans, log_end=None, *, bint highest_predecessor=False):
+        cdef cnp.ndarray trans = score_array(log_trans, "log_trans")
+        if trans.ndim != 2 or trans.shape[0] != trans.shape[1] or trans.shape[0] == 0:
+            raise InputError(
+                f"log_trans must have shape (n_states, n_states), with at least one state,"
+                f" but its shape is {shape_of(trans)}"
+            )
+        cdef Py_ssize_t n = trans.shape[0]
+        if n > MAX_STATES:
+            raise InputError(f"log_trans has {n} states, and the limit is {MAX_STATES}")
+
+        cdef Chain* chain = &self.chain
+        self.kernels = _kernels
+        chain.n_states = n
+        chain.stride = (n + _kernels.lanes - 1) // _kernels.lanes * _kernels.lanes
+        chain.highest_predecessor = highest_predecessor
+        chain.has_end = log_end is not None
+        chain.log_start = take_doubles(&self.arena, (n + 2) * chain.stride)
+        _check_memory(&self.arena)
+        chain.log_end = chain.log_start + chain.stride
+        chain.log_columns = chain.log_end + chain.stride
+        _copy_row(log_start, "log_start", chain, chain.log_start)
+        _copy_row(log_end if chain.has_end else Ellipsis, "log_end", chain, chain.log_end)
+        self.lowest = _copy_columns(trans, chain)
+
+    def __dealloc__(self):
+        release(&self.arena)
+
+    @property
+    def n_states(self):
+        return self.chain.n_states
+
+    cdef int need_scores(self) except -1:
+        if self.chain.scores.layout != NOT_LAID_OUT:
+            return 0
+        cdef Columns columns = self._columns(self.chain.log_columns, -INFINITY)
+        # A floor in place of minus infinity, as librosa has, makes the matrix no less sparse.
+        columns.background = self.lowest
+        lay_out(&self.chain.scores, columns, &self.arena)
+        return _check_memory(&self.arena)
+
+    cdef int need_weights(self, bint reverse) except -1:
+        cdef Matrix* matrix = &self.chain.reverse_weights if reverse else &self.chain.weights
+        if matrix.layout != NOT_LAID_OUT:
+            return 0
+        if self.chain.columns == NULL:
+            self._exponentiate()
+        return _lay_out(matrix, self._columns(self.chain.columns, 0), reverse, False, &self.arena)
+
+    cdef int need_arcs(self, bint reverse) except -1:
+        cdef Matrix* matrix = &self.chain.reverse_arcs if reverse else &self.chain.arcs
+        if matrix.layout != NOT_LAID_OUT:
+            return 0
+        cdef Columns columns = self._columns(self.chain.log_columns, -INFINITY)
+        return _lay_out(matrix, columns, reverse, True, &self.arena)
+
+    cdef int _exponentiate(self) except -1:
+        """Scale the weights so that those out of any state sum to at most 1."""
+        cdef Chain* chain = &self.chain
+        cdef Py_ssize_t cell, source, destination, n_cells = chain.n_states * chain.stride
+        cdef double* weights = take_doubles(&self.arena, n_cells + chain.stride)
+        _check_memory(&self.arena)
+        cdef double* sums = weights + n_cells
+        cdef double best = _largest(chain.log_columns, n_cells)
+        if best == -INFINITY:
+            best = 0
+        for cell in range(n_cells):
+            weights[cell] = chain.log_columns[cell] - best
+        self.kernels.exponentiate(weights, n_cells)
+
+        for source in range(chain.stride):
+            sums[source] = 0
+        for destination in range(chain.n_states):
+            for source in range(chain.stride):
+                sums[source] += weights[destination * chain.stride + source]
+        cdef double largest_sum = max(1.0, _largest(sums, chain.stride))
+        cdef double factor = 1 / largest_sum
+        for cell in range(n_cells):
+            weights[cell] *= factor
+        chain.log_scale = best + log(largest_sum)
+        chain.columns = weights
+        return 0
+
+    cdef Columns _columns(self, const double* values, double impossible) noexcept:
+        return Columns(
+            values, self.chain.n_states, self.chain.stride, self.kernels.lanes, impossible,
+            impossible,
+        )
+
+
+cdef int _check_memory(Arena* arena) except -1:
+    if arena.failed:
+        arena.failed = False
+        raise MemoryError("there isn't enough memory for the transition matrix")
+    return 0
+
+
+cdef double _largest(const double* values, Py_ssize_t count) noexcept:
+    cdef double top = -INFINITY
+    cdef Py_ssize_t i
+    for i in range(count):
+        top = max(top, values[i])
+    return top
+
+
+cdef int _copy_row(object value, str name, const Chain* chain, double* row) except -1:
+    """Check `value` and copy it to a padded row. Ellipsis stands for zeros."""
+    cdef Py_ssize_t state, n = chain.n_states
+    for state in range(chain.stride):
+        row[state] = 0 if state < n else -INFINITY
+    if value is Ellipsis:
+        return 0
+    cdef cnp.ndarray scores = score_array(value, name)
+    if scores.ndim != 1 or scores.shape[0] != n:
+        raise InputError(
+            f"{name} must have shape ({n},), a score for each state of log_trans,"
+            f" but its shape is {shape_of(scores)}"
+        )
+    for state in range(n):
+        row[state] = read_score(scores, state * scores.strides[0])
+        if not row[state] < SCORE_LIMIT:
+            refuse_scores(scores, name)
+    return 0
+
+
+cdef double _copy_columns(cnp.ndarray trans, Chain* chain) except? 0.5:
+    """Check `trans`, copy its transpose to `log_columns`, and return its lowest score."""
+    cdef Py_ssize_t tile, source, destination, n = chain.n_states
+    cdef Py_ssize_t source_bytes = trans.strides[0], destination_bytes = trans.strides[1]
+    cdef double score, lowest = INFINITY
+    cdef bint valid = True
+    for tile in range(0, n, TRANSPOSE_TILE):
+        for destination in range(n):
+            for source in range(tile, min(tile + TRANSPOSE_TILE, n)):
+                score = read_score(trans, source * source_bytes + destination * destination_bytes)
+                chain.log_columns[destination * chain.stride + source] = score
+                lowest = min(lowest, score)
+                valid &= score < SCORE_LIMIT
+    if not valid:
+        refuse_scores(trans, "log_trans")
+    for destination in range(n):
+        for source in range(n, chain.stride):
+            chain.log_columns[destination * chain.stride + source] = -INFINITY
+    return lowest
+
+
+cdef int _lay_out(
+    Matrix* matrix, Columns columns, bint reverse, bint as_arcs, Arena* arena
+) except -1:
+    cdef Arena temporary = new_arena()
+    cdef double* transposed
+    if reverse:
+        transposed = take_doubles(&temporary, columns.n_states * columns.stride)
+        _check_memory(&temporary)
+        _transpose(columns, transposed)
+        columns.values = transposed
+    if as_arcs:
+        lay_out_arcs(matrix, columns, arena)
+    else:
+        lay_out(matrix, columns, arena)
+    release(&temporary)
+    return _check_memory(arena)
+
+
+cdef void _transpose(Columns columns, double* out) noexcept:
+    cdef Py_ssize_t tile, i, j, n = columns.n_states, stride = columns.stride
+    for tile in range(0, n, TRANSPOSE_TILE):
+        for i in range(n):
+            for j in range(tile, min(tile + TRANSPOSE_TILE, n)):
+                out[i * stride + j] = columns.values[j * stride + i]
+    for i in range(n):
+        for j in range(n, stride):
+            out[i * stride + j] = columns.impossible

@@ -1,0 +1,166 @@
+"""Decoding and evaluation on arrays of scores.
+
+Scores are natural logs and needn't be normalised; minus infinity means impossible. Every function
+takes the same arguments:
+
+log_start      (n_states,)
+log_trans      (n_states, n_states), from row to column
+log_emit       (n_steps, n_states) for one sequence. For a batch, either the sequences one after
+               another with `lengths`, or padded (n_sequences, n_steps, n_states)
+lengths        the number of steps in each sequence
+log_end        (n_states,), added at each sequence's last step
+on_impossible  for a sequence with no possible path: "raise" an ImpossibleSequenceError, or
+               "mark" it with a path of -1 and a score of minus infinity
+threads        how many threads share a batch. None uses every core if the batch is large
+
+Results have the layout of `log_emit`.
+"""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from hmmfast.arrays import engine
+from hmmfast.arrays.engine import Emissions, OnImpossible, Transitions
+from hmmfast.arrays.results import Decoding, Floats, Forward, Posteriors, Score
+
+
+def viterbi(
+    log_start: ArrayLike,
+    log_trans: ArrayLike,
+    log_emit: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    log_end: ArrayLike | None = None,
+    on_impossible: OnImpossible = "raise",
+    threads: int | None = None,
+) -> Decoding:
+    """The best path and its score. A tie goes to the lowest state.
+
+    >>> viterbi([0, 0], [[0, -1], [-1, 0]], [[0, -5], [0, -5], [-5, 0]])
+    Decoding(path=array([0, 0, 1]), score=-1.0)
+    """
+    transitions = Transitions(log_start, log_trans, log_end)
+    return engine.viterbi(transitions, Emissions(log_emit, None, lengths), on_impossible, threads)
+
+
+def log_likelihood(
+    log_start: ArrayLike,
+    log_trans: ArrayLike,
+    log_emit: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    log_end: ArrayLike | None = None,
+    on_impossible: OnImpossible = "raise",
+    threads: int | None = None,
+) -> Score:
+    """The log of the sum over all paths: a float, or an array with one for each sequence.
+
+    An impossible sequence gets minus infinity, whatever `on_impossible` says.
+    """
+    engine.check_on_impossible(on_impossible)
+    transitions = Transitions(log_start, log_trans, log_end)
+    return engine.log_likelihood(transitions, Emissions(log_emit, None, lengths), threads)
+
+
+def forward(
+    log_start: ArrayLike,
+    log_trans: ArrayLike,
+    log_emit: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    log_end: ArrayLike | None = None,
+    on_impossible: OnImpossible = "raise",
+    threads: int | None = None,
+) -> Forward:
+    """`log_alpha[t, j]`, the log of the sum over the paths that reach state j at step t.
+
+    It includes step t's emission and no end score. The log-likelihood includes the end scores.
+    Padding and impossible cells hold minus infinity, whatever `on_impossible` says.
+    """
+    engine.check_on_impossible(on_impossible)
+    transitions = Transitions(log_start, log_trans, log_end)
+    return engine.forward(transitions, Emissions(log_emit, None, lengths), threads)
+
+
+def backward(
+    log_start: ArrayLike,
+    log_trans: ArrayLike,
+    log_emit: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    log_end: ArrayLike | None = None,
+    on_impossible: OnImpossible = "raise",
+    threads: int | None = None,
+) -> Floats:
+    """`log_beta[t, j]`, the log of the sum over the ways to finish from state j at step t.
+
+    It leaves out step t's emission, and its last row is `log_end`. Padding and impossible cells
+    hold minus infinity, whatever `on_impossible` says.
+    """
+    engine.check_on_impossible(on_impossible)
+    transitions = Transitions(log_start, log_trans, log_end)
+    return engine.backward(transitions, Emissions(log_emit, None, lengths), threads)
+
+
+def posteriors(
+    log_start: ArrayLike,
+    log_trans: ArrayLike,
+    log_emit: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    log_end: ArrayLike | None = None,
+    on_impossible: OnImpossible = "raise",
+    threads: int | None = None,
+) -> Posteriors:
+    """The probability of each state at each step, given the whole sequence.
+
+    Padding holds 0, as do the rows of an impossible sequence with `on_impossible="mark"`.
+    """
+    transitions = Transitions(log_start, log_trans, log_end)
+    return engine.posteriors(
+        transitions, Emissions(log_emit, None, lengths), on_impossible, threads
+    )
+
+
+def nbest(
+    log_start: ArrayLike,
+    log_trans: ArrayLike,
+    log_emit: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    n: int = 5,
+    log_end: ArrayLike | None = None,
+    on_impossible: OnImpossible = "raise",
+    threads: int | None = None,
+) -> list[Any]:
+    """The `n` best paths, best first: a list of `Decoding`, or one such list for each sequence.
+
+    The list is shorter when fewer paths are possible. Its first path is that of `viterbi`.
+
+    >>> [(path.tolist(), score) for path, score in nbest([0, -1], [[0, -2], [-2, 0]], [[0, 0]])]
+    [([0], 0.0), ([1], -1.0)]
+    """
+    transitions = Transitions(log_start, log_trans, log_end)
+    return engine.nbest(transitions, Emissions(log_emit, None, lengths), n, on_impossible, threads)
+
+
+def beam_search(
+    log_start: ArrayLike,
+    log_trans: ArrayLike,
+    log_emit: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    width: int = 8,
+    log_end: ArrayLike | None = None,
+    on_impossible: OnImpossible = "raise",
+    threads: int | None = None,
+) -> Decoding:
+    """Like `viterbi`, but going on from only the `width` best states of each step.
+
+    This can miss the best path, or find none. With `width` at least n_states it is exact.
+    """
+    transitions = Transitions(log_start, log_trans, log_end)
+    return engine.beam_search(
+        transitions, Emissions(log_emit, None, lengths), width, on_impossible, threads
+    )

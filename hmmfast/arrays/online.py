@@ -1,0 +1,90 @@
+"""Viterbi decoding of a stream."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hmmfast.arrays._checks import SCORE_LIMIT, as_scores, refuse_scores
+from hmmfast.arrays._emissions import Emissions
+from hmmfast.arrays._job import Job
+from hmmfast.arrays._survivors import Survivors
+from hmmfast.arrays._transitions import Transitions
+from hmmfast.arrays.results import Floats, Integers
+from hmmfast.errors import ImpossibleSequenceError, InputError
+
+
+class OnlineViterbi:
+    """Decodes a stream, giving each state as soon as no later step could change it.
+
+    Joined together, the results of every `push` and of `finish` are the path of `viterbi`.
+    A call that raises an error changes nothing. Use one decoder per stream and thread.
+
+    >>> decoder = OnlineViterbi([0, 0], [[0, -1], [-1, 0]])
+    >>> decoder.push([[0, -5], [0, -5]]).tolist()
+    [0]
+    >>> decoder.push([[-5, 0]]).tolist()
+    [0]
+    >>> decoder.finish().tolist(), decoder.score
+    ([1], -1.0)
+    """
+
+    def __init__(self, log_start: ArrayLike, log_trans: ArrayLike) -> None:
+        self._transitions = Transitions(log_start, log_trans)
+        self._survivors = Survivors(self._transitions.n_states)
+        self._last_scores = np.zeros(self._transitions.n_states)
+        self._n_steps = 0
+
+    @property
+    def score(self) -> float:
+        """The score of the best path so far or, after `finish`, of the path that it ended."""
+        return float(self._last_scores.max())
+
+    def push(self, log_emit: ArrayLike) -> Integers:
+        """Take one step (n_states,) or several (n_steps, n_states); return the states now certain.
+
+        These continue the states returned before. There may be none, or more than were pushed.
+        """
+        steps = as_scores(log_emit, "log_emit")
+        if steps.ndim > 2:
+            raise InputError(f"a stream is one sequence, but log_emit has shape {steps.shape}")
+        emissions = Emissions(steps[None] if steps.ndim == 1 and steps.size else steps)
+        job = Job(self._transitions, emissions)
+        if emissions.n_steps == 0:
+            return np.empty(0, np.int64)
+
+        last_scores = self._last_scores.copy()
+        back_pointers = np.empty((emissions.n_steps, len(last_scores)), np.int16)
+        dead_step = job.trellis(
+            0, back_pointers=back_pointers, last_scores=last_scores, resume=self._n_steps > 0
+        )
+        if dead_step is not None:
+            raise ImpossibleSequenceError(
+                f"the stream is impossible: no state is possible at step {self._n_steps + dead_step}"
+            )
+        certain = self._survivors.extend(back_pointers, last_scores > -np.inf)
+        self._last_scores = last_scores
+        self._n_steps += emissions.n_steps
+        return certain
+
+    def finish(self, log_end: ArrayLike | None = None) -> Integers:
+        """End the stream and return the rest of its path. The next `push` begins a new stream."""
+        scores = self._last_scores
+        if log_end is not None:
+            scores = scores + _checked_end(log_end, len(scores))
+        if self._n_steps == 0:
+            scores = np.zeros(len(scores))
+        if scores.max() == -np.inf:
+            raise ImpossibleSequenceError(
+                "the stream is impossible: none of the states that are possible at its last step,"
+                f" {self._n_steps - 1}, may end it"
+            )
+        self._last_scores, self._n_steps = scores, 0
+        return self._survivors.finish(int(scores.argmax()))
+
+
+def _checked_end(log_end: ArrayLike, n_states: int) -> Floats:
+    scores = as_scores(log_end, "log_end").astype(np.float64)
+    if scores.shape != (n_states,):
+        raise InputError(f"log_end must have shape ({n_states},), but its shape is {scores.shape}")
+    if not (scores < SCORE_LIMIT).all():
+        refuse_scores(scores, "log_end")
+    return scores
