@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from hmmfast.errors import InputError
 
 MAX_CELLS = 1_000_000
-LEGEND = "Each cell: the best log score of a path that ends there, ← the state before it."
+LEGEND = "Each cell: the best log score of a path that ends there, and the state before it."
 _HIGHLIGHT = "background:#ffe9a8;color:#000;font-weight:bold"
 # Controls, surrogates, line breaks and direction marks would move the text around them.
 _DISRUPTIVE_CATEGORIES = {"Cc", "Cs", "Zl", "Zp"}
@@ -51,8 +51,9 @@ class Explanation:
         from wcwidth import wcswidth
 
         names = [readable(state) for state in self.states]
+        # The arrow is ASCII because terminals disagree on the width of "←".
         table = [["", "", *(f" {name}" for name in names)]]
-        for step, (symbol, winner, cells) in enumerate(self._rows()):
+        for step, (symbol, winner, cells) in enumerate(self._rows("<-")):
             marked = [("*" if i == winner else " ") + cell for i, cell in enumerate(cells)]
             table.append([str(step), symbol, *marked])
         widths = [max(map(wcswidth, column)) for column in zip(*table, strict=True)]
@@ -65,7 +66,7 @@ class Explanation:
     def _repr_html_(self) -> str:
         names = "".join(f"<th>{html.escape(readable(state))}</th>" for state in self.states)
         rows = [f"<tr><th></th><th></th>{names}</tr>"]
-        for step, (symbol, winner, cells) in enumerate(self._rows()):
+        for step, (symbol, winner, cells) in enumerate(self._rows("←")):
             data = "".join(
                 (f'<td style="{_HIGHLIGHT}">' if i == winner else "<td>") + f"{html.escape(c)}</td>"
                 for i, c in enumerate(cells)
@@ -85,9 +86,9 @@ class Explanation:
         title = f"Best path: log score {self.score:.2f}"
         return draw(states, steps, self.scores, self.back_pointers, self._winners, title, file)
 
-    def _rows(self) -> Iterator[tuple[str, int, list[str]]]:
+    def _rows(self, arrow: str) -> Iterator[tuple[str, int, list[str]]]:
         """Each step's symbol, its state on the best path, and the text of its cells."""
-        arrows = [f" ←{readable(state)}" for state in self.states] + [""]
+        arrows = [f" {arrow}{readable(state)}" for state in self.states] + [""]
         width = len(f"{self.scores.min(where=np.isfinite(self.scores), initial=-1):.2f}")
         columns = self.steps, self._winners, self.scores.tolist(), self.back_pointers.tolist()
         for symbol, winner, scores, pointers in zip(*columns, strict=True):

@@ -1,6 +1,7 @@
 """Draw a trellis with matplotlib: steps across, states down, the best path in colour."""
 
 import os
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -44,7 +45,8 @@ def draw(
             f"no installed font has the characters {missing!r}; install one that does (for"
             " Chinese, Noto Sans CJK or WenQuanYi), or save the picture as .svg"
         )
-    with matplotlib.rc_context({**STYLE, "font.family": families}):
+    with matplotlib.rc_context({**STYLE, "font.family": families}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # Reported above, where it matters.
         figure = _figure(states, steps, scores, back_pointers, path, title)
         if file is not None:
             with write_atomically(file) as output:

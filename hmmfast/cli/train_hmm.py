@@ -1,0 +1,132 @@
+"""`hmmfast train hmm`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from hmmfast.cli.options import encoding_option, refuse_to_overwrite, threads_option
+from hmmfast.models import HMM
+from hmmfast.models.sequence_files import read_sequences
+from hmmfast.text.labelled import read_tagged
+
+COUNT = click.IntRange(min=1)
+UNLABELLED_ONLY = ("n_states", "restarts", "iterations", "seed", "characters", "delimiter")
+
+
+@click.command()
+@click.argument(
+    "inputs", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@click.option(
+    "--output",
+    "-o",
+    metavar="MODEL",
+    required=True,
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="The model file to write.",
+)
+@click.option(
+    "--states", "-n", "n_states", metavar="N", type=COUNT, help="Number of hidden states."
+)
+@click.option("--labelled", is_flag=True, help="Count symbol/STATE text, CoNLL-U or columns.")
+@click.option("--characters", is_flag=True, help="Each character is a symbol.")
+@click.option(
+    "--delimiter", "-d", metavar="CHAR", help="What separates symbols.  [default: spaces]"
+)
+@click.option("--missing", metavar="TEXT", multiple=True, help="Stands for a missing observation.")
+@click.option("--end", is_flag=True, help="Also learn in which states sequences end.")
+@click.option(
+    "--restarts",
+    metavar="N",
+    type=COUNT,
+    default=6,
+    show_default=True,
+    help="Random models to start from.",
+)
+@click.option(
+    "--iterations",
+    metavar="N",
+    type=COUNT,
+    default=500,
+    show_default=True,
+    help="Most iterations of a restart.",
+)
+@click.option(
+    "--seed",
+    metavar="N",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    help="Seed of the random models.",
+)
+@encoding_option
+@threads_option
+@click.pass_context
+def command(
+    context: click.Context,
+    inputs: tuple[Path, ...],
+    output: Path,
+    n_states: int | None,
+    labelled: bool,
+    characters: bool,
+    delimiter: str | None,
+    missing: tuple[str, ...],
+    end: bool,
+    restarts: int,
+    iterations: int,
+    seed: int,
+    encoding: str,
+    threads: int | None,
+) -> None:
+    """Train an HMM on files with one sequence of symbols a line.
+
+    \b
+    hmmfast train hmm rolls.txt --states 2 -o dice.hmm
+    hmmfast train hmm tagged.txt --labelled -o tags.hmm
+    """
+    refuse_to_overwrite(output, inputs)
+    if not output.parent.is_dir():  # Found now, and not after an hour of training.
+        raise click.ClickException(f"{output.parent}: no such folder")
+    if labelled:
+        for option in context.command.params:
+            source = context.get_parameter_source(option.name or "")
+            if option.name in UNLABELLED_ONLY and source is not ParameterSource.DEFAULT:
+                raise click.UsageError(f"{option.opts[0]} doesn't apply to --labelled files")
+        hmm = HMM.from_labelled(labelled_sequences(inputs, missing, encoding), end=end)
+    elif n_states is None:
+        raise click.UsageError("give --states N, or --labelled if the files name the states")
+    elif characters and delimiter is not None:
+        raise click.UsageError("give --characters or --delimiter, not both")
+    else:
+        delimiter = "" if characters else "\t" if delimiter == r"\t" else delimiter
+        sequences = (
+            sequence
+            for path in inputs
+            for sequence in read_sequences(
+                path, delimiter=delimiter, missing=missing, encoding=encoding
+            )
+        )
+        hmm = HMM.from_unlabelled(
+            sequences,
+            n_states,
+            seed,
+            restarts=restarts,
+            end=end,
+            max_iterations=iterations,
+            threads=threads,
+        )
+    hmm.save(output)
+    summary = f"{output}: {len(hmm.states)} states, {len(hmm.symbols):,} symbols"
+    if hmm.training:
+        summary += f", log-likelihood {hmm.training.history[-1]:,.2f}; {hmm.training.reason}"
+    click.echo(summary, err=True)
+
+
+def labelled_sequences(
+    inputs: tuple[Path, ...], missing: tuple[str, ...], encoding: str
+) -> Iterator[list[tuple[str | None, str]]]:
+    for path in inputs:
+        for pairs in read_tagged(path, encoding=encoding):
+            yield [(None if symbol in missing else symbol, state) for symbol, state in pairs]

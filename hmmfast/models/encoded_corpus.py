@@ -1,0 +1,64 @@
+"""Sequences read once and kept as table rows, so that training can pass over them many times."""
+
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmmfast.errors import InputError
+from hmmfast.models._sequences import Encoder
+
+# Sequences are encoded and trained on in batches of about this many steps.
+BATCH_STEPS = 1 << 20
+# Beyond this, the rows move from memory to a temporary file.
+MEMORY_BYTES = 32 << 20
+
+
+class EncodedCorpus:
+    """Iterates as batches of (index of the first sequence, rows, lengths), held in `spool`."""
+
+    def __init__(self, sequences: Iterable[Any], encoder: Encoder, spool: IO[bytes]) -> None:
+        self._spool = spool
+        self._batches: list[tuple[int, int, int, np.dtype[Any]]] = []
+        self.n_steps = n_sequences = 0
+        for batch in _batches(sequences):
+            rows, lengths, _ = encoder.encode(batch, n_sequences)
+            narrow = rows.astype(np.min_scalar_type(rows.max(initial=0)))
+            spool.write(lengths.data)
+            spool.write(narrow.data)
+            self._batches.append((n_sequences, lengths.nbytes, narrow.nbytes, narrow.dtype))
+            n_sequences += len(lengths)
+            self.n_steps += len(rows)
+        if not self.n_steps:
+            raise InputError("there is nothing to learn from: the sequences are empty")
+
+    def __iter__(self) -> Iterator[tuple[int, NDArray[Any], NDArray[np.int64]]]:
+        self._spool.seek(0)
+        for first_index, lengths_bytes, rows_bytes, dtype in self._batches:
+            lengths = np.frombuffer(self._spool.read(lengths_bytes), np.int64)
+            yield first_index, np.frombuffer(self._spool.read(rows_bytes), dtype), lengths
+
+
+@contextmanager
+def encoded(sequences: Iterable[Any], encoder: Encoder) -> Iterator[EncodedCorpus]:
+    with SpooledTemporaryFile(MEMORY_BYTES) as spool:
+        yield EncodedCorpus(sequences, encoder, spool)
+
+
+def _batches(sequences: Iterable[Any]) -> Iterator[list[Any]]:
+    batch, n_steps = [], 0
+    for sequence in sequences:
+        # A lazy sequence may depend on the position of the one around it, as in groupby.
+        if isinstance(sequence, Iterator):
+            sequence = list(sequence)
+        batch.append(sequence)
+        # Each sequence has a cost of its own, however short it is.
+        n_steps += 8 + (len(sequence) if isinstance(sequence, Sized) else 0)
+        if n_steps >= BATCH_STEPS:
+            yield batch
+            batch, n_steps = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,80 @@
+"""A Markov chain: states that are seen, with nothing hidden."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from hmmfast.models import tables
+from hmmfast.models.labels import Labels
+from hmmfast.models.parameters import normalised
+from hmmfast.models.tables import Floats, Table
+
+# By 2**1200 steps, even the rarest move that a float64 can express has been taken.
+_MOST_SQUARINGS = 1200
+
+
+class MarkovChain:
+    """`transition[i][j]` is the probability of moving from state i to state j.
+
+    >>> chain = MarkovChain([1, 0], [[0.5, 0.5], [0.25, 0.75]], states=["dry", "wet"])
+    >>> chain.after(2)
+    array([0.375, 0.625])
+    """
+
+    def __init__(
+        self, start: Table, transition: Table, states: Iterable[Hashable] | None = None
+    ) -> None:
+        self._states = labels = tables.state_labels(states, start, transition)
+        starts = tables.probabilities("start", start, labels)
+        moves = tables.probabilities("transition", transition, labels, labels)
+        self._start = tables.read_only(tables.summing_to_one("start", starts, labels))
+        self._transition = tables.read_only(tables.summing_to_one("transition", moves, labels))
+
+    @property
+    def start(self) -> Floats:
+        return self._start
+
+    @property
+    def transition(self) -> Floats:
+        return self._transition
+
+    @property
+    def states(self) -> Labels:
+        return self._states
+
+    def after(self, steps: int) -> Floats:
+        """The probability of each state after that many moves."""
+        return advance(self._start, self._transition, tables.whole_number("steps", steps, 0))
+
+    def stationary(self) -> Floats:
+        """The long-run share of time in each state, which a further move leaves unchanged.
+
+        Where a chain has several such distributions, this is the one that `start` leads to.
+        """
+        # A chain that waits half the time has the same shares, and can't be periodic. Squaring
+        # never subtracts, so the shares of rare states keep their precision.
+        power = (self._transition + np.eye(len(self._states))) / 2
+        for _ in range(_MOST_SQUARINGS):
+            previous, power = power, normalised(power @ power, 0)
+            if np.allclose(power, previous, rtol=1e-13, atol=0):
+                break
+        return self._start @ power
+
+    def __repr__(self) -> str:
+        return f"<MarkovChain of {len(self._states)} states>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._start.tolist(), self._transition.tolist(), self._states)
+
+
+def advance(distribution: Floats, transition: Floats, steps: int) -> Floats:
+    """The distribution after `steps` moves, given that the chain hasn't ended; zeros if it has."""
+    while steps > len(distribution):  # Beyond this, squaring is cheaper than stepping.
+        if steps % 2:
+            distribution = normalised(distribution @ transition, 0)
+        transition, steps = transition @ transition, steps // 2
+        transition /= transition.sum(axis=1).max() or 1  # Or rounding would compound.
+    for _ in range(steps):
+        distribution = normalised(distribution @ transition, 0)
+    return distribution.copy()

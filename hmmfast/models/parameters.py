@@ -1,0 +1,90 @@
+"""The numbers that make an HMM, and their prepared form for the engine."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hmmfast.arrays import engine
+from hmmfast.errors import InputError
+from hmmfast.models.labels import FIRST_SYMBOL_ROW, UNKNOWN_ROW, Labels
+from hmmfast.models.tables import Floats, Table, probabilities, read_only, summing_to_one
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Plain probabilities, a row per state. The `HMM` class says what each means."""
+
+    start: Floats
+    transition: Floats
+    emission: Floats
+    end: Floats | None = None
+    unknown: Floats | None = None
+
+    @cached_property
+    def transitions(self) -> engine.Transitions:
+        log_end = None if self.end is None else log(self.end)
+        return engine.Transitions(log(self.start), log(self.transition), log_end)
+
+    @cached_property
+    def table(self) -> engine.Table:
+        return engine.Table(self.log_rows)
+
+    @cached_property
+    def log_rows(self) -> Floats:
+        """Log emissions with a row per symbol, after those for missing and unknown symbols."""
+        n_states, n_symbols = self.emission.shape
+        rows = np.ones((FIRST_SYMBOL_ROW + n_symbols, n_states))
+        rows[FIRST_SYMBOL_ROW:] = self.emission.T
+        if self.unknown is not None:
+            rows[UNKNOWN_ROW] = self.unknown
+        return log(rows)
+
+
+def checked_parameters(
+    states: Labels,
+    symbols: Labels,
+    start: Table,
+    transition: Table,
+    emission: Table,
+    end: Table | None,
+    unknown: Table | None,
+) -> Parameters:
+    starts = summing_to_one("start", probabilities("start", start, states), states)
+    moves = probabilities("transition", transition, states, states)
+    ends = None if end is None else probabilities("end", end, states)
+    if ends is not None and not ends.any():
+        raise InputError("end is 0 in every state, so no sequence could end")
+    if ends is not None and end_is_a_move(moves, ends):
+        rows = summing_to_one("transition and end", np.column_stack([moves, ends]), states)
+        moves, ends = rows[:, :-1], rows[:, -1]
+    else:
+        moves = summing_to_one("transition", moves, states)
+    emits = summing_to_one("emission", probabilities("emission", emission, states, symbols), states)
+    return Parameters(
+        read_only(starts),
+        read_only(moves),
+        read_only(emits),
+        None if ends is None else read_only(ends),
+        None if unknown is None else read_only(probabilities("unknown", unknown, states)),
+    )
+
+
+def end_is_a_move(transition: Floats, end: Floats) -> bool:
+    """Whether `end` takes its share of each row of `transition`, or is a weight beside it."""
+    sums = transition.sum(axis=1)
+    return bool(abs(sums + end - 1).max() < abs(sums - 1).max())
+
+
+def normalised(counts: Floats, fallback: Floats | float) -> Floats:
+    """Each row over its sum, and `fallback` for the rows with no counts."""
+    sums = counts.sum(axis=-1, keepdims=True)
+    shares: Floats = np.divide(
+        counts, sums, out=np.full(counts.shape, fallback, float), where=sums > 0
+    )
+    return shares
+
+
+def log(array: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(array)

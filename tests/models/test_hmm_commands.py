@@ -1,0 +1,86 @@
+import gzip
+
+import pytest
+from click.testing import CliRunner
+
+from hmmfast import HMM
+from hmmfast.cli import main
+
+EXPECTED = [["a", "b", None, "a"], ["b", "c"]]
+QUICK = ["--states", 2, "--iterations", 3]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)))
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        (b"a b ? a\nb c\n", []),
+        (b"\xef\xbb\xbfa\tb  ? a \r\n\r\nb c", []),
+        (gzip.compress(b"a b ? a\nb c\n"), []),
+        ("a b ? a\nb c\n".encode("utf-16"), ["--encoding", "utf-16"]),
+        (b"ab?a\nb c\n", ["--characters"]),
+        (b'a, "b",,a\nb,c,,\n,,,\n', ["--delimiter", ","]),
+        (b"a\tb\t\ta\nb\tc\n", ["--delimiter", r"\t"]),
+    ],
+)
+def test_train_reads_files_as_people_save_them(run, tmp_path, data, options):
+    path = tmp_path / ("in.gz" if data.startswith(b"\x1f") else "in.txt")
+    path.write_bytes(data)
+    result = run("train", "hmm", path, "-o", "out.hmm", "--missing", "?", *QUICK, *options)
+    assert "2 states, 3 symbols" in result.output and "not converged" in result.output
+    expected = HMM.from_unlabelled(EXPECTED, 2, max_iterations=3)
+    assert (tmp_path / "out.hmm").read_bytes() == expected.to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (b"\na, b, c\n", QUICK, "line 2: the symbols seem to be separated by ','"),
+        (b"a;b\n", QUICK, "separated by ';'"),
+        (b"ACGT\nTTGA\n", QUICK, "--characters"),
+        (b'a,b\n"a,b\n', [*QUICK, "-d", ","], "line 2: can't be split"),
+        (b"a b\n\xff\n", QUICK, "line 2: not valid utf-8"),
+        (b"\n", QUICK, "nothing to learn"),
+        (b"a b\n", [], "give --states"),
+        (b"a/A\n", ["--labelled", *QUICK], "--states doesn't apply"),
+        (b"a b\n", [*QUICK, "-o", "in.txt"], "also an input"),
+        (b"a b\n", [*QUICK, "-o", "nowhere/out.hmm"], "no such folder"),
+    ],
+)
+def test_train_names_the_fault_and_writes_nothing(run, tmp_path, data, options, message):
+    (tmp_path / "in.txt").write_bytes(data)
+    result = run("train", "hmm", "in.txt", "-o", "out.hmm", *options)
+    assert result.exit_code in (1, 2) and message in result.output
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [data]
+
+
+def test_train_on_labels_then_explain(run, tmp_path):
+    (tmp_path / "in.txt").write_text("the/D dog/N\nthe/D cat/N\n")
+    assert run("train", "hmm", "in.txt", "--labelled", "-o", "out.hmm").exit_code == 0
+    assert "Best path: D N " in run("explain", "--model", "out.hmm", "the yak").output
+
+
+@pytest.mark.parametrize(
+    ("symbols", "typed"),
+    [([7, 10], ["10", "7 10"]), ("HT", ["THT"]), (["a b", "c d"], ["c d", "a b", "c d"])],
+)
+def test_explain_finds_the_symbols_as_typed(run, symbols, typed):
+    HMM([0.5, 0.5], [[0.5, 0.5]] * 2, [[1, 0], [0, 1]], "xy", symbols).save("m.hmm")
+    assert "path: y x y x " in run("explain", "-m", "m.hmm", "--missing", "?", *typed, "?").output
+
+
+def test_explain_a_sentence(run):
+    output = run("explain", "我们在北京").output
+    assert "Best path: B E S B E " in output and output.endswith("Words: 我们 / 在 / 北京\n")
+
+
+def test_explain_plots(run, boxes, tmp_path):
+    pytest.importorskip("matplotlib")
+    boxes.save("boxes.hmm")
+    assert run("explain", "-m", "boxes.hmm", "red", "white", "--plot", "out.png").exit_code == 0
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
