@@ -1,4 +1,4 @@
-from libc.stdint cimport int16_t, int32_t
+from libc.stdint cimport int16_t
 
 
 cdef extern from "pair.h" nogil:
@@ -6,11 +6,10 @@ cdef extern from "pair.h" nogil:
         pass
 
     pair pair_of(double first, double second)
-    pair pair_from_int32(const int32_t* two)
-    pair pair_from_int16(const int16_t* two)
     double pair_first(pair a)
     double pair_second(pair a)
     pair pair_add(pair a, pair b)
     pair pair_max(pair a, pair b)
-    int pair_greater(pair a, pair b)
-    int pair_at_least(pair a, pair b)
+    pair pair_min(pair a, pair b)
+    int pairs_greater(pair a, pair b, pair c, pair d)
+    void pairs_from_int16(const int16_t* eight, pair* four)

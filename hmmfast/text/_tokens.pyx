@@ -12,7 +12,7 @@ from cpython.unicode cimport (
     PyUnicode_KIND,
     PyUnicode_Substring,
 )
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcpy, memset
 
@@ -22,6 +22,9 @@ from hmmfast.errors import InputError, InputTypeError
 
 cdef extern from "Python.h":
     PyObject* new_string "PyUnicode_New"(Py_ssize_t size, Py_UCS4 max_char) except NULL
+
+cdef extern from *:
+    const uint64_t BOTH_HALVES "0x100000001ULL"
 
 cdef enum:
     # Below this many characters, giving up the GIL costs more than it frees.
@@ -124,6 +127,25 @@ cdef inline int decode_any(const uint8_t* data, Py_ssize_t size, uint32_t* char_
     return length
 
 
+cdef inline bint decode_two(const uint8_t* data, uint64_t* chars) noexcept nogil:
+    """Decode two three-byte sequences, if they are that, one in each half of a word."""
+    cdef uint64_t word, block
+    memcpy(&word, data, 8)
+    if word & 0xC0C0F0C0C0F0ULL != 0x8080E08080E0ULL:
+        return False
+    word = word & 0xFFFFFF | word >> 24 << 32
+    chars[0] = (
+        (word & 0x0F * BOTH_HALVES) << 12
+        | (word & 0x3F00 * BOTH_HALVES) >> 2
+        | word >> 16 & 0x3F * BOTH_HALVES
+    )
+    # Of the blocks of 0x800 code points, block 0 is overlong forms and block 27 surrogates.
+    # Adding 31 carries into bit 5 unless the number is 0.
+    block = chars[0] >> 11 & 31 * BOTH_HALVES
+    block = (block + 31 * BOTH_HALVES) & ((block ^ 27 * BOTH_HALVES) + 31 * BOTH_HALVES)
+    return block & 32 * BOTH_HALVES == 32 * BOTH_HALVES
+
+
 cdef Py_ssize_t read_utf8(
     const uint8_t* data, Py_ssize_t size, Workspace* work, Py_ssize_t* bad_offset
 ) noexcept nogil:
@@ -135,20 +157,17 @@ cdef Py_ssize_t read_utf8(
         return OUT_OF_MEMORY
 
     cdef Py_ssize_t at = 0, n_chars = 0
-    cdef uint32_t four, value
+    cdef uint64_t two_chars, two_offsets
     cdef int length
     while at < size:
-        # Runs of three-byte sequences, which is what Chinese text is, take a loop of their own.
-        while at + 4 <= size:
-            memcpy(&four, data + at, 4)
-            value = (four & 0x0F) << 12 | (four & 0x3F00) >> 2 | (four & 0x3F0000) >> 16
-            # Bit k of the mask is clear where k * 0x800 starts overlong forms or surrogates.
-            if four & 0xC0C0F0 != 0x8080E0 or not 0xF7FFFFFEU >> (value >> 11) & 1:
-                break
-            chars[n_chars] = value
-            offsets[n_chars] = at
-            n_chars += 1
-            at += 3
+        # Runs of three-byte sequences, which is what Chinese text is, go two at a time.
+        two_offsets = at * BOTH_HALVES + (3ULL << 32)
+        while at + 8 <= size and decode_two(data + at, &two_chars):
+            memcpy(chars + n_chars, &two_chars, 8)
+            memcpy(offsets + n_chars, &two_offsets, 8)
+            two_offsets += 6 * BOTH_HALVES
+            n_chars += 2
+            at += 6
         offsets[n_chars] = at
         if data[at] < 0x80:
             chars[n_chars] = data[at]

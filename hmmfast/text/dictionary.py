@@ -9,29 +9,28 @@ from hmmfast.errors import InputError, InputTypeError
 
 MAX_WORD_LENGTH = 1000
 
-_NUMBER = r"(?P<frequency>[0-9]+(?:\.[0-9]+)?)"
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?"
+_JIEBA_TAG = r"(?:[a-z]{1,2}|eng|nrt|nrfg)"
 _AFTER_CHINESE = r"(?<=[^\s\x00-\u2fff])"
-# Endings that can only be columns.
-_COLUMNS = [
-    re.compile(pattern)
-    for pattern in [
-        rf"\t(?:{_NUMBER}(?!\S))?",
-        rf"{_AFTER_CHINESE}\s+{_NUMBER}(?:\s+[\w-]+)?$",
-        rf"{_AFTER_CHINESE}\s+(?:[a-z]{{1,2}}|eng|nrt|nrfg)$",
-        rf"(?<![0-9])[,;] *{_NUMBER}(?:[,;] *[\w-]*)?$",
-        rf"\s+{_NUMBER}\s+(?:[a-z]+|[A-Z_]{{2,}})$",
-    ]
-]
-# Endings such as that of `iPhone 15`, which are columns only in a file that has columns.
-_POSSIBLE_COLUMNS = [
-    re.compile(pattern)
-    for pattern in [
-        rf"\s+{_NUMBER}$",
-        rf"{_AFTER_CHINESE}\s+[a-z]+$",
-        r"\s+(?:[a-z]{1,2}|eng|nrt|nrfg)$",
-    ]
-]
-_SEPARATOR = re.compile(r"[\s,;]")
+_GAP = r"[^\S\n]"
+_ENTRY = re.compile(
+    rf"""^{_GAP}*(?:
+        # Before a tab there is only the word.
+        (?P<tabbed>\S[^\t\n]*)(?P<after_tab>\t.*)
+        | (?P<word>\S[^\s,;]*(?:(?:{_GAP}|[,;])[^\s,;]*)*?)
+        (?:
+            (?P<columns>
+                {_AFTER_CHINESE}{_GAP}+(?:{_NUMBER}(?:{_GAP}+[\w-]+)?|{_JIEBA_TAG})
+                | (?<![0-9])[,;]\ *{_NUMBER}(?:[,;]\ *[\w-]*)?
+                | {_GAP}+{_NUMBER}{_GAP}+(?:[a-z]+|[A-Z_]{{2,}})
+            )
+            # An ending such as that of `iPhone 15` is a column only in a file that has columns.
+            | (?P<unsure>{_GAP}+(?:{_NUMBER}|{_JIEBA_TAG}) | {_AFTER_CHINESE}{_GAP}+[a-z]+)
+        )?{_GAP}*
+    )$""",
+    re.VERBOSE | re.MULTILINE,
+)
+_ZERO = re.compile(r"[\s,;]*0(?![.0-9])")
 
 
 def checked_words(words: Iterable[str]) -> list[str]:
@@ -47,47 +46,31 @@ def checked_words(words: Iterable[str]) -> list[str]:
             raise _too_long(f"user word {number}")
         if len(word.splitlines()) != 1:
             raise InputError(f"user word {number} is empty or holds a line break: {word!r}")
-        checked.append(word)
+        checked.append(str(word))
     return checked
 
 
 def read_dictionary(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[str]:
     """The words of a dictionary file, less those of frequency 0, by which jieba means no word."""
-    entries = []
-    for number, text in read_lines(path, encoding):
-        if len(text) > MAX_WORD_LENGTH:
-            raise _too_long(f"{path}, line {number}")
-        entries += [line.lstrip().rstrip(" ") for line in text.splitlines() if line.strip()]
-
-    # Of the entries that could hold a separator, those whose end is, or may be, columns.
-    spaced = [entry for entry in entries if _SEPARATOR.search(entry)]
-    columns = {entry: found for entry in spaced if (found := _search(_COLUMNS, entry))}
-    possible = {
-        entry: found
-        for entry in spaced
-        if entry not in columns and (found := _search(_POSSIBLE_COLUMNS, entry))
-    }
-    if any("\t" not in entry for entry in columns):
-        columns |= possible
-    elif entries and all(entry in possible for entry in entries):
+    lines = [line for _, line in read_lines(path, encoding)]
+    if max(map(len, lines), default=0) > MAX_WORD_LENGTH:
+        raise _too_long(f"{path}, line {lines.index(max(lines, key=len)) + 1}")
+    # Splitting again treats Unicode's rarer line breaks as line ends too.
+    entries = _ENTRY.findall("\n".join("\n".join(lines).splitlines()))
+    if entries and all(unsure for *_, unsure in entries):
         raise InputError(
-            f"{path}: can't tell whether the end of {entries[0]!r} is part of the word or a"
-            " column; put a tab after each word"
+            f"{path}: can't tell whether the end of {''.join(entries[0])!r} is part of the word or"
+            " a column; put a tab after each word"
         )
 
+    has_columns = any(columns for _, _, _, columns, _ in entries)
     words = []
-    for entry in entries:
-        found = columns.get(entry)
-        if found is None or found.groupdict().get("frequency") != "0":
-            words.append(entry[: found.start() if found else None].rstrip())
+    for tabbed, after_tab, word, columns, unsure in entries:
+        if unsure and not has_columns:
+            words.append(word + unsure)
+        elif "0" not in (rest := columns or after_tab or unsure) or not _ZERO.match(rest):
+            words.append(word or tabbed.rstrip())
     return words
-
-
-def _search(patterns: list[re.Pattern[str]], entry: str) -> re.Match[str] | None:
-    for pattern in patterns:
-        if (found := pattern.search(entry)) and found.start():
-            return found
-    return None
 
 
 def _too_long(place: str) -> InputError:

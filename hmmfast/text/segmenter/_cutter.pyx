@@ -5,46 +5,44 @@ A text of n characters is n + 1 steps. The last one reads the boundary symbol, a
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memmove, memset
 
 from hmmfast._kernels.bmes cimport (
     STATE_S,
     ArcScores,
     StateScores,
+    bmes_cap,
     bmes_previous,
     bmes_step,
     ends_word,
     state_scores,
 )
-from hmmfast._kernels.pair cimport pair, pair_from_int16, pair_from_int32, pair_of
+from hmmfast._kernels.pair cimport pair, pairs_from_int16
 from hmmfast.text._tokens cimport Cutter, Span, Workspace, cut_text, reserve, return_workspace
-from hmmfast.text._trie cimport Trie
 from hmmfast.text.segmenter._clusters cimport join_clusters
-from hmmfast.text.segmenter._gaps cimport CLUSTERING, CUT, FREE, SPACE, skip_plain
+from hmmfast.text.segmenter._gaps cimport CLUSTERING, CUT, SPACE, skip_plain
 from hmmfast.text.segmenter._rules cimport apply_rules
 from hmmfast.text.segmenter._scores cimport (
     BOUNDARY,
     N_ARCS,
     Bucket,
+    Rows,
     ScoreTables,
     __builtin_prefetch,
-    find_row,
+    bigram_row,
+    classic_row,
     home_bucket,
     pair_key,
 )
-from hmmfast.text.segmenter._user_words cimport mark_user_words
+from hmmfast.text.segmenter._user_words cimport UserWords
 
 
 cdef enum:
-    # Steps are looked up a block at a time: their cache misses overlap, and their rows are still
+    # Pairs are looked up a block at a time: their cache misses overlap, and their rows are still
     # in the cache when the recursion reaches them.
     BLOCK = 128
     PADDING = 16
-
-ctypedef fused Score:
-    int16_t
-    int32_t
 
 # An entry per step, in one scratch buffer.
 cdef struct Steps:
@@ -60,36 +58,50 @@ cdef inline Steps lay_out(char* scratch, Py_ssize_t n_chars) noexcept nogil:
     return Steps(<uint16_t*>scratch + 1, kinds, kinds + size, kinds + 2 * size)
 
 
-cdef inline pair read_two(const Score* scores) noexcept nogil:
-    if Score is int16_t:
-        return pair_from_int16(scores)
-    else:
-        return pair_from_int32(scores)
+# By gap: the caps on starting a word, and on going on with one.
+cdef double[8] GAP_CAPS = [
+    INFINITY, INFINITY,   # FREE
+    -INFINITY, INFINITY,  # JOIN
+    INFINITY, -INFINITY,  # CUT
+    INFINITY, INFINITY,   # IN_RUN
+]
 
 
-cdef inline void advance(
-    StateScores* scores,
-    const Score* table,
-    const uint32_t* rows,
-    const uint8_t* gaps,
-    Py_ssize_t n_steps,
-    uint8_t* back_pointers,
-) noexcept nogil:
-    cdef StateScores best = scores[0]
-    cdef ArcScores arcs
-    cdef const Score* row
-    cdef Py_ssize_t t
+cdef inline void advance(StateScores* best, ArcScores arcs, Steps steps, size_t t) noexcept nogil:
+    cdef const double* caps = GAP_CAPS + 2 * steps.gaps[t]
+    steps.back_pointers[t] = bmes_step(best, arcs, NULL, False)
+    bmes_cap(best, caps[0], caps[1])
+
+
+cdef inline StateScores after_boundary() noexcept nogil:
+    return state_scores(-INFINITY, -INFINITY, -INFINITY, 0)
+
+
+cdef void decode_classic(Rows rows, Steps steps, size_t n_steps) noexcept nogil:
+    cdef StateScores best = after_boundary()
+    cdef size_t t
     for t in range(n_steps):
-        row = table + <size_t>rows[t] * N_ARCS
-        arcs.from_e, arcs.from_s = read_two(row), read_two(row + 2)
-        arcs.from_b, arcs.from_m = read_two(row + 4), read_two(row + 6)
-        back_pointers[t] = bmes_step(&best, arcs, NULL, False)
-        if gaps[t] != FREE:
-            if gaps[t] == CUT:
-                best.continuing = pair_of(-INFINITY, -INFINITY)
-            else:
-                best.starting = pair_of(-INFINITY, -INFINITY)
-    scores[0] = best
+        advance(&best, (<ArcScores*>rows.classic)[classic_row(rows, steps.symbols + t)], steps, t)
+
+
+cdef void decode_bigram(Rows rows, Steps steps, size_t n_steps) noexcept nogil:
+    cdef StateScores best = after_boundary()
+    cdef const Bucket* homes[BLOCK]
+    cdef const int16_t* found[BLOCK]
+    cdef ArcScores arcs
+    cdef size_t first = 0, size, i
+    while first < n_steps:
+        size = min(n_steps - first, <size_t>BLOCK)
+        for i in range(size):
+            homes[i] = home_bucket(rows, pair_key(steps.symbols + first + i))
+            __builtin_prefetch(homes[i])
+        for i in range(size):
+            found[i] = rows.bigram + bigram_row(homes[i], steps.symbols + first + i) * N_ARCS
+            __builtin_prefetch(found[i])
+        for i in range(size):
+            pairs_from_int16(found[i], <pair*>&arcs)
+            advance(&best, arcs, steps, first + i)
+        first += size
 
 
 cdef inline Py_ssize_t trace_words(
@@ -132,9 +144,9 @@ cdef inline Py_ssize_t drop_spaces(
 cdef class BmesCutter(Cutter):
     cdef ScoreTables tables
     cdef bint has_rules
-    cdef Trie user_words
+    cdef UserWords user_words
 
-    def __cinit__(self, ScoreTables tables not None, bint has_rules, Trie user_words):
+    def __cinit__(self, ScoreTables tables not None, bint has_rules, UserWords user_words):
         self.tables = tables
         self.has_rules = has_rules
         self.user_words = user_words
@@ -148,7 +160,10 @@ cdef class BmesCutter(Cutter):
             return -1
         cdef Steps steps = lay_out(scratch, n_chars)
         cdef bint has_spaces = self.prepare(chars, n_chars, steps)
-        self.decode(steps, n_chars + 1)
+        if self.tables.rows.bigram == NULL:
+            decode_classic(self.tables.rows, steps, n_chars + 1)
+        else:
+            decode_bigram(self.tables.rows, steps, n_chars + 1)
         work.n_tokens = trace_words(steps.back_pointers, n_chars, spans)
         if has_spaces:
             work.n_tokens = drop_spaces(steps.kinds, spans, work.n_tokens)
@@ -172,57 +187,26 @@ cdef class BmesCutter(Cutter):
         if seen & CLUSTERING:
             join_clusters(steps.kinds, n_chars, steps.gaps)
         if self.user_words is not None:
-            mark_user_words(&self.user_words.view, chars, steps.kinds, n_chars, steps.gaps)
+            self.user_words.mark(chars, steps.kinds, n_chars, steps.gaps)
         if seen & SPACE:
             cut_around_spaces(steps, n_chars)
         if self.has_rules and seen > SPACE:
             apply_rules(chars, steps.kinds, n_chars, steps.gaps)
         return seen & SPACE
 
-    cdef void look_up(
-        self, const uint16_t* symbols, Py_ssize_t n_steps, uint32_t* rows
-    ) noexcept nogil:
-        """Find the row of arc scores for each of up to BLOCK steps."""
-        cdef const Bucket* buckets = self.tables.buckets
-        cdef const int16_t* bigram_rows = self.tables.bigram_rows
-        cdef uint32_t n_buckets = self.tables.n_buckets, n_symbols = self.tables.n_symbols
-        cdef Py_ssize_t t
-        if bigram_rows == NULL:
-            for t in range(n_steps):
-                rows[t] = symbols[t] + (n_symbols if symbols[t - 1] == BOUNDARY else 0)
-            return
-        for t in range(n_steps):
-            rows[t] = home_bucket(pair_key(symbols + t), n_buckets)
-            __builtin_prefetch(buckets + rows[t])
-        for t in range(n_steps):
-            rows[t] = find_row(buckets + rows[t], pair_key(symbols + t))
-            __builtin_prefetch(bigram_rows + <size_t>rows[t] * N_ARCS)
-
-    cdef void decode(self, Steps steps, Py_ssize_t n_steps) noexcept nogil:
-        cdef StateScores best = state_scores(-INFINITY, -INFINITY, -INFINITY, 0)
-        cdef uint32_t rows[BLOCK]
-        cdef Py_ssize_t t = 0, size
-        while t < n_steps:
-            size = min(<Py_ssize_t>BLOCK, n_steps - t)
-            self.look_up(steps.symbols + t, size, rows)
-            gaps, back_pointers = steps.gaps + t, steps.back_pointers + t
-            if self.tables.bigram_rows == NULL:
-                advance(&best, self.tables.classic_rows, rows, gaps, size, back_pointers)
-            else:
-                advance(&best, self.tables.bigram_rows, rows, gaps, size, back_pointers)
-            t += size
-
     def steps(self, text):
         """What decoding `text` reads: lists of each step's symbol, row of arc scores and gap."""
         cdef Workspace* work = cut_text(self, text)
         cdef Py_ssize_t t, n_steps = str.__len__(text) + 1
         cdef Steps steps = lay_out(work.scratch[0].data, n_steps - 1)
-        cdef uint32_t row
+        cdef Rows rows = self.tables.rows
         try:
-            rows = []
-            for t in range(n_steps):
-                self.look_up(steps.symbols + t, 1, &row)
-                rows.append(row)
-            return [steps.symbols[t] for t in range(n_steps)], rows, list(steps.gaps[:n_steps])
+            found = [
+                classic_row(rows, steps.symbols + t)
+                if rows.bigram == NULL
+                else bigram_row(home_bucket(rows, pair_key(steps.symbols + t)), steps.symbols + t)
+                for t in range(n_steps)
+            ]
+            return [steps.symbols[t] for t in range(n_steps)], found, list(steps.gaps[:n_steps])
         finally:
             return_workspace(work)

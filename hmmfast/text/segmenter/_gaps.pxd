@@ -9,6 +9,8 @@ cdef enum:
     FREE = 0  # the model decides
     JOIN = 1
     CUT = 2
+    IN_RUN = 3  # as FREE, but no user word begins or ends here
+    NO_USER_CUT = 1  # the bit that JOIN and IN_RUN share
 
 # The same numbers as `Kind` in characters.py. They are stored in model files.
 cdef enum:
@@ -48,7 +50,7 @@ cdef inline Py_ssize_t skip_plain(
 
 cdef inline void settle(uint8_t* gaps, Py_ssize_t at, uint8_t gap) noexcept nogil:
     """Set a gap, unless something that takes precedence has."""
-    if gaps[at] == FREE:
+    if gaps[at] in (FREE, IN_RUN):
         gaps[at] = gap
 
 

@@ -1,4 +1,6 @@
-from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t, uint64_t
+cimport cython
+from libc.stdint cimport int16_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 
 cdef enum:
@@ -6,43 +8,60 @@ cdef enum:
     BOUNDARY = 1  # whitespace, and the edges of a text
     N_ARCS = 8
     N_CODE_POINTS = 0x110000
+    NOT_FOUND = 1 << 29  # above every row
+    OVERFLOWED = 1 << 30
 
-# A bucket is searched without branches; a key that finds it full goes to the next one.
+# A slot is key << 32 | row, or 0 when free. A key that finds its bucket full goes to the next
+# one, and leaves OVERFLOWED set in the second slot.
 cdef struct Bucket:
-    uint32_t keys[2]  # previous symbol << 16 | symbol; 0 in a free slot
-    uint32_t rows[2]
+    uint64_t slots[2]
+
+# Rows of N_ARCS scores, in the kernel's order. Either `classic` or `bigram` is NULL.
+cdef struct Rows:
+    double* classic  # a row per symbol, then the same for the start of a text
+    int16_t* bigram  # a row per symbol, then a row per known pair
+    Bucket* buckets
+    uint32_t n_buckets
+    uint32_t n_symbols
 
 
+@cython.final
 cdef class ScoreTables:
     cdef uint32_t* characters  # by code point: kind << 16 | symbol
-    cdef uint32_t n_symbols
-    # One of these holds rows of N_ARCS scores, and the other is NULL.
-    cdef const int32_t* classic_rows  # a row per symbol, then the same for the start of a text
-    cdef const int16_t* bigram_rows   # a row per symbol, then a row per known pair
-    cdef Bucket* buckets
-    cdef uint32_t n_buckets
-    cdef object owners
+    cdef Rows rows
+    cdef list owners
 
+    cdef void* allocate(self, Py_ssize_t size) except NULL
     cdef int map_characters(self, const uint32_t[::1] starts, const uint32_t[::1] values) except -1
     cdef int index_pairs(self, const uint32_t[::1] pairs) except -1
+    cdef inline Bucket* home_of(self, uint32_t pair, uint16_t* symbols) noexcept
 
 
-cdef inline uint32_t home_bucket(uint32_t key, uint32_t n_buckets) noexcept nogil:
-    return <uint64_t><uint32_t>(key * 0x9E3779B1U) * n_buckets >> 32
+cdef inline uint32_t classic_row(Rows rows, const uint16_t* symbol) noexcept nogil:
+    return symbol[0] + (rows.n_symbols if (symbol - 1)[0] == BOUNDARY else 0)
 
 
-cdef inline uint32_t pair_key(const uint16_t* symbols) noexcept nogil:
-    return <uint32_t>(symbols - 1)[0] << 16 | symbols[0]
+cdef inline uint32_t pair_key(const uint16_t* symbol) noexcept nogil:
+    """A symbol and the one before it, inverted so that two unknown ones are not a free slot."""
+    cdef uint32_t key
+    memcpy(&key, symbol - 1, 4)
+    return ~key
 
 
-cdef inline uint32_t find_row(const Bucket* bucket, uint32_t key) noexcept nogil:
+cdef inline Bucket* home_bucket(Rows rows, uint32_t key) noexcept nogil:
+    return rows.buckets + (<uint64_t><uint32_t>(key * 0x9E3779B1U) * rows.n_buckets >> 32)
+
+
+cdef inline size_t bigram_row(const Bucket* bucket, const uint16_t* symbol) noexcept nogil:
     """The row of a pair, searching from its home bucket, or else that of its second symbol."""
-    cdef uint32_t row
+    cdef uint64_t key = <uint64_t>pair_key(symbol) << 32, overflowed, best
     while True:
-        row = bucket.rows[0] & -<uint32_t>(bucket.keys[0] == key)
-        row |= bucket.rows[1] & -<uint32_t>(bucket.keys[1] == key)
-        if (row != 0) | (bucket.keys[1] == 0):
-            return row | key & 0xFFFF & -<uint32_t>(row == 0)
+        # A matching slot leaves the smallest number, so no branch depends on hit or miss.
+        overflowed = bucket.slots[1] & OVERFLOWED
+        best = min(bucket.slots[0] ^ key, bucket.slots[1] ^ overflowed ^ key)
+        best = min(best, symbol[0] + overflowed + NOT_FOUND)
+        if best < <uint64_t>OVERFLOWED + NOT_FOUND:
+            return best & NOT_FOUND - 1
         bucket += 1
 
 

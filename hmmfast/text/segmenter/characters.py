@@ -11,7 +11,7 @@ from hmmfast.text.variants import simplified_forms
 
 N_CODE_POINTS = 0x110000
 UNKNOWN, BOUNDARY = 0, 1
-MAX_SYMBOLS = 0x10000
+MAX_SYMBOLS = 0xFFFF
 
 # Full-width forms read as ASCII, except these, which are Chinese punctuation in their own right.
 _CHINESE_PUNCTUATION = "，：；！？（）"

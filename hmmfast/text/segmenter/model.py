@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from hmmfast._support.model_file import SavedModel, StoredModel
 from hmmfast.errors import InputError
 from hmmfast.text._tokens import Cutter
-from hmmfast.text._trie import Trie
 from hmmfast.text.dictionary import checked_words, read_dictionary
 from hmmfast.text.segmenter._cutter import BmesCutter
 from hmmfast.text.segmenter._scores import ScoreTables
+from hmmfast.text.segmenter._user_words import UserWords
 from hmmfast.text.segmenter.tables import KINDS, Tables, decode_words, encode_words
 
 if TYPE_CHECKING:
@@ -38,8 +38,8 @@ class Segmenter(SavedModel):
         self._tables = tables
         self._scores = scores
         self._user_words = tuple(dict.fromkeys(words))
-        trie = Trie(self._user_words) if self._user_words else None
-        self._cutter = BmesCutter(scores, tables.has_rules, trie)
+        matcher = UserWords(self._user_words) if self._user_words else None
+        self._cutter = BmesCutter(scores, tables.has_rules, matcher)
 
     @classmethod
     def train(
