@@ -16,6 +16,7 @@ CONLLU_ID = re.compile(r"\d+([-.]\d+)?")
 # People's Daily starts a line with its number, and brackets names: [中央/n 电视台/n]nt
 _LINE_NUMBER = re.compile(r"\s*\d{8}-\d\d-\d{3}-\d{3}/m(?!\S)")
 _BRACKETED_NAME = re.compile(r"(?<!\S)\[(?!/)((?:[^\s\[\]]+\s+)*[^\s\[\]]+/\w+)\]/?\w*(?!\S)")
+_ONE_SLASH_EACH = re.compile(r"(?:[^ /]+/[^ /]+ +)*")
 _METADATA = re.compile(r"#\s*(newdoc|newpar|\S+\s+=\s)")
 # Only ASCII spaces separate columns: in a file of characters, U+3000 is a word.
 _FIELD = re.compile(r"[^ \r\n]+")
@@ -28,18 +29,19 @@ def parse_slashes(lines: Lines, origin: str) -> Iterator[Sentence]:
             line = line[line_number.end() :]
         if "]" in line:
             line = _BRACKETED_NAME.sub(r"\1", line)
-        words, tags = [], []
-        for token in line.split():
-            word, _, tag = token.rpartition("/")
-            if not (word and tag):
-                word, tag = _split_slash_tag(token, f"{origin}, line {number}")
-            words.append(word)
-            tags.append(tag)
-        if words:
-            yield words, tags
+        if line.isprintable() and _ONE_SLASH_EACH.fullmatch(line + " "):  # no tabs or wide spaces
+            parts = line.replace("/", " ").split()
+        else:
+            place = f"{origin}, line {number}"
+            parts = [part for token in line.split() for part in _split_token(token, place)]
+        if parts:
+            yield parts[::2], parts[1::2]
 
 
-def _split_slash_tag(token: str, place: str) -> tuple[str, str]:
+def _split_token(token: str, place: str) -> tuple[str, str]:
+    word, _, tag = token.rpartition("/")
+    if word and tag:
+        return word, tag
     # Some treebanks tag a slash as itself.
     if len(token) > 2 and token.endswith("//"):
         return token[:-2], "/"
@@ -122,6 +124,8 @@ def parse_columns(
     width = max((len(fields) for fields in filled[:1]), default=0)
     word_index = _column_index(word_column, int(_is_numbered(filled)), origin)
     tag_index = _column_index(column, word_index + 1, origin)
+    if word_index == tag_index:
+        raise InputError(f"{origin}: the words and the tags can't be in the same column")
     needed = max(word_index, tag_index) + 1
     words: list[str] = []
     tags: list[str] = []

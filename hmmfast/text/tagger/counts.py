@@ -1,5 +1,6 @@
 """What a tagger learns from: how often each tagged word follows each other one."""
 
+import re
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from hmmfast.errors import InputError, InputTypeError
 
 MAX_WORD_LENGTH = 0xFFFF
 _SENTENCES_PER_BATCH = 100_000
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 Token = tuple[str, str]
 
@@ -96,6 +98,8 @@ def _checked(token: object) -> Token:
     if len(word) > MAX_WORD_LENGTH:
         raise InputError(f"a word of {len(word):,} characters is over the limit of 65,535")
     if isinstance(tag, str):
+        if _SURROGATE.search(tag):  # a model's tags are stored as JSON
+            raise InputError(f"the tag {tag!r} holds a lone surrogate")
         return str.__str__(word), str.__str__(tag)
     if isinstance(tag, Integral) and abs(int(tag)) < 1 << 63:
         return str.__str__(word), int(tag)  # type: ignore[return-value]

@@ -1,0 +1,85 @@
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from hmmfast import Segmenter, Tagger
+from hmmfast.cli import main
+
+TAGGED = "我/r 爱/v 北京/ns\n他/r 去/v 上海/ns\n"
+ENTITIES = "王\tn\tB-PER\n明\tn\tI-PER\n在\tp\tO\n京\tn\tB-LOC\n"
+
+
+@pytest.fixture(autouse=True)
+def corpus_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, text in {"a.txt": TAGGED, "b.tsv": ENTITIES, "empty.txt": ""}.items():
+        Path(name).write_text(text, "utf-8")
+
+
+def run(line, exit_code=0):
+    result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
+    assert result.exit_code == exit_code, result.output
+    return result.output
+
+
+def scores(line):
+    output = run(f"{line} --json")
+    return json.loads(output[output.index("{") :])
+
+
+@pytest.mark.parametrize("kind", ["bigram", "classic"])
+def test_segmenter(kind):
+    run(f"train segmenter a.txt empty.txt -o m.hmm --kind {kind}")
+    assert Segmenter.load("m.hmm").kind == kind
+    assert scores("evaluate segmenter a.txt --model m.hmm") == {
+        **{"sentences": 2, "words": 6, "precision": 1, "recall": 1, "f1": 1},
+        **{"oov_rate": 0, "oov_recall": None},
+    }
+
+
+def test_segmenter_scores_with_a_vocabulary_and_user_words():
+    Path("words.txt").write_text("北京\n我爱\n", "utf-8")
+    output = run("evaluate segmenter a.txt --vocabulary words.txt --user-dict words.txt")
+    figures = dict(line.rsplit(maxsplit=1) for line in output.splitlines())
+    assert (figures["precision"], figures["recall"]) == ("0.8000", "0.6667")
+    assert (figures["OOV rate"], figures["OOV recall"]) == ("0.8333", "0.6000")
+
+
+def test_tagger():
+    assert "10 words in 3 sentences" in run("train tagger a.txt b.tsv -o m.hmm")
+    assert Tagger.load("m.hmm").tag(["我", "去", "北京"]) == ["r", "v", "ns"]
+    Path("gold.txt").write_text("她/r 爱/n 北京/ns", "utf-8")
+    assert scores("evaluate tagger gold.txt --model m.hmm") == {
+        **{"sentences": 1, "words": 3, "accuracy": 2 / 3, "entities": None},
+        **{"unknown_words": 1, "unknown_accuracy": 1},
+        "confusions": [{"gold": "n", "predicted": "v", "count": 1}],
+    }
+    assert "1  n -> v" in run("evaluate tagger gold.txt --model m.hmm")
+
+
+def test_entities_are_scored_on_the_column_that_holds_them():
+    run("train tagger b.tsv -o m.hmm --column 3")
+    entities = scores("evaluate tagger b.tsv --model m.hmm")["entities"]
+    assert (entities["f1"], entities["gold"], list(entities["types"])) == (1, 2, ["LOC", "PER"])
+    assert "PER" in run("evaluate tagger b.tsv --model m.hmm")
+
+
+@pytest.mark.parametrize("model", ["segmenter", "tagger"])
+def test_failures_are_one_line_and_lose_nothing(model):
+    Path("link.txt").symlink_to("a.txt")
+    Path("bad.txt").write_text(TAGGED + "他/r 去\n", "utf-8")
+    Path("m.hmm").write_text("old")
+    for line, message in {
+        f"train {model} a.txt -o link.txt": "also an input",
+        f"train {model} bad.txt -o m.hmm": "bad.txt, line 3",
+        f"train {model} missing.txt -o m.hmm": "missing.txt",
+        f"train {model} empty.txt -o m.hmm": " no ",
+        f"evaluate {model} empty.txt": "no words to score",
+        f"evaluate {model} a.txt --model m.hmm": "not an hmmfast model",
+    }.items():
+        output = run(line, exit_code=1)
+        assert message in output
+        assert output.count("\n") == 1
+    assert (Path("a.txt").read_text("utf-8"), Path("m.hmm").read_text()) == (TAGGED, "old")
