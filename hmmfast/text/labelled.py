@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from hmmfast._support.text_files import read_lines
@@ -25,6 +25,7 @@ FORMATS = ("words", "word/tag", "conllu", "columns")
 _SAMPLE_LINES = 500
 _COLUMN_SUFFIXES = {".tsv", ".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes"}
 _SLASHED = re.compile(r".+/[^/]+")
+_LABEL = re.compile(r"[A-Za-z][!-~]*")
 _WORD_POSITIONS = frozenset("BMIES")
 
 
@@ -104,12 +105,14 @@ def _detect_format(path: Path, sample: list[tuple[int, str]]) -> str:
         return "columns"
     if _slashed_share(sample) > 0.6:
         return "word/tag"
-    # Sentences can be of one length too, but they don't all end in the same few ASCII labels.
-    labels = [fields[-1] for fields in rows]
+    if _commonest_width_share(sample) < 0.9:
+        return "words"
+    # Sentences can be of one length too, but have no column of labels.
     is_laid_out = any("\t" in line or not line.strip() for _, line in sample)
-    is_labelled = sum(map(str.isascii, labels)) > 0.6 * len(labels)
-    if _commonest_width_share(sample) > 0.9 and is_labelled:
-        return "columns" if is_laid_out or len(set(labels)) < len(labels) / 2 else "words"
+    for column in islice(zip_longest(*rows, fillvalue=""), 1, 10):
+        n_labels = sum(_LABEL.fullmatch(field) is not None for field in column)
+        if n_labels > 0.6 * len(column) and (is_laid_out or len(set(column)) < len(column) / 2):
+            return "columns"
     return "words"
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate, islice
 from typing import TypeVar
 
-from hmmfast.text.entities import find_entities, split_tag
+from hmmfast._support.span_tags import split_tag
+from hmmfast.text.entities import find_entities
 
 __all__ = ["Matches", "SegmentationScores", "TaggingScores", "score_segmenter", "score_tagger"]
 

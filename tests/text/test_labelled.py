@@ -10,7 +10,9 @@ WORDS = [[word for word, _ in sentence] for sentence in TAGGED]
 
 
 def conllu(*rows):
-    return "".join("\t".join([*row.split(), *"_" * 10][:10]) + "\n" if row else "\n" for row in rows)
+    return "".join(
+        "\t".join([*row.split(), *"_" * 10][:10]) + "\n" if row else "\n" for row in rows
+    )
 
 
 FILES = {
@@ -76,7 +78,10 @@ def test_plain_words_are_not_mistaken_for_another_format(write, text):
     [
         ("1/2/m //w km/h/q", [("1/2", "m"), ("/", "w"), ("km/h", "q")]),
         ("a/DT /// b/NN", [("a", "DT"), ("/", "/"), ("b", "NN")]),
-        ("19980101-01-001-002/m  [中央/n 电台/n]nt 说/v", [("中央", "n"), ("电台", "n"), ("说", "v")]),
+        (
+            "19980101-01-001-002/m  [中央/n 电台/n]nt 说/v",
+            [("中央", "n"), ("电台", "n"), ("说", "v")],
+        ),
         ("[香港/ns 特区/n]/ns [北京/ns]ns", [("香港", "ns"), ("特区", "n"), ("北京", "ns")]),
         ("[/w 注/v ]/w [1]/m", [("[", "w"), ("注", "v"), ("]", "w"), ("[1]", "m")]),
     ],

@@ -135,6 +135,7 @@ WELL_FORMED = {
     "B I": r"(B (I )*)*",
     "O B-x I-x E-x S-x B-y E-y": r"(O |S-. |B-(.) (I-\2 )*E-\2 )*",
     "O B-x I-x L-x U-x": r"(O |U-. |B-(.) (I-\2 )*L-\2 )*",
+    "b i o": r"(o |b (i )*)*",
     "B M E S": r"(S |B (M )*E )*",
     "B M E": r"(S |B (M )*E )*",
     "B-x M-x E-x B-y E-y": r"(S-. |B-(.) (M-\2 )*E-\2 )*",
@@ -152,6 +153,13 @@ def test_output_is_well_formed_even_if_the_corpus_is_not(tag_set, data):
     words = data.draw(st.lists(st.sampled_from([*"abcdz", *tags]), max_size=12))
     for found in [tagger.tag(words), *(tagging.tags for tagging in tagger.nbest(words, 10))]:
         assert re.fullmatch(WELL_FORMED[tag_set], "".join(f"{tag} " for tag in found))
+
+
+def test_spans_need_no_closing_tag_if_the_corpus_has_none():
+    assert Tagger.train(parse("北/B 京/I 的/S")).entities(list("的北京")) == [
+        (0, 1, ""),
+        (1, 3, ""),
+    ]
 
 
 def test_entities():

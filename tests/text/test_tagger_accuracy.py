@@ -18,7 +18,9 @@ def test_english():
     assert Tagger.load("en").tag(words) == expected
 
 
-@pytest.mark.parametrize("text", ["他们说：“科学家发现了3种鸟。”", "他們說：「科學家發現了７種鳥。」"])
+@pytest.mark.parametrize(
+    "text", ["他们说：“科学家发现了3种鸟。”", "他們說：「科學家發現了７種鳥。」"]
+)
 def test_chinese_as_the_segmenter_cuts_it(text):
     expected = ["PRP", "VV", ":", "``", "NN", "VV", "AS", "CD", "NNB", "NN", ".", "''"]
     assert Tagger.load("zh").tag(hmmfast.cut(text)) == expected
@@ -30,7 +32,9 @@ def test_bundled_models_are_small(name):
 
 
 def test_tagging_needs_no_numpy():
-    code = "import sys, hmmfast; hmmfast.Tagger.load('en').tag(['a']); print('numpy' in sys.modules)"
+    code = (
+        "import sys, hmmfast; hmmfast.Tagger.load('en').tag(['a']); print('numpy' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 

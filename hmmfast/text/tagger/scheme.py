@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hmmfast._support.span_tags import split_tag
+from hmmfast.arrays import tag_constraints
 from hmmfast.errors import InputError
-from hmmfast.text.entities import split_tag
 from hmmfast.text.tagger._tables import MAX_TAGS
 from hmmfast.text.tagger.corpus import Floats
 from hmmfast.text.tagger.counts import TagCounts
@@ -42,19 +43,16 @@ def read_scheme(counts: TagCounts) -> Scheme:
         log_allowed = _allowed_arcs(tags)
         assert log_allowed is not None
     free = _free_tags(log_allowed)
-    return Scheme(tags, log_allowed, max(free, key=lambda i: (tags[i] == "O", n_words[tags[i]])))
+    return Scheme(
+        tags, log_allowed, max(free, key=lambda i: (tags[i].upper() == "O", n_words[tags[i]]))
+    )
 
 
 def _allowed_arcs(tags: list[str]) -> Floats | None:
     parts = [split_tag(tag) for tag in tags]
     if None in parts or not any(part and part[0] == "B" for part in parts):
         return None
-    from hmmfast.arrays import tag_constraints
-
-    try:
-        log_start, log_trans, log_end = tag_constraints(tags)
-    except InputError:
-        return None
+    log_start, log_trans, log_end = tag_constraints(tags)
     return np.block([[log_trans, log_end[:, None]], [log_start, 0]])
 
 
@@ -66,7 +64,7 @@ def _free_tags(log_allowed: Floats) -> list[int]:
 def _is_iob1(counts: TagCounts) -> bool:
     """Whether spans open with I, and B only ever parts two that touch, as in CoNLL-2003."""
     parts = [split_tag(tag) or ("O", "") for _, tag in [("", "O"), *counts.tokens]]
-    positions, kinds = np.array(parts).T
+    roles, kinds = np.array(parts).T
     left, right = counts.bigrams >> 32, counts.bigrams & 0xFFFFFFFF
-    is_apart = (positions[left] == "O") | (kinds[left] != kinds[right])
-    return set(positions) <= set("BIO") and set(positions[right][is_apart]) - {"O"} == {"I"}
+    is_apart = (roles[left] == "O") | (kinds[left] != kinds[right])
+    return set(roles) <= set("BIO") and set(roles[right][is_apart]) - {"O"} == {"I"}

@@ -17,10 +17,11 @@ from hmmfast.text.tagger.counts import TagCounts
 from hmmfast.text.tagger.guesser import Guesser
 from hmmfast.text.tagger.scheme import read_scheme
 
-# A tag is a candidate if it is at least this likely, relative to the word's likeliest. One word
-# can veto a whole entity, so span tags get more room.
-_CANDIDATE_SHARE = 0.01
-_SPAN_CANDIDATE_SHARE = 0.001
+# A tag is a candidate if it is at least this likely, relative to the word's likeliest: one share
+# for tags that the word was seen with, and one for others.
+_CANDIDATE_SHARES = (0.001, 0.01)
+# One word can veto a whole entity, so span tags get more room.
+_SPAN_CANDIDATE_SHARES = (0.001, 0.001)
 # The guesser's opinion of a known word is worth this many occurrences.
 _GUESS_COUNT = 0.7
 # A word's neighbouring tags back off to its tag's, by a fixed count and one per distinct tag seen.
@@ -49,7 +50,7 @@ def estimate(
     *,
     lexicon: Mapping[str, str] | None = None,
     folding: Mapping[int, int] | None = None,
-    candidate_share: float = _CANDIDATE_SHARE,
+    candidate_shares: tuple[float, float] = _CANDIDATE_SHARES,
     max_pairs: int = _MAX_PAIRS,
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The settings and arrays of a model file.
@@ -62,8 +63,8 @@ def estimate(
     scheme = read_scheme(counts)
     corpus = Corpus(counts, scheme.tags, lexicon or {})
     guesser = Guesser(corpus, lexicon or {})
-    min_share = candidate_share if scheme.free_tag < 0 else _SPAN_CANDIDATE_SHARE
-    candidates = _choose_candidates(corpus, guesser, min_share, scheme.free_tag)
+    min_shares = candidate_shares if scheme.free_tag < 0 else _SPAN_CANDIDATE_SHARES
+    candidates = _choose_candidates(corpus, guesser, min_shares, scheme.free_tag)
     token_rows, adjustments = _adjust_arcs(corpus, candidates)
     log_trans = np.log(_neighbour_tags(corpus, corpus.left, corpus.right)) + scheme.log_allowed
     pair_words, pair_boosts = _boost_pairs(corpus, candidates, max_pairs)
@@ -75,7 +76,7 @@ def estimate(
     settings = {
         "tags": scheme.tags,
         "free_tag": scheme.free_tag,
-        "guess_margin": round(-np.log(min_share) * COARSE_UNITS_PER_NAT),
+        "guess_margin": round(-np.log(min_shares[1]) * COARSE_UNITS_PER_NAT),
     }
     arrays = {
         "words": "".join(corpus.words).encode("utf-8", "surrogatepass"),
@@ -98,13 +99,13 @@ def estimate(
 
 
 def _choose_candidates(
-    corpus: Corpus, guesser: Guesser, min_share: float, free_tag: int
+    corpus: Corpus, guesser: Guesser, min_shares: tuple[float, float], free_tag: int
 ) -> _Candidates:
     parts = [(np.array([0]), np.array([corpus.n_tags]), np.ones(1))]
     for words, counts in corpus.tag_counts(np.arange(1, len(corpus.words) + 1)):
         shares = counts + _GUESS_COUNT * guesser.probabilities(words).clip(1e-9)
         shares /= shares.sum(axis=1, keepdims=True)
-        is_kept = shares >= min_share * shares.max(axis=1, keepdims=True)
+        is_kept = shares >= np.where(counts > 0, *min_shares) * shares.max(axis=1, keepdims=True)
         if free_tag >= 0:
             is_kept[:, free_tag] = True
         rows, tags = np.nonzero(is_kept)
