@@ -1,7 +1,7 @@
 """Text in and tokens out, for every `Cutter`."""
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
+from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF, PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
@@ -237,6 +237,13 @@ cdef int check_text(object text, Py_ssize_t row=-1) except -1:
     return 0
 
 
+cdef int check_status(int status) except -1:
+    """Raise what `cut` meant: the exception that it left, or else MemoryError."""
+    if status < 0 and not PyErr_Occurred():
+        raise MemoryError
+    return status
+
+
 cdef Workspace* cut_text(Cutter cutter, object text) except NULL:
     check_text(text)
     cdef Workspace* work = borrow_workspace()
@@ -249,8 +256,7 @@ cdef Workspace* cut_text(Cutter cutter, object text) except NULL:
         else:
             with nogil:
                 status = cutter.cut(<uint32_t*>work.chars.data, n_chars, work)
-        if status < 0:
-            raise MemoryError
+        check_status(status)
     except BaseException:
         return_workspace(work)
         raise
@@ -345,8 +351,7 @@ cdef class Chunk:
         with nogil:
             status = self.cut_rows(rows, n_rows, work)
         return_workspace(work)
-        if status < 0:
-            raise MemoryError
+        check_status(status)
         return self
 
     cdef int cut_rows(self, Row* rows, Py_ssize_t n_rows, Workspace* work) noexcept nogil:

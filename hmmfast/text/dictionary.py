@@ -13,8 +13,7 @@ _NUMBER = r"[0-9]+(?:\.[0-9]+)?"
 _JIEBA_TAG = r"(?:[a-z]{1,2}|eng|nrt|nrfg)"
 _AFTER_CHINESE = r"(?<=[^\s\x00-\u2fff])"
 _GAP = r"[^\S\n]"
-_ENTRY = re.compile(
-    rf"""^{_GAP}*(?:
+_ENTRY = rf"""(?mx)^{_GAP}*(?:
         # Before a tab there is only the word.
         (?P<tabbed>\S[^\t\n]*)(?P<after_tab>\t.*)
         | (?P<word>\S[^\s,;]*(?:(?:{_GAP}|[,;])[^\s,;]*)*?)
@@ -27,9 +26,7 @@ _ENTRY = re.compile(
             # An ending such as that of `iPhone 15` is a column only in a file that has columns.
             | (?P<unsure>{_GAP}+(?:{_NUMBER}|{_JIEBA_TAG}) | {_AFTER_CHINESE}{_GAP}+[a-z]+)
         )?{_GAP}*
-    )$""",
-    re.VERBOSE | re.MULTILINE,
-)
+    )$"""
 _ZERO = re.compile(r"[\s,;]*0(?![.0-9])")
 
 
@@ -56,7 +53,7 @@ def read_dictionary(path: str | os.PathLike[str], encoding: str = "utf-8") -> li
     if max(map(len, lines), default=0) > MAX_WORD_LENGTH:
         raise _too_long(f"{path}, line {lines.index(max(lines, key=len)) + 1}")
     # Splitting again treats Unicode's rarer line breaks as line ends too.
-    entries = _ENTRY.findall("\n".join("\n".join(lines).splitlines()))
+    entries = re.findall(_ENTRY, "\n".join("\n".join(lines).splitlines()))
     if entries and all(unsure for *_, unsure in entries):
         raise InputError(
             f"{path}: can't tell whether the end of {''.join(entries[0])!r} is part of the word or"
