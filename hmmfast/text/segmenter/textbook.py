@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmfast.text.segmenter.arcs import ARC_FROM, ARC_TO, BY_SOURCE, BY_TARGET, B, E, S
-from hmmfast.text.segmenter.characters import BOUNDARY
+from hmmfast.text.segmenter.characters import BOUNDARY, UNKNOWN
 
 # Pseudo-counts, so that every legal path through every text is possible.
 ARC_PRIOR = 0.1
@@ -44,6 +44,12 @@ def estimate_textbook(counts: NDArray[np.float64]) -> Textbook:
         end / (leaving + end),
         emitted / emitted.sum(0),
     )
+
+
+def classic_model(stored_counts: memoryview) -> Textbook:
+    """As in an `HMM`, the known symbols' emissions sum to 1, and the unknown one is extra."""
+    model = estimate_textbook(np.asarray(stored_counts, float))
+    return model._replace(emission=model.emission / (1 - model.emission[UNKNOWN]))
 
 
 def arc_probabilities(model: Textbook, *, at_start: bool = False) -> NDArray[np.float64]:

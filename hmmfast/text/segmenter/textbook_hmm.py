@@ -6,11 +6,11 @@ from hmmfast.models import HMM
 from hmmfast.text.segmenter.arcs import ARC_FROM, ARC_TO, STATES
 from hmmfast.text.segmenter.characters import UNKNOWN, code_points
 from hmmfast.text.segmenter.tables import Tables
-from hmmfast.text.segmenter.textbook import estimate_textbook
+from hmmfast.text.segmenter.textbook import classic_model
 
 
 def textbook_hmm(tables: Tables) -> HMM:
-    model = estimate_textbook(np.asarray(tables.textbook_counts, float))
+    model = classic_model(tables.textbook_counts)
     transition = np.zeros((4, 4))
     transition[ARC_FROM, ARC_TO] = model.arcs
 

@@ -11,7 +11,7 @@ from hmmfast.text.segmenter.arcs import ARC_FROM, ARC_TO, BY_SOURCE, N_ARCS, E
 from hmmfast.text.segmenter.characters import BOUNDARY, Kind, assign_symbols, character_kinds
 from hmmfast.text.segmenter.counts import SegmenterCounts
 from hmmfast.text.segmenter.tables import Tables, encode_words
-from hmmfast.text.segmenter.textbook import arc_probabilities, estimate_textbook
+from hmmfast.text.segmenter.textbook import arc_probabilities, classic_model, estimate_textbook
 
 DISCOUNT = 0.8
 
@@ -38,11 +38,14 @@ def estimate_tables(
 
     textbook_counts = _textbook_counts(pairs, pair_counts, n_symbols).astype(np.float32)
     if kind == "classic":
-        model = estimate_textbook(textbook_counts.astype(float))
+        model = classic_model(textbook_counts.data)
         rows = np.vstack([arc_probabilities(model), arc_probabilities(model, at_start=True)])
         back_off = np.ones((n_symbols, 4))
     else:
-        rows, back_off = _kneser_ney(pairs, pair_counts, n_symbols)
+        # A corpus in which nothing occurs once has been repeated, and that is no evidence that
+        # unseen pairs are rare.
+        n_copies = max(1, counts.weights.min())
+        rows, back_off = _kneser_ney(pairs, pair_counts / n_copies, n_symbols)
     log_rows = np.log(rows) + log_word_bonus * (ARC_FROM >= E)
     arc_scores = _quantise(log_rows, np.int32 if kind == "classic" else np.int16)
 
