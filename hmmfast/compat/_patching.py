@@ -1,7 +1,8 @@
 """Replacing attributes of a peer library in a way that can be undone."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from threading import Lock
+from types import SimpleNamespace
 from typing import Any
 
 from hmmfast._support.extras import require
@@ -65,3 +66,30 @@ class Patch:
                 f"hmmfast fits {self._peer} {', '.join(self._versions)}, but {found} is installed;"
                 f" run: pip install '{self._peer}=={self._versions[-1]}.*'"
             )
+
+
+def originals(peer_class: type) -> SimpleNamespace:
+    """A class's methods as they are now, to be called even after `install()` replaces them."""
+    members: dict[str, Any] = {}
+    for ancestor in reversed(peer_class.__mro__):
+        members.update(vars(ancestor))
+    return SimpleNamespace(**members)
+
+
+def grafts(*our_classes: type) -> Iterator[Replacement]:
+    """Replacements that give each peer class the methods of our subclass of it.
+
+    Mixins listed before the peer's class count as part of ours. Changing the class itself, and
+    not its name in a module, reaches earlier imports, instances and subclasses too.
+    """
+    for ours in our_classes:
+        depth = [_is_ours(ancestor) for ancestor in ours.__mro__].index(False)
+        for source in reversed(ours.__mro__[:depth]):
+            for name, member in vars(source).items():
+                # Python and the peer add members of their own to each subclass.
+                if _is_ours(member.fget if isinstance(member, property) else member):
+                    yield ours.__mro__[depth], name, member
+
+
+def _is_ours(definition: object) -> bool:
+    return str(getattr(definition, "__module__", "")).startswith("hmmfast.")

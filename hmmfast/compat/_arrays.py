@@ -1,0 +1,27 @@
+"""Array types and checks that the NumPy-based drop-ins share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+
+# What `np.allclose(total, 1)` allows, which is the peers' test at a fraction of its cost.
+_SUM_TOLERANCE = 1e-5 + 1e-8
+
+
+def as_floats(values: ArrayLike) -> Floats:
+    return np.ascontiguousarray(values, dtype=np.float64)
+
+
+def sums_to_one(probabilities: Array, axis: int = -1) -> bool:
+    """False for NaN too."""
+    return bool(abs(probabilities.sum(axis) - 1.0).max(initial=0) <= _SUM_TOLERANCE)
+
+
+def describe_first(name: str, values: Array, wrong: Array) -> str:
+    """'name[2, 0] is -0.5', for the first place where `wrong` is true."""
+    place = np.argwhere(wrong)[0].tolist()
+    return f"{name}{place or ''} is {values[tuple(place)]}"

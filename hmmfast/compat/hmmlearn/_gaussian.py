@@ -1,0 +1,195 @@
+"""Gaussian densities and moments, and what the two plain Gaussian models share."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from hmmlearn.stats import log_multivariate_normal_density
+from hmmlearn.utils import fill_covars
+
+from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first
+from hmmfast.compat.hmmlearn import _loops, _peer
+from hmmfast.compat.hmmlearn._peer import Model
+from hmmfast.compat.hmmlearn._training import NO_WEIGHT, Statistics
+from hmmfast.errors import InputError
+
+_LOG_TWO_PI = np.log(2 * np.pi)
+_SMALLEST_VARIANCE = np.finfo(np.float64).tiny
+# With more features than this, full covariances are work for BLAS.
+_MOST_LOOPED_FEATURES = 24
+_BLAS_ROWS = 1024
+
+
+def has_matrices(covariance_type: str) -> bool:
+    return covariance_type in ("full", "tied")
+
+
+def log_densities(X: Array, means: Array, covars: Array, covariance_type: str) -> Floats:
+    """Each row's log density under each Gaussian; `covars` has hmmlearn's compact shape."""
+    X, means, covars = as_floats(X), as_floats(means), as_floats(covars)
+    n_states, n_features = means.shape
+    full = has_matrices(covariance_type)
+    if full:
+        try:
+            factors = np.linalg.cholesky(covars)
+        except np.linalg.LinAlgError:
+            # hmmlearn widens a nearly singular matrix, and refuses any worse.
+            return as_floats(log_multivariate_normal_density(X, means, covars, covariance_type))
+        spreads = np.empty((n_states, n_features, n_features))
+        spreads[:] = factors
+        log_determinants = 2 * np.log(spreads.diagonal(axis1=1, axis2=2)).sum(axis=1)
+    else:
+        if covariance_type == "spherical":
+            covars = covars.reshape(len(covars), -1)
+        spreads = np.maximum(covars, _SMALLEST_VARIANCE, out=np.empty_like(means))
+        log_determinants = np.log(spreads).sum(axis=1)
+    constants = n_features * _LOG_TWO_PI + log_determinants
+    if full and n_features > _MOST_LOOPED_FEATURES and len(X) > n_features:
+        return as_floats(-0.5 * (constants + _distances_by_blas(X, means, spreads)))
+    return _loops.gaussian_log_densities(X, means, spreads.reshape(n_states, -1), constants, full)
+
+
+def _distances_by_blas(X: Floats, means: Floats, factors: Floats) -> Floats:
+    distances = np.empty((len(X), len(means)))
+    for state, whitener in enumerate(np.linalg.inv(factors)):
+        for first in range(0, len(X), _BLAS_ROWS):
+            rows = slice(first, first + _BLAS_ROWS)
+            whitened = (X[rows] - means[state]) @ whitener.T
+            distances[rows, state] = np.einsum("ij,ij->i", whitened, whitened)
+    return distances
+
+
+def moments(X: Floats, weights: Floats, origins: Floats, full: bool) -> tuple[Floats, Floats]:
+    """Each state's weighted sums of (x - origin) and of its square or, if `full`, outer product."""
+    n_states, n_features = origins.shape
+    if not full or n_features <= _MOST_LOOPED_FEATURES:
+        return _loops.weighted_moments(X, weights, origins, full)
+    sums, squares = np.zeros_like(origins), np.zeros((n_states, n_features, n_features))
+    for first in range(0, len(X), _BLAS_ROWS):
+        rows = slice(first, first + _BLAS_ROWS)
+        for state, roots in enumerate(np.sqrt(weights[rows].T)):
+            scaled = (X[rows] - origins[state]) * roots[:, np.newaxis]
+            sums[state] += roots @ scaled
+            squares[state] += scaled.T @ scaled
+    return sums, squares
+
+
+class _CentredMoments(NamedTuple):
+    """Moments about each state's own mean, which keep their digits far from zero."""
+
+    origins: Floats
+    weights: Floats
+    sums: Floats
+    squares: Floats
+
+    def statistics(self) -> Statistics:
+        """These moments under hmmlearn's names."""
+        squares_key = "obs*obs.T" if self.squares.ndim == 3 else "obs**2"
+        return {"post": self.weights, "obs": self.sums, squares_key: self.squares}
+
+    def about_zero(self) -> "_CentredMoments":
+        origins, weights, sums, squares = self
+        raw_sums = sums + weights[:, np.newaxis] * origins
+        if squares.ndim == 3:
+            shift = origins[:, :, np.newaxis] * (sums + raw_sums)[:, np.newaxis, :]
+            shift = (shift + shift.transpose(0, 2, 1)) / 2
+        else:
+            shift = origins * (sums + raw_sums)
+        return _CentredMoments(np.zeros_like(origins), weights, raw_sums, squares + shift)
+
+
+class Gaussian:
+    """Densities, statistics and covariance shapes for GaussianHMM and its variational twin."""
+
+    @property
+    def covars_(self: Model) -> Array:
+        """One full matrix for each state."""
+        covars, kind = self._covars_, self.covariance_type
+        if kind == "spherical":
+            n_features = getattr(self, "n_features", None) or np.shape(self.means_)[1]
+            return as_floats(covars.reshape(len(covars), -1, 1) * np.eye(n_features))
+        return np.asarray(fill_covars(covars, kind, self.n_components))
+
+    @covars_.setter
+    def covars_(self: Model, covars: Any) -> None:
+        _peer.GaussianHMM.covars_.fset(self, _compact(np.asarray(covars), self.covariance_type))
+
+    def _compute_log_likelihood(self: Model, X: Array) -> Floats:
+        return log_densities(X, self.means_, self._covars_, self.covariance_type)
+
+    def _needs_sufficient_statistics_for_mean(self: Model) -> bool:
+        return "m" in self.params or "c" in self.params
+
+    def _add_emission_statistics(
+        self: Model, stats: Statistics, X: Array, posteriors: Floats
+    ) -> None:
+        if not self._needs_sufficient_statistics_for_mean():
+            return
+        X = as_floats(X)
+        weights = np.ones(len(X)) @ posteriors
+        origins = posteriors.T @ X / np.maximum(weights, NO_WEIGHT)[:, np.newaxis]
+        sums, squares = moments(X, posteriors, origins, has_matrices(self.covariance_type))
+        # Subclasses read `stats`, so it holds hmmlearn's moments about zero.
+        self._centred_moments = _CentredMoments(origins, weights, sums, squares)
+        for key, value in self._centred_moments.about_zero().statistics().items():
+            stats[key] += value
+
+
+def _compact(covars: Array, covariance_type: str) -> Array:
+    """Undo what reading `covars_` does, if these are full matrices of the model's own kind."""
+    if covars.ndim == 3 and covars.size and covars.shape[1] == covars.shape[2]:
+        if covariance_type == "tied" and (covars == covars[0]).all():
+            return np.asarray(covars[0])
+        if not has_matrices(covariance_type) and (covars == covars * np.eye(covars.shape[1])).all():
+            return covars.diagonal(axis1=1, axis2=2)
+    return covars
+
+
+def update_about_means(
+    model: Model,
+    stats: Statistics,
+    update: Callable[[Model, Statistics], None],
+    means_name: str,
+    prior_name: str,
+    old_covars: Array | None = None,
+) -> None:
+    """Run hmmlearn's M-step `update` with each state's origin moved to the mean of its data.
+
+    About zero, its variances are a difference of two large numbers. Statistics that a subclass
+    has gathered or changed are used as they are. A state with no weight keeps its `old_covars`.
+    """
+    centred = model.__dict__.pop("_centred_moments", None)
+    origins = 0.0
+    if centred is not None and all(
+        np.array_equal(stats[key], value)
+        for key, value in centred.about_zero().statistics().items()
+    ):
+        origins, stats = centred.origins, stats | centred.statistics()
+
+    means, prior = getattr(model, means_name), getattr(model, prior_name)
+    # A vanishing weight at its old mean spares an idle state 0 / 0, which would spread to a tied
+    # covariance.
+    idle = stats["post"] < NO_WEIGHT
+    if idle.any():
+        stats = stats | {
+            "post": np.where(idle, NO_WEIGHT, stats["post"]),
+            "obs": np.where(idle[:, np.newaxis], NO_WEIGHT * (means - origins), stats["obs"]),
+        }
+    setattr(model, means_name, means - origins)
+    setattr(model, prior_name, np.subtract(prior, origins))
+    try:
+        update(model, stats)
+        if "m" in model.params:
+            means = getattr(model, means_name) + origins
+    finally:
+        setattr(model, means_name, means)
+        setattr(model, prior_name, prior)
+
+    covars, kind = model._covars_, model.covariance_type
+    if old_covars is not None and kind != "tied":
+        for state in np.flatnonzero(idle):
+            covars[state] = old_covars[state]
+    variances = covars.diagonal(axis1=-2, axis2=-1) if has_matrices(kind) else covars
+    if variances.min() < 0:
+        wrong = describe_first("variance", variances, variances < 0)
+        raise InputError(f"after an M-step, {wrong}; check the priors, and centre the data")

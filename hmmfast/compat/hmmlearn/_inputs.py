@@ -1,0 +1,64 @@
+"""Checks of `X` and `lengths`."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+from hmmfast.compat._arrays import Array, describe_first
+from hmmfast.errors import InputError
+
+
+def checked_samples(X: Any) -> Array:
+    """scikit-learn's `check_array`, skipped for an array that it would return unchanged."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size:
+        kind = X.dtype.kind
+        if kind in "iu" or (kind == "f" and np.isfinite(X).all()):
+            return X
+    samples: Array = check_array(X)
+    return samples
+
+
+def checked_lengths(lengths: Any, n_samples: int) -> Array | None:
+    """The lengths of the sequences; None stands for a single one."""
+    if lengths is None:
+        return None
+    lengths = np.ravel(lengths)
+    if lengths.size and lengths.dtype.kind not in "iu":
+        raise InputError(f"lengths must be integers, not {lengths.dtype}")
+    if lengths.min(initial=0) < 0:
+        raise InputError(f"{describe_first('lengths', lengths, lengths < 0)}, which is negative")
+    if lengths.sum() != n_samples or lengths.max() > n_samples:
+        raise InputError(f"lengths array {lengths} doesn't sum to {n_samples} samples")
+    return np.asarray(lengths, dtype=np.intp) if len(lengths) > 1 else None
+
+
+def spans(lengths: Array | None, n_samples: int) -> list[slice]:
+    """The rows of each sequence that has any."""
+    ends = [n_samples] if lengths is None else np.cumsum(lengths[lengths > 0]).tolist()
+    return list(map(slice, [0, *ends], ends))
+
+
+def checked_symbols(X: Array, n_symbols: int) -> Array:
+    """The one column of a categorical model's `X`."""
+    if X.shape[1] != 1:
+        if len(X) != 1:
+            raise InputError(
+                f"X has shape {X.shape}, but symbols go in one column:"
+                " pass X.reshape(-1, 1), with lengths if it holds several sequences"
+            )
+        warnings.warn(
+            "pass symbols as a column of shape (n_samples, 1)", DeprecationWarning, stacklevel=2
+        )
+    if X.dtype.kind not in "iu":
+        raise InputError(f"symbols must be integers, not {X.dtype}")
+    if X.min() < 0 or X.max() >= n_symbols:
+        wrong = describe_first("X", X, (X < 0) | (n_symbols <= X))
+        raise InputError(f"{wrong}, but the model emits symbols 0 to {n_symbols - 1}")
+    return X.ravel()
+
+
+def check_width(X: Array, n_features: int) -> None:
+    if X.shape[1] != n_features:
+        raise InputError(f"X has {X.shape[1]} columns, but the model has {n_features} features")

@@ -1,0 +1,150 @@
+"""The E-step over a whole batch, and the guard around each M-step."""
+
+from typing import Any
+
+import numpy as np
+
+from hmmfast.arrays import engine
+from hmmfast.compat._arrays import Array, Floats, describe_first
+from hmmfast.compat.hmmlearn import _loops, _peer
+from hmmfast.compat.hmmlearn._batch import Batch, total, training_source
+from hmmfast.compat.hmmlearn._inputs import checked_lengths, spans
+from hmmfast.compat.hmmlearn._peer import Model, overrides
+from hmmfast.errors import InputError
+
+Statistics = dict[str, Any]
+
+NO_WEIGHT = 1e-300
+"""A state with less posterior weight than this has nothing to be estimated from."""
+
+# The engine's counts may be off by 1e-100 a step, which would decide the parameters of a state
+# with less weight than this.
+_FAINT = 1e-70
+_LOG_SMALLEST_SCALE = np.log(1e-300)
+_DISTRIBUTIONS = ("startprob_", "transmat_", "emissionprob_", "weights_")
+
+
+def expectation_step(model: Model, X: Array, given_lengths: Any) -> tuple[Statistics, float]:
+    """hmmlearn's sufficient statistics, and the log-likelihood."""
+    lengths = checked_lengths(given_lengths, len(X))
+    wants_lattices = overrides(
+        model,
+        "_accumulate_sufficient_statistics",
+        "_accumulate_sufficient_statistics_log",
+        "_accumulate_sufficient_statistics_scaling",
+    )
+    if overrides(model, "_fit_log", "_fit_scaling", "_compute_posteriors_log") or (
+        wants_lattices and model.implementation == "scaling"
+    ):
+        # The subclass builds its own lattices, or reads those of hmmlearn's scaled pass.
+        result: tuple[Statistics, float] = _peer.AbstractHMM._do_estep(model, X, given_lengths)
+        return result
+
+    stats = model._initialize_sufficient_statistics()
+    model._estep_begin()
+    batch = Batch(model, X, lengths, model.implementation, training_source(model))
+    if wants_lattices:
+        return stats, _accumulate_per_sequence(model, stats, batch, spans(lengths, len(X)))
+    if model.implementation == "scaling" and batch.rows is None:
+        _refuse_underflow(batch.table)
+
+    counts = engine.expected_counts(batch.transitions, batch.emissions)
+    start, moves, emitted, rows = counts.start, counts.transition, counts.emission, batch.rows
+    totals = np.concatenate([start + moves.sum(axis=0), moves.sum(axis=1)])
+    if totals.min(where=totals > 0, initial=1) < _FAINT:
+        start, moves, emitted = _counts_from_lattices(batch)
+        rows = None
+    chain = {
+        "nobs": stats["nobs"] + (1 if lengths is None else np.count_nonzero(lengths)),
+        "start": stats["start"] + start * ("s" in model.params),
+        "trans": stats["trans"] + moves * ("t" in model.params),
+    }
+    if rows is None:
+        model._add_emission_statistics(stats, batch.X, emitted)
+    elif "e" in model.params:
+        stats["obs"] += emitted.T
+    stats.update(chain)
+    return stats, total(counts.log_likelihood)
+
+
+def _lattices(batch: Batch) -> tuple[list[Floats], float]:
+    """The log emissions, posteriors, log alpha and log beta; and the log-likelihood."""
+    log_alpha, scores = engine.forward(batch.transitions, batch.emissions)
+    if total(scores) == -np.inf:
+        engine.posteriors(batch.transitions, batch.emissions)  # raises, naming the step
+    log_beta = engine.backward(batch.transitions, batch.emissions)
+    step_scores = scores if batch.lengths is None else np.repeat(scores, batch.lengths)[:, None]
+    with np.errstate(under="ignore"):
+        posteriors = np.exp(log_alpha + log_beta - step_scores)
+        posteriors /= posteriors @ np.ones((posteriors.shape[1], 1))
+    frames = batch.table if batch.rows is None else batch.table[batch.rows]
+    return [frames, posteriors, log_alpha, log_beta], total(scores)
+
+
+def _counts_from_lattices(batch: Batch) -> tuple[Floats, Floats, Floats]:
+    """Start counts, transition counts and posteriors, each accurate however small it is."""
+    frames, posteriors, log_alpha, log_beta = _lattices(batch)[0]
+    log_ahead, sequences = frames + log_beta, batch.spans()
+    moves = np.zeros_like(batch.transmat)
+    for steps in sequences:
+        moves += _loops.transition_counts(log_alpha[steps], batch.transmat, log_ahead[steps])
+    return posteriors[[steps.start for steps in sequences]].sum(axis=0), moves, posteriors
+
+
+def _accumulate_per_sequence(
+    model: Model, stats: Statistics, batch: Batch, samples: list[slice]
+) -> float:
+    """Run the recursions once for the batch, and hand the user's hook each sequence's part."""
+    lattices, log_likelihood = _lattices(batch)
+    # A single sequence may have come as one row of symbols, which the batch made a column.
+    pieces = [batch.X] if batch.lengths is None else [batch.X[span] for span in samples]
+    for X, steps in zip(pieces, batch.spans(), strict=True):
+        model._accumulate_sufficient_statistics(stats, X, *[part[steps] for part in lattices])
+    return log_likelihood
+
+
+def _refuse_underflow(log_frames: Floats) -> None:
+    """The engine could go on, but hmmlearn's own tests require this error of "scaling"."""
+    if log_frames.min() < _LOG_SMALLEST_SCALE:
+        lost = np.flatnonzero((log_frames < _LOG_SMALLEST_SCALE).all(axis=1))
+        if len(lost):
+            raise InputError(
+                f"the likelihood of row {lost[0]} underflows in every state;"
+                " use implementation='log'"
+            )
+
+
+def maximisation_step(model: Model, stats: Statistics) -> None:
+    """Run the model's M-step. What had no data keeps its value; any other NaN is an error."""
+    before = {
+        name: value.copy()
+        for name, value in vars(model).items()
+        if name.endswith("_") and isinstance(value, np.ndarray) and value.dtype.kind in "iuf"
+    }
+    with np.errstate(invalid="ignore"):
+        model._do_mstep(stats)
+    after = model.__dict__
+    for name, old in before.items():
+        new = after.get(name)
+        if not isinstance(new, np.ndarray) or new.shape != old.shape:
+            continue
+        idle = _without_data(name, new, stats)
+        if idle is not None and idle.any():
+            new[idle] = old[idle]
+        if np.isnan(new).any() and not np.isnan(old).any():
+            wrong = describe_first(name, new, np.isnan(new))
+            after.update(before)
+            raise InputError(f"after an M-step, {wrong}; the model keeps its previous parameters")
+
+
+def _without_data(name: str, parameter: Array, stats: Statistics) -> Array | None:
+    """A mask over the leading axes of a parameter: where the M-step divided nothing by nothing."""
+    if name in _DISTRIBUTIONS:
+        return np.asarray(~(parameter.sum(axis=-1) > 0))
+    if name in ("means_", "covars_", "lambdas_"):
+        for key in ("post_mix_sum", "post_sum", "post"):
+            weights = stats.get(key)
+            if isinstance(weights, np.ndarray) and weights.shape == parameter.shape[: weights.ndim]:
+                broken = ~np.isfinite(parameter).reshape(*weights.shape, -1).all(axis=-1)
+                return np.asarray(broken & (weights < NO_WEIGHT))
+    return None

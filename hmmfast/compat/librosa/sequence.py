@@ -1,0 +1,168 @@
+"""`librosa.sequence`: the three Viterbi decoders are ours, and every other name is librosa's.
+
+Bad input raises `librosa.ParameterError`, and so does input that no path can produce.
+"""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from librosa.util.exceptions import ParameterError
+from numpy.typing import ArrayLike
+
+from hmmfast.compat._arrays import Array, describe_first, sums_to_one
+from hmmfast.compat.librosa._decoding import Logarithm, decode, log_transitions
+
+
+def viterbi(
+    prob: ArrayLike,
+    transition: ArrayLike,
+    *,
+    p_init: ArrayLike | None = None,
+    return_logp: bool = False,
+    transition_min_prob: float | None = None,
+) -> Any:
+    """The likeliest states, given `prob[..., state, t]` = P(observation t | state).
+
+    Returns uint16 states of shape (..., time), or (states, log probability) if `return_logp`.
+
+    >>> viterbi([[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]], [[0.7, 0.3], [0.4, 0.6]], p_init=[0.6, 0.4])
+    array([0, 0, 1], dtype=uint16)
+    """
+    prob = _in_range("prob", _states_by_time(prob))
+    n_states = prob.shape[-2]
+    transition = _distributions("transition", transition, (n_states, n_states))
+    p_init = _distributions("p_init", p_init, (n_states,))
+    log = Logarithm(prob)
+    log_trans = log_transitions(log, transition, transition_min_prob)
+    states, logp = decode(log.frames(prob), log_trans, log(p_init))
+    return (states, np.atleast_1d(logp)) if return_logp else states
+
+
+def viterbi_discriminative(
+    prob: ArrayLike,
+    transition: ArrayLike,
+    *,
+    p_state: ArrayLike | None = None,
+    p_init: ArrayLike | None = None,
+    return_logp: bool = False,
+    transition_min_prob: float | None = None,
+) -> Any:
+    """Like `viterbi`, given `prob[..., state, t]` = P(state | observation t).
+
+    `p_state` is the marginal distribution of the states, uniform by default.
+    """
+    prob = _states_by_time(prob)
+    _check_distributions("prob", prob, axis=-2)
+    n_states = prob.shape[-2]
+    transition = _distributions("transition", transition, (n_states, n_states))
+    p_state = _distributions("p_state", p_state, (n_states,))
+    p_init = _distributions("p_init", p_init, (n_states,))
+    log = Logarithm(prob)
+    log_trans = log_transitions(log, transition, transition_min_prob)
+    states, logp = decode(_over_marginals(log.frames(prob), log(p_state)), log_trans, log(p_init))
+    return (states, logp) if return_logp else states
+
+
+def viterbi_binary(
+    prob: ArrayLike,
+    transition: ArrayLike,
+    *,
+    p_state: ArrayLike | None = None,
+    p_init: ArrayLike | None = None,
+    return_logp: bool = False,
+    transition_min_prob: float | None = None,
+) -> Any:
+    """Whether each label is on, given `prob[..., label, t]` = P(label is on | observation t).
+
+    `transition` is (2, 2) or (labels, 2, 2). `p_state` and `p_init` give each label's chance of
+    being on, 0.5 by default. Returns uint16 of shape (..., labels, time).
+    """
+    prob = _in_range("prob", _states_by_time(np.atleast_2d(prob)))
+    n_labels = prob.shape[-2]
+    shared = np.ndim(transition) == 2
+    transition = _distributions("transition", transition, (2, 2) if shared else (n_labels, 2, 2))
+    pairs = _off_and_on(prob)
+    log = Logarithm(pairs)
+    log_trans = log_transitions(log, transition, transition_min_prob)
+    log_marginals = log(_off_and_on(_per_label("p_state", p_state, n_labels)))
+    log_init = log(_off_and_on(_per_label("p_init", p_init, n_labels)))
+    log_frames = _over_marginals(log(pairs), log_marginals)
+    if shared:
+        states, logp = decode(log_frames, log_trans, log_init)
+    else:
+        states, logp = np.empty(prob.shape, np.uint16), np.empty(prob.shape[:-1])
+        for label in range(n_labels):
+            states[..., label, :], logp[..., label] = decode(
+                log_frames[..., label, :, :], log_trans[label], log_init[label]
+            )
+    return (states, logp) if return_logp else states
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return getattr(import_module("librosa.sequence"), name)
+
+
+def _over_marginals(log_frames: Array, log_marginals: Array) -> Array:
+    """Bayes' rule, but a state whose marginal is zero never occurs."""
+    divisors = np.where(log_marginals == -np.inf, np.inf, log_marginals)
+    return np.asarray(log_frames - divisors[..., np.newaxis, :])
+
+
+def _off_and_on(on: Array) -> Array:
+    pairs = np.empty((*on.shape, 2))
+    pairs[..., 0], pairs[..., 1] = 1 - on, on
+    return pairs
+
+
+def _real(name: str, values: ArrayLike) -> Array:
+    array = np.asarray(values)
+    if array.dtype.kind not in "fiub":
+        raise ParameterError(f"{name} must hold real numbers, not {array.dtype}")
+    return array
+
+
+def _states_by_time(prob: ArrayLike) -> Array:
+    prob = _real("prob", prob)
+    if prob.ndim < 2 or prob.shape[-2] == 0:
+        raise ParameterError(f"prob has shape {prob.shape}, but must be (..., n_states, n_steps)")
+    return prob
+
+
+def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
+    array = _real(name, values)
+    if array.shape != shape:
+        raise ParameterError(f"{name} has shape {array.shape}, but prob calls for {shape}")
+    return array
+
+
+def _in_range(name: str, values: Array) -> Array:
+    if not 0 <= values.min(initial=0) <= values.max(initial=0) <= 1:
+        wrong = describe_first(name, values, ~((values >= 0) & (values <= 1)))
+        raise ParameterError(f"{wrong}, but a probability lies between 0 and 1")
+    return values
+
+
+def _per_label(name: str, values: ArrayLike | None, n_labels: int) -> Array:
+    if values is None:
+        return np.full(n_labels, 0.5)
+    return _in_range(name, _shaped(name, np.atleast_1d(values), (n_labels,)))
+
+
+def _distributions(name: str, values: ArrayLike | None, shape: tuple[int, ...]) -> Array:
+    if values is None and len(shape) == 1:
+        return np.full(shape, 1 / shape[0])
+    array = _shaped(name, np.asarray(values), shape)
+    _check_distributions(name, array, axis=-1)
+    return array
+
+
+def _check_distributions(name: str, values: Array, axis: int) -> None:
+    if not values.min(initial=0) >= 0:
+        _in_range(name, values)
+    if not sums_to_one(values, axis):
+        sums = np.asarray(values.sum(axis))
+        wrong = describe_first(f"{name}.sum(axis={axis})", sums, ~np.isclose(sums, 1))
+        raise ParameterError(f"{wrong}, but must be 1")

@@ -1,0 +1,119 @@
+"""Counting labelled sequences, and Baum-Welch on a tagger's own distributions."""
+
+from array import array
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from nltk.probability import ConditionalFreqDist, FreqDist, LidstoneProbDist
+
+from hmmfast.arrays import engine
+from hmmfast.compat._arrays import Floats
+from hmmfast.compat.nltk._tables import (
+    LN_2,
+    Tagger,
+    has_own_outputs,
+    ignore_unseen,
+    read_chain,
+    read_outputs,
+)
+from hmmfast.errors import InputTypeError
+
+Token = tuple[Hashable, Hashable]
+"""A symbol and its state, or None for the state."""
+
+
+def lidstone(counts: FreqDist, bins: int) -> LidstoneProbDist:
+    """The default estimator of `HiddenMarkovModelTagger.train`. Pickled taggers name it."""
+    return LidstoneProbDist(counts, 0.1, bins)
+
+
+def as_tokens(sequence: Iterable[Any]) -> list[Token]:
+    """nltk would read a bare word as (first letter, second letter); here it is unlabelled."""
+    return [(token, None) if isinstance(token, str) else (token[0], token[1]) for token in sequence]
+
+
+class LabelledCounts(NamedTuple):
+    """Everything is in order of first appearance."""
+
+    starts: FreqDist
+    transitions: ConditionalFreqDist
+    outputs: ConditionalFreqDist
+    symbols: list[Hashable]
+
+
+def count_labelled(sequences: Iterable[Iterable[Any]]) -> LabelledCounts:
+    starts = []
+    moves: Counter[tuple[Hashable, Hashable]] = Counter()
+    emitted: Counter[tuple[Hashable, Hashable]] = Counter()
+    for number, sequence in enumerate(sequences):
+        tokens = as_tokens(sequence)
+        states = [state for _, state in tokens]
+        if None in states:
+            raise InputTypeError(
+                f"token {states.index(None)} of sequence {number} has no tag;"
+                " supervised training takes sequences of (symbol, tag)"
+            )
+        starts += states[:1]
+        moves.update(pairwise(states))
+        emitted.update(tokens)
+    transitions, outputs = ConditionalFreqDist(), ConditionalFreqDist()
+    for (state, following), count in moves.items():
+        transitions[state][following] = count
+    for (symbol, state), count in emitted.items():
+        outputs[state][symbol] = count
+    symbols = list(dict.fromkeys(symbol for symbol, _ in emitted))
+    return LabelledCounts(FreqDist(starts), transitions, outputs, symbols)
+
+
+def extend_with_new(known: list[Hashable], found: Iterable[Hashable]) -> None:
+    seen = set(known)
+    known += [item for item in dict.fromkeys(found) if item not in seen]
+
+
+class BaumWelch:
+    """Re-estimates a tagger in place. What it updates must be `MutableProbDist`s of logs."""
+
+    def __init__(self, tagger: Tagger, sequences: list[list[Hashable]]) -> None:
+        self._tagger = tagger
+        self._row_of = {symbol: row for row, symbol in enumerate(tagger._symbols)}
+        self._rows = np.array(
+            [
+                self._row_of.setdefault(symbol, len(self._row_of))
+                for sequence in sequences
+                for symbol in sequence
+            ],
+            dtype=np.intp,
+        )
+        self._lengths = np.array([len(sequence) for sequence in sequences], dtype=np.intp)
+        self._log_start, self._log_trans = read_chain(tagger)
+        self._log_outputs = read_outputs(tagger, self._row_of)
+
+    def step(self, update_outputs: bool, update_priors: bool) -> float:
+        """One iteration. Returns the base-2 log probability of the sequences before it."""
+        tagger = self._tagger
+        counts = engine.expected_counts(
+            engine.Transitions(self._log_start * LN_2, self._log_trans * LN_2),
+            engine.Emissions(ignore_unseen(self._log_outputs * LN_2), self._rows, self._lengths),
+        )
+        if update_priors:
+            _reestimate(self._log_start[np.newaxis], counts.start[np.newaxis], [tagger._priors])
+        transitions = [tagger._transitions[state] for state in tagger._states]
+        _reestimate(self._log_trans, counts.transition, transitions)
+        if update_outputs:
+            outputs = [tagger._outputs[state] for state in tagger._states]
+            _reestimate(self._log_outputs.T, counts.emission.T, outputs)
+            if has_own_outputs(tagger):
+                self._log_outputs = read_outputs(tagger, self._row_of)
+        return float(np.sum(counts.log_likelihood)) / LN_2
+
+
+def _reestimate(logs: Floats, counts: Floats, distributions: list[Any]) -> None:
+    """Normalise each row of counts into `logs` and its distribution. Empty rows are skipped."""
+    with np.errstate(divide="ignore", under="ignore"):
+        for row, total in enumerate(counts.sum(axis=1)):
+            if total > 0:
+                logs[row] = np.log2(counts[row] / total)
+                distributions[row]._data = array("d", logs[row].tobytes())
