@@ -237,7 +237,8 @@ with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
         with open(sys.argv[1], "rb") as file:
             shutil.copyfileobj(file, child.stdin, 1 << 20)
 assert child.returncode == 0
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+unit = 1 if sys.platform == "darwin" else 1024
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit)
 """
     figures = {}
     for gigabytes in 1, 10:

@@ -36,5 +36,5 @@ def command(
         from hmmfast.compat.jieba import posseg
 
         models = [posseg.POSTokenizer(corpus_jobs.load_segmenter(JIEBA, user_dicts, encoding))]
-    model_files = [model, segmenter, *user_dicts]
+    model_files = [Path(model), Path(segmenter), *user_dicts]
     corpus_jobs.run(corpus.convert_files, *models, model_files=model_files, **options)

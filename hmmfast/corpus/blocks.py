@@ -61,13 +61,14 @@ def read_blocks(file: io.BufferedReader, name: str, encoding: str) -> Iterator["
             read, read_line = _utf8_readers(stream, encoding, is_live)
             while data := read(BLOCK_SIZE):
                 tail = b"" if data.endswith(b"\n") else read_line(MAX_LINE_SIZE)
+                if len(tail) >= MAX_LINE_SIZE:
+                    number = first_line + data.count(b"\n")
+                    raise InputError(
+                        f"{name}, line {number}: longer than the limit of"
+                        f" {MAX_LINE_SIZE >> 20} MiB; split it with line feeds"
+                    )
                 block = Block(data, tail, first_line)
                 first_line += len(block.lines)
-                if len(tail) >= MAX_LINE_SIZE:
-                    raise InputError(
-                        f"{name}, line {first_line - 1}: longer than the limit of"
-                        f" {MAX_LINE_SIZE >> 20} MiB; split it into lines"
-                    )
                 yield block
     except (InputError, MemoryError):
         raise
@@ -93,6 +94,8 @@ class Block:
     def __init__(self, data: bytes, tail: bytes, first_line: int) -> None:
         if first_line == 1:
             data, tail = (data + tail).removeprefix(codecs.BOM_UTF8), b""
+            if b"\n" not in data:  # so this is the whole file, which may end its lines with CR
+                data = data.replace(b"\r", b"\n")
         end = data.rfind(b"\n") + 1 if tail else len(data)
         self.pieces = memoryview(data)[:end], data[end:] + tail
         self.size = len(data) + len(tail)

@@ -55,9 +55,9 @@ def _is_meant_as_folder(output: str, sources: Sequence[Source]) -> bool:
     if output.endswith("/") or storage.is_folder(output):
         return True
     if not all(source.is_named for source in sources):
-        looks_like_file = named_format(output) or split_compression(output)[1]
+        looks_like_file = bool(named_format(output) or split_compression(output)[1])
     else:
-        looks_like_file = len(sources) == 1 or posixpath.splitext(output)[1]
+        looks_like_file = len(sources) == 1 or posixpath.splitext(output)[1] != ""
     return not looks_like_file and not storage.exists(output)
 
 
@@ -101,7 +101,7 @@ def _to_folder(
         storage.make_folder(parent)
     storage.tidy(files)
     summary = run_tasks(
-        partial(convert_shard, job, rejects is not None),
+        partial(convert_shard, job, job.fingerprint, rejects is not None),
         shards,
         threads=threads,
         scheduler=scheduler,

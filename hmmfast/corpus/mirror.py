@@ -82,7 +82,7 @@ def _digest(text: str) -> str:
 
 
 def convert_shard(
-    job: Job, may_reject: bool, shard: Shard, threads: int, advance: Callable[[int], object]
+    job: Job, fingerprint: str, may_reject: bool, shard: Shard, threads: int, advance: Callable[[int], object]
 ) -> Outcome:
     """Write one output and then its receipt, unless a receipt shows that it is up to date.
 
@@ -90,7 +90,7 @@ def convert_shard(
     that is killed between the two writes leaves at worst a receipt that no longer matches.
     """
     storage = storage_of(shard.output)
-    cause = f"{job.fingerprint} {shard.path} {storage_of(shard.path).stamp(shard.path)}"
+    cause = f"{fingerprint} {shard.path} {storage_of(shard.path).stamp(shard.path)}"
 
     def key() -> str:
         return _digest(f"{cause} {storage.stamp(shard.output)}")

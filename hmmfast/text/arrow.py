@@ -116,7 +116,8 @@ class ListBuilder:
 
     def __init__(self, cutter: Cutter, offsets: bool = False) -> None:
         self._writer, self._has_offsets = ListWriter(cutter, offsets), offsets
-        self._tag_names = cutter.tag_names and pa.array(cutter.tag_names, pa.string())
+        names = cutter.tag_names
+        self._tag_names = None if names is None else pa.array(names, pa.string())
 
     def build(self, texts: Column) -> dict[str, Any]:
         """The lists of "tokens", and of "tags" and "offsets" where there are any."""

@@ -55,6 +55,11 @@ def test_as_spreadsheets_save_it(saved):
     assert convert(saved) == "id,text,tokens\n1,a,a\n"
 
 
+def test_a_header_as_people_type_it():
+    assert convert('ID, Text \n1, "a, b"\n') == 'ID, Text ,tokens\n1, "a, b","a, b"\n'
+    assert convert("Text,text\na,b\n") == "Text,text,tokens\na,b,b\n"
+
+
 def test_tables_without_rows_or_with_one_column():
     assert convert("") == ""
     assert convert("id,text\n") == "id,text,tokens\n"
@@ -87,8 +92,8 @@ def test_tsv_whose_quotes_are_text():
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("id,Text\n", "line 1: no field 'text'; the fields are 'id', 'Text'"),
-        ("text,text\n", "line 1: there is more than one"),
+        ("id,body\n", "line 1: no field 'text'; the fields are 'id', 'body'"),
+        ("Text,TEXT\n", "line 1: there is more than one"),
         ("text,tokens\n", "line 1: there is already a field"),
         ("text,\udcff\n", "line 1: not valid utf-8"),
         ('id,text\n1,"a\nb"\n2,c,d\n', "line 4: 3 fields, but the header has 2"),

@@ -39,11 +39,12 @@ def test_each_line_gives_its_tokens(segmenter, small_blocks, threads):
         ("\n\n", ["", ""]),
         ("\ufeffa b\r\nc\r\n", ["a b", "c"]),
         ("a\rb\vc\x85d\u2028e\n", ["a b c d e"]),
+        ("a\rb\r", ["a", "b"]),
         ("a\0b", ["a\0b"]),
         ("BZh is no archive\n", ["BZh is no archive"]),
     ],
 )
-def test_only_a_line_feed_ends_a_line(data, expected):
+def test_what_ends_a_line(data, expected):
     assert convert(data, Job(None)) == expected
 
 

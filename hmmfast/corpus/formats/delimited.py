@@ -55,26 +55,42 @@ def read(
     number, first = next(((n, line) for n, line in enumerate(lines, 1) if line.strip()), (0, ""))
     if not first:
         return
-    # Spreadsheets in many countries save "CSV" with semicolons or tabs.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_SIZE))
-    candidates = separator + SEPARATORS
-    fitting = (s for s in candidates if job.text_field in next(csv.reader([first], delimiter=s)))
-    separator = next(fitting, separator)
-    rows = _rows(chain([first], lines), number, separator, is_quoted)
+    separator = _separator_of(first, separator, job)
+    # A header typed as `id, text` shows that a space after a separator belongs to no field.
+    is_padded = 0 < first.count(separator) == first.count(f"{separator} ")
+    rows = _rows(chain([first], lines), number, separator, is_quoted, is_padded)
 
     number, data, names, fault = next(rows)
     if names is None and fault is None:
         raise undecodable(name, number, job.encoding)
-    if fault := fault or fault_in_fields(names or (), job, is_written=is_written):
+    names = _respelled(names or [], job.text_field)
+    if fault := fault or fault_in_fields(names, job, is_written=is_written):
         raise InputError(f"{name}, line {number}: {fault}")
-    yield from _batches(rows, Header(tuple(names or ()), separator, is_quoted, data), name, job)
+    yield from _batches(rows, Header(tuple(names), separator, is_quoted, data), name, job)
+
+
+def _separator_of(header: str, usual: str, job: Job) -> str:
+    """The one that gives the wanted column: in many countries, "CSV" is saved with semicolons."""
+    for separator in usual + SEPARATORS:
+        names = next(csv.reader([header], delimiter=separator, skipinitialspace=True))
+        if job.text_field in _respelled(names, job.text_field):
+            return separator
+    return usual
+
+
+def _respelled(names: list[str], wanted: str) -> list[str]:
+    """Unless one name is exactly `wanted`, those that differ only in case or spaces become it."""
+    if wanted in names:
+        return names
+    return [wanted if name.strip().casefold() == wanted.casefold() else name for name in names]
 
 
 # The first line's number, the row's bytes, and its fields or else why it has none.
 Row = tuple[int, bytes, list[str] | None, str | None]
 
 
-def _rows(lines: Iterator[str], number: int, separator: str, is_quoted: bool) -> Iterator[Row]:
+def _rows(lines: Iterator[str], number: int, separator: str, is_quoted: bool, is_padded: bool) -> Iterator[Row]:
     taken: list[str] = []
 
     def noting() -> Iterator[str]:
@@ -87,6 +103,7 @@ def _rows(lines: Iterator[str], number: int, separator: str, is_quoted: bool) ->
         noting(),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
+        skipinitialspace=is_padded,
         strict=True,
     )
     while True:

@@ -16,6 +16,7 @@ from hmmfast.text._columns import Column
 from hmmfast.text._writers import Offsets, Part, RecordWriter, Tags, Text, Words
 
 ESCAPES = encoded({char: json.dumps(char)[1:-1] for char in [*map(chr, range(0x20)), '"', "\\"]})
+ONE_PER_LINE = "each line must hold one whole object"
 KINDS = {dict: "an object", list: "an array", bool: "a boolean", float: "a number"}
 
 
@@ -49,11 +50,10 @@ def _text_of(line: str, job: Job, is_written: bool) -> str | None:
         # Unlike orjson, this takes NaN, numbers of any size and lone surrogates, as Python writes.
         record = json.loads(line, parse_int=float)
     except json.JSONDecodeError as error:
-        raise ValueError(
-            f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
-        ) from None
+        reason = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        raise ValueError(f"not valid JSON: {reason}; {ONE_PER_LINE}") from None
     if not isinstance(record, dict):
-        raise ValueError("not a JSON object; JSON Lines has one object on each line")
+        raise ValueError(f"not a JSON object; {ONE_PER_LINE}")
     if fault := fault_in_fields(record, job, is_written=is_written):
         raise ValueError(fault)
     text = record[job.text_field]
