@@ -41,13 +41,13 @@ def joined(segmenter, lines):
     return [" ".join(segmenter.cut(line)) for line in lines]
 
 
-def contents(folder):
-    """Every file's bytes by relative path, but for the receipts."""
+def contents(folder, receipts=False):
+    """Every file's bytes by relative path."""
     files = (path for path in folder.rglob("*") if path.is_file())
     return {
         path.relative_to(folder).as_posix(): path.read_bytes()
         for path in files
-        if path.parent.name != ".hmmfast" or path.name.startswith(".")
+        if receipts or path.parent.name != ".hmmfast"
     }
 
 

@@ -28,6 +28,8 @@ def on_cluster(
     """Each item's index and result, as they finish. Dask reruns the items of a lost worker."""
     plugin = f"hmmfast-{uuid.uuid4().hex}"
     try:
+        # A client that fails on its address takes a minute to close.
+        distributed.comm.resolve_address(scheduler)
         client = distributed.Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ConnectionError(f"no Dask scheduler answers at {scheduler}: {error}") from error

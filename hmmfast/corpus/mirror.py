@@ -92,14 +92,14 @@ def convert_shard(
     storage = storage_of(shard.output)
     cause = f"{fingerprint} {shard.path} {storage_of(shard.path).stamp(shard.path)}"
 
-    def key() -> str:
-        return _digest(f"{cause} {storage.stamp(shard.output)}")
+    def key(receipt_path: str | None = None) -> str:
+        return _digest(f"{cause} {storage.output_stamp(shard.output, receipt_path)}")
 
     try:
         with storage.open(shard.receipt) as file:
             receipt, rejects = json.loads(file.readline()), file.read()
         is_whole = len(rejects) == receipt["rejects_size"]
-        if is_whole and receipt["key"] == key() and (may_reject or not rejects):
+        if is_whole and receipt["key"] == key(shard.receipt) and (may_reject or not rejects):
             return Outcome(Summary(1, 1, receipt["records"], receipt["rejected"]), rejects)
     except (FileNotFoundError, ValueError, LookupError, TypeError):
         pass  # Without a sound receipt, the work is done again.

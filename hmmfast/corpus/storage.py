@@ -83,6 +83,12 @@ class Storage:
         status = Path(path).stat()
         return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
+    def output_stamp(self, path: str, receipt: str | None = None) -> str:
+        """Changes if the file is written again after `receipt`, yet is the same in every run."""
+        status = Path(path).stat()
+        is_newer = receipt is not None and status.st_mtime_ns > Path(receipt).stat().st_mtime_ns
+        return f"{status.st_size} {is_newer}"
+
     @contextmanager
     def open(self, path: str) -> Iterator[io.BufferedReader]:
         with Path(path).open("rb") as file:
@@ -179,6 +185,9 @@ class RemoteStorage(Storage):
     def stamp(self, path: str) -> str:
         with _as_os_error(path):
             return str(self.system.ukey(self._inner(path)))
+
+    def output_stamp(self, path: str, receipt: str | None = None) -> str:
+        return self.stamp(path)
 
     @contextmanager
     def open(self, path: str) -> Iterator[io.BufferedReader]:

@@ -1,6 +1,7 @@
 """A real scheduler and two worker processes, on loopback."""
 
 import json
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -75,6 +76,16 @@ def test_training_gives_the_model_of_one_process(cluster, segmenter, kind):
     assert Path("spread").read_bytes() == Path("local").read_bytes()
 
 
+def test_an_address_where_nothing_answers():
+    config = pytest.importorskip("dask").config
+    write_lines(Path("in.txt"), ["a"])
+    with socket.socket() as unused, config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        unused.bind(("127.0.0.1", 0))
+        for port in unused.getsockname()[1], "x":
+            with pytest.raises(ConnectionError, match="no Dask scheduler answers"):
+                count_words("in.txt", Job(None), scheduler=f"tcp://127.0.0.1:{port}")
+
+
 def test_a_killed_worker_changes_no_byte(cluster, segmenter):
     lines, job = many_lines(500) * 60, Job(segmenter.with_words(["San Jose"]))
     for number in range(16):
@@ -87,4 +98,4 @@ def test_a_killed_worker_changes_no_byte(cluster, segmenter):
         cluster.processes[0].kill()
         assert not run.done()
         assert run.result().files == 16
-    assert contents(Path("spread")) == contents(Path("local"))
+    assert contents(Path("spread"), receipts=True) == contents(Path("local"), receipts=True)

@@ -109,6 +109,11 @@ def change_input_in_place():
     os.utime("in/a.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
+def overwrite_output_with_as_many_bytes():
+    last = max(receipt.stat().st_mtime_ns for receipt in Path("out/.hmmfast").iterdir())
+    wait_until(lambda: write_lines(Path("out/a.txt"), ["a/a"]).stat().st_mtime_ns > last)
+
+
 @pytest.mark.parametrize(
     ("change", "n_redone"),
     [
@@ -116,6 +121,7 @@ def change_input_in_place():
         (change_input_in_place, 1),
         (lambda: Path("out/a.txt").unlink(), 1),
         (lambda: Path("out/a.txt").write_text("cut"), 1),
+        (overwrite_output_with_as_many_bytes, 1),
         (lambda: next(Path("out/.hmmfast").iterdir()).write_text('{"key": '), 1),
         (lambda: shutil.rmtree("out/.hmmfast"), 3),
     ],
@@ -174,4 +180,4 @@ def test_after_kill_9_a_rerun_gives_the_bytes_of_an_unbroken_run(segmenter):
             wait_until(lambda n=n_finished: len(list(OUT.glob(".hmmfast/[!.]*"))) >= n)
             process.kill()
     assert convert_files("in", OUT, Job(segmenter), threads=3).skipped >= 5
-    assert contents(OUT) == contents(Path("unbroken"))
+    assert contents(OUT, receipts=True) == contents(Path("unbroken"), receipts=True)
