@@ -82,7 +82,12 @@ def _digest(text: str) -> str:
 
 
 def convert_shard(
-    job: Job, fingerprint: str, may_reject: bool, shard: Shard, threads: int, advance: Callable[[int], object]
+    job: Job,
+    fingerprint: str,
+    may_reject: bool,
+    shard: Shard,
+    threads: int,
+    advance: Callable[[int], object],
 ) -> Outcome:
     """Write one output and then its receipt, unless a receipt shows that it is up to date.
 

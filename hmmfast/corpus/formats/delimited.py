@@ -90,7 +90,9 @@ def _respelled(names: list[str], wanted: str) -> list[str]:
 Row = tuple[int, bytes, list[str] | None, str | None]
 
 
-def _rows(lines: Iterator[str], number: int, separator: str, is_quoted: bool, is_padded: bool) -> Iterator[Row]:
+def _rows(
+    lines: Iterator[str], number: int, separator: str, is_quoted: bool, is_padded: bool
+) -> Iterator[Row]:
     taken: list[str] = []
 
     def noting() -> Iterator[str]:
