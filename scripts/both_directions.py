@@ -43,4 +43,8 @@ def estimate(counts: SegmenterCounts, log_word_bonus: float) -> Tables:
     pair_rows = by_pair[same_pair] - early[first][:, ARC_FROM] + early[second][:, ARC_TO]
     rows = np.vstack([arc_term + early[:, ARC_TO], pair_rows])
     mean = np.rint((np.asarray(rightward.arc_scores) + rows) / 2)
-    return replace(rightward, arc_scores=np.ascontiguousarray(mean, np.int16).data)
+    return replace(
+        rightward,
+        arc_scores=np.ascontiguousarray(mean, np.int16).data,
+        log_back_off=(np.asarray(rightward.log_back_off) / 2).data,
+    )

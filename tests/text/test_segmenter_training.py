@@ -55,8 +55,8 @@ def test_a_model_follows_its_corpus(kind, corpus, expected):
 
 
 def test_rules_override_the_corpus_when_asked():
-    segmenter = Segmenter.train([list("共123个")] * 20, rules=True)
-    assert pickle.loads(pickle.dumps(segmenter)).cut("共98个") == ["共", "98", "个"]
+    segmenter = Segmenter.train([list("用abc吧")] * 20, rules=True)
+    assert pickle.loads(pickle.dumps(segmenter)).cut("用xyz吧") == ["用", "xyz", "吧"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

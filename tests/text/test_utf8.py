@@ -11,7 +11,22 @@ from hmmfast.text.segmenter import Segmenter
 # The first and last sequences of each length, those around the surrogates, and faulty ones.
 PIECES = [
     *(char.encode() for char in "a\x7f\x81\u07ff\u0800中文\ud7ff\ue000\uffff\U00010000\U0010ffff"),
-    *map(bytes.fromhex, "80 c0af c1bf e09fbf eda080 edbfbf f08fbfbf f4908080 f8 e4b8 ff".split()),
+    *map(
+        bytes.fromhex,
+        [
+            "80",
+            "c0af",
+            "c1bf",
+            "e09fbf",
+            "eda080",
+            "edbfbf",
+            "f08fbfbf",
+            "f4908080",
+            "f8",
+            "e4b8",
+            "ff",
+        ],
+    ),
 ]
 TINY = Segmenter.train([["中文", "a"]], "classic")
 

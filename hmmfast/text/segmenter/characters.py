@@ -70,7 +70,7 @@ def _having(properties: str) -> NDArray[np.uint32]:
 def _searched_characters() -> str:
     # The other planes hold only Han, private-use and unassigned characters, which are all PLAIN.
     planes = np.r_[0:0xD800, 0xE000:0x20000, 0xE0000:0xE1000]
-    return planes.astype("<u4").tobytes().decode("utf-32-le")
+    return str(planes.astype("<u4").tobytes(), "utf-32-le")
 
 
 def code_points(text: str) -> NDArray[np.uint32]:

@@ -32,9 +32,10 @@ def estimate_tables(
     pairs, positions = np.unique(
         symbols[previous].astype(np.uint32) << 16 | symbols[chars], return_inverse=True
     )
-    pair_counts = np.bincount(positions * N_ARCS + arcs, counts.weights, len(pairs) * N_ARCS)
+    pair_counts = np.zeros((len(pairs), N_ARCS))
+    np.add.at(pair_counts, (positions, arcs), counts.weights)
     commonest_first = np.argsort(-np.bincount(positions, counts.weights), kind="stable")
-    pairs, pair_counts = pairs[commonest_first], pair_counts.reshape(-1, N_ARCS)[commonest_first]
+    pairs, pair_counts = pairs[commonest_first], pair_counts[commonest_first]
 
     textbook_counts = _textbook_counts(pairs, pair_counts, n_symbols).astype(np.float32)
     if kind == "classic":
@@ -73,14 +74,14 @@ def _cuts_an_alphabet(counts: SegmenterCounts) -> bool:
 
 
 def _textbook_counts(
-    pairs: NDArray[np.uint32], pair_counts: NDArray[np.float64], n_symbols: int
+    pairs: NDArray[np.integer], pair_counts: NDArray[np.float64], n_symbols: int
 ) -> NDArray[np.float64]:
     opens = (pairs >> 16 == BOUNDARY) & (pairs & 0xFFFF != BOUNDARY)
     return np.vstack([_sum_rows(pair_counts, pairs & 0xFFFF, n_symbols), pair_counts[opens].sum(0)])
 
 
 def _kneser_ney(
-    pairs: NDArray[np.uint32], pair_counts: NDArray[np.float64], n_symbols: int
+    pairs: NDArray[np.integer], pair_counts: NDArray[np.float64], n_symbols: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """P(symbol, state | previous symbol, previous state): a row per symbol, then per pair.
 
@@ -105,7 +106,7 @@ def _kneser_ney(
 
 
 def _sum_rows(
-    rows: NDArray[np.float64], groups: NDArray[np.uint32], n_groups: int
+    rows: NDArray[np.float64], groups: NDArray[np.integer], n_groups: int
 ) -> NDArray[np.float64]:
     indices = groups.astype(np.intp)
     return np.stack([np.bincount(indices, column, n_groups) for column in rows.T], 1, dtype=float)
