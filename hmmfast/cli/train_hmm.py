@@ -1,32 +1,24 @@
 """`hmmfast train hmm`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
+from hmmfast.cli.labelled_options import column_options, corpora_argument, format_option, model_output_option
 from hmmfast.cli.options import encoding_option, refuse_to_overwrite, threads_option
 from hmmfast.models import HMM
 from hmmfast.models.sequence_files import read_sequences
 from hmmfast.text.labelled import read_tagged
 
 COUNT = click.IntRange(min=1)
+LABELLED_ONLY = ("format", "column", "word_column")
 UNLABELLED_ONLY = ("n_states", "restarts", "iterations", "seed", "characters", "delimiter")
 
 
 @click.command()
-@click.argument(
-    "inputs", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
-)
-@click.option(
-    "--output",
-    "-o",
-    metavar="MODEL",
-    required=True,
-    type=click.Path(path_type=Path, dir_okay=False),
-    help="The model file to write.",
-)
+@corpora_argument
+@model_output_option
 @click.option(
     "--states", "-n", "n_states", metavar="N", type=COUNT, help="Number of hidden states."
 )
@@ -61,12 +53,14 @@ UNLABELLED_ONLY = ("n_states", "restarts", "iterations", "seed", "characters", "
     show_default=True,
     help="Seed of the random models.",
 )
+@format_option
+@column_options
 @encoding_option
 @threads_option
 @click.pass_context
 def command(
     context: click.Context,
-    inputs: tuple[Path, ...],
+    corpora: tuple[Path, ...],
     output: Path,
     n_states: int | None,
     labelled: bool,
@@ -77,6 +71,9 @@ def command(
     restarts: int,
     iterations: int,
     seed: int,
+    format: str | None,
+    column: str | None,
+    word_column: int | None,
     encoding: str,
     threads: int | None,
 ) -> None:
@@ -86,15 +83,22 @@ def command(
     hmmfast train hmm rolls.txt --states 2 -o dice.hmm
     hmmfast train hmm tagged.txt --labelled -o tags.hmm
     """
-    refuse_to_overwrite(output, inputs)
+    refuse_to_overwrite(output, corpora)
     if not output.parent.is_dir():  # Found now, and not after an hour of training.
         raise click.ClickException(f"{output.parent}: no such folder")
+    for option in context.command.params:
+        is_given = context.get_parameter_source(option.name or "") is not ParameterSource.DEFAULT
+        if is_given and option.name in (UNLABELLED_ONLY if labelled else LABELLED_ONLY):
+            raise click.UsageError(
+                f"{option.opts[0]} doesn't apply {'with' if labelled else 'without'} --labelled"
+            )
     if labelled:
-        for option in context.command.params:
-            source = context.get_parameter_source(option.name or "")
-            if option.name in UNLABELLED_ONLY and source is not ParameterSource.DEFAULT:
-                raise click.UsageError(f"{option.opts[0]} doesn't apply to --labelled files")
-        hmm = HMM.from_labelled(labelled_sequences(inputs, missing, encoding), end=end)
+        tagged = (
+            [(None if symbol in missing else symbol, state) for symbol, state in pairs]
+            for path in corpora
+            for pairs in read_tagged(path, format=format, column=column, word_column=word_column, encoding=encoding)
+        )
+        hmm = HMM.from_labelled(tagged, end=end)
     elif n_states is None:
         raise click.UsageError("give --states N, or --labelled if the files name the states")
     elif characters and delimiter is not None:
@@ -103,7 +107,7 @@ def command(
         delimiter = "" if characters else "\t" if delimiter == r"\t" else delimiter
         sequences = (
             sequence
-            for path in inputs
+            for path in corpora
             for sequence in read_sequences(
                 path, delimiter=delimiter, missing=missing, encoding=encoding
             )
@@ -122,11 +126,3 @@ def command(
     if hmm.training:
         summary += f", log-likelihood {hmm.training.history[-1]:,.2f}; {hmm.training.reason}"
     click.echo(summary, err=True)
-
-
-def labelled_sequences(
-    inputs: tuple[Path, ...], missing: tuple[str, ...], encoding: str
-) -> Iterator[list[tuple[str | None, str]]]:
-    for path in inputs:
-        for pairs in read_tagged(path, encoding=encoding):
-            yield [(None if symbol in missing else symbol, state) for symbol, state in pairs]

@@ -1,11 +1,14 @@
 """The per-step loops around the engine: symbols to table rows, and paths back to sequences."""
 
+cimport cython
 cimport numpy as cnp
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_New, PyList_SET_ITEM
-from cpython.object cimport PyObject
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.object cimport PyObject, PyTypeObject
 from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_SET_ITEM
 from libc.stdint cimport (
     int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 )
@@ -18,15 +21,19 @@ from hmmfast.errors import InputError, InputTypeError
 
 cnp.import_array()
 
+cdef extern from "Python.h":
+    object PyType_GenericAlloc(PyTypeObject* type, Py_ssize_t n_items)
+
 cdef enum:
     STEPS_BETWEEN_SIGNAL_CHECKS = 1 << 20
 
 
+@cython.final
 cdef class Encoder:
     """Finds each symbol's row in the dict `rows`.
 
     For a symbol that isn't there, `unseen(symbol)` gives a row or raises. `small_rows[value]` is
-    the row of a small integer, or -1; it spares integer arrays the dict.
+    the row of a small integer, or -1; it spares integers the dict.
     """
 
     cdef dict rows
@@ -50,12 +57,11 @@ cdef class Encoder:
         try:
             for index in range(cnp.PyArray_DIM(lengths, 0)):
                 sequence = sequences[index]
-                if not is_integer_vector(sequence):
-                    if type(sequence) is not list:
-                        all_arrays &= hasattr(sequence, "__array__")
-                        sequence = as_sequence(sequence)
-                    else:
-                        all_arrays = False
+                if type(sequence) is list:
+                    all_arrays = False
+                elif not is_integer_vector(sequence):
+                    all_arrays &= hasattr(sequence, "__array__")
+                    sequence = as_sequence(sequence)
                 checked.append(sequence)
                 length[index] = len(sequence)
                 n_steps += length[index]
@@ -76,8 +82,17 @@ cdef class Encoder:
             raise (type(error)(f"{', '.join(place)}: {error}") if place else error) from None
         return rows, lengths, all_arrays
 
+    cdef inline int32_t small_row(self, uint64_t value) noexcept:
+        return self.small_rows[value] if value < <uint64_t>self.small_rows.shape[0] else -1
+
     cdef int32_t row_of(self, symbol) except -1:
         cdef PyObject* row
+        cdef int overflow
+        cdef int32_t small_row
+        if type(symbol) is int:
+            small_row = self.small_row(PyLong_AsLongLongAndOverflow(symbol, &overflow))
+            if small_row >= 0:  # An overflow reads as -1, which isn't small.
+                return small_row
         try:
             row = PyDict_GetItemWithError(self.rows, symbol)
         except TypeError:
@@ -106,13 +121,9 @@ cdef class Encoder:
         cdef const char* data = cnp.PyArray_BYTES(values)
         cdef Py_ssize_t step, stride = cnp.PyArray_STRIDE(values, 0)
         cdef int size = cnp.PyArray_ITEMSIZE(values) * (-1 if cnp.PyArray_ISSIGNED(values) else 1)
-        cdef uint64_t value, n_small = self.small_rows.shape[0]
-        cdef const int32_t* small_rows = &self.small_rows[0] if n_small else NULL
         for step in range(n_steps):
-            value = read_integer(data + step * stride, size)
-            if value < n_small and small_rows[value] >= 0:
-                out[step] = small_rows[value]
-            else:
+            out[step] = self.small_row(read_integer(data + step * stride, size))
+            if out[step] < 0:
                 reached[0] = step
                 out[step] = self.row_of(cnp.PyArray_GETITEM(values, <char*>data + step * stride))
                 PyErr_CheckSignals()
@@ -186,25 +197,49 @@ cdef list labels_from(tuple labels, const int64_t* indices, Py_ssize_t count):
 
 
 def split_paths(
-    type record, cnp.ndarray paths, const int64_t[::1] lengths, const double[::1] scores, labels
+    type record,
+    cnp.ndarray paths not None,
+    const int64_t[::1] lengths not None,
+    const double[::1] scores not None,
+    tuple labels,
 ):
-    """A `record(path, score)` per sequence of the concatenated `paths`.
+    """A `record(path, score)` per sequence of the concatenated `paths`; `record` is a named tuple.
 
     With a tuple of `labels`, each path is a list of them. With None, it is a view of `paths`.
     """
     cdef Py_ssize_t index, start = 0
     cdef list records = []
     cdef const int64_t[::1] indices = None if labels is None else paths
-    new_record = tuple.__new__
+    if not issubclass(record, tuple) or not cnp.PyArray_ISCARRAY(paths):
+        raise TypeError("expected a named tuple and a contiguous array")
     if scores.shape[0] != lengths.shape[0]:
         raise ValueError("every sequence needs a score")
+    cdef Py_ssize_t n_steps = cnp.PyArray_SIZE(paths)
     for index in range(lengths.shape[0]):
-        if not 0 <= lengths[index] <= cnp.PyArray_SIZE(paths) - start:
+        if not 0 <= lengths[index] <= n_steps - start:
             raise ValueError("the lengths don't fit the paths")
         if labels is None:
-            path = paths[start:start + lengths[index]]
+            path = view_of(paths, start, lengths[index])
         else:
             path = labels_from(labels, &indices[start], lengths[index]) if lengths[index] else []
-        records.append(new_record(record, (path, scores[index])))
+        records.append(new_pair(record, path, scores[index]))
         start += lengths[index]
     return records
+
+
+# Slicing and calling the record's class would take longer than decoding a short sequence.
+
+cdef inline object view_of(cnp.ndarray vector, Py_ssize_t start, cnp.npy_intp size):
+    cdef char* data = cnp.PyArray_BYTES(vector) + start * cnp.PyArray_ITEMSIZE(vector)
+    view = cnp.PyArray_SimpleNewFromData(1, &size, cnp.PyArray_TYPE(vector), data)
+    cnp.set_array_base(view, vector)
+    return view
+
+
+cdef inline object new_pair(type record, first, second):
+    pair = PyType_GenericAlloc(<PyTypeObject*>record, 2)
+    Py_INCREF(first)
+    PyTuple_SET_ITEM(pair, 0, first)
+    Py_INCREF(second)
+    PyTuple_SET_ITEM(pair, 1, second)
+    return pair

@@ -112,18 +112,21 @@ def _expect(
     model: Parameters, corpus: EncodedCorpus, threads: int | None, with_counts: bool
 ) -> tuple[float, dict[str, Floats]]:
     """The corpus's log-likelihood, and the expected counts for each of `TABLES`."""
-    log_likelihood, totals = 0.0, dict.fromkeys(TABLES, np.zeros(1))
+    log_likelihood = 0.0
+    totals: dict[str, Floats] = {}
     for first_index, rows, lengths in corpus:
         batch = engine.Emissions(model.table, rows, lengths)
         if with_counts:
             counts = engine.expected_counts(
                 model.transitions, batch, on_impossible="mark", threads=threads
             )
-            totals = {name: total + getattr(counts, name) for name, total in totals.items()}
+            for name in TABLES:
+                counted = getattr(counts, name)
+                totals[name] = totals[name] + counted if name in totals else counted
             scores = counts.log_likelihood
         else:
             scores = engine.log_likelihood(model.transitions, batch, threads=threads)
-        log_likelihood += float(np.sum(scores))
+        log_likelihood += float(scores.sum())
         if log_likelihood == -np.inf:
             index = int(np.argmin(scores))
             _refuse(model, rows[lengths[:index].sum() :][: lengths[index]], first_index + index)

@@ -43,9 +43,11 @@ class Explanation:
         self.back_pointers = np.asarray(back_pointers, np.int64).reshape(shape)
         self._winners: list[int] = np.asarray(path, np.int64).reshape(shape[0]).tolist()
         self.path = [self.states[state] for state in self._winners]
-        if score is None:
-            score = self.scores[-1, self._winners[-1]] if self.steps else 0.0
-        self.score = float(score)
+        last_cell = float(self.scores[-1, self._winners[-1]]) if self.steps else 0.0
+        self.score = last_cell if score is None else float(score)
+        self._total = f"log score {self.score:.2f}"
+        if self.steps and round(self.score - last_cell, 2):
+            self._total += f", of which {self.score - last_cell:.2f} for ending there"
 
     def __repr__(self) -> str:
         from wcwidth import wcswidth
@@ -83,7 +85,7 @@ class Explanation:
         from hmmfast.models.trellis_picture import draw
 
         states, steps = list(map(readable, self.states)), list(map(readable, self.steps))
-        title = f"Best path: log score {self.score:.2f}"
+        title = f"Best path: {self._total}"
         return draw(states, steps, self.scores, self.back_pointers, self._winners, title, file)
 
     def _rows(self, arrow: str) -> Iterator[tuple[str, int, list[str]]]:
@@ -96,7 +98,7 @@ class Explanation:
             yield readable(symbol), winner, cells
 
     def _verdict(self) -> str:
-        return f"Best path: {' '.join(map(readable, self.path))} (log score {self.score:.2f})"
+        return f"Best path: {' '.join(map(readable, self.path))} ({self._total})"
 
 
 def check_trellis_size(n_steps: int, n_states: int) -> None:

@@ -1,7 +1,7 @@
 """The `HMM` class: labels in and out, around the array engine."""
 
 from collections.abc import Hashable, Iterable, Mapping, Set
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,14 +61,27 @@ class HMM(SavedModel):
         end: Table | None = None,
         unknown: Table | None = None,
     ) -> None:
-        self._states = tables.state_labels(states, start, transition)
-        self._symbols = tables.symbol_labels(symbols, emission)
-        self._model = checked_parameters(
-            self._states, self._symbols, start, transition, emission, end, unknown
-        )
-        self._encoder = labels.symbol_encoder(self._symbols, has_unknown=unknown is not None)
-        self._label_array = labels.array_labeller(self._states)
-        self._training: Training | None = None
+        states = tables.state_labels(states, start, transition)
+        symbols = tables.symbol_labels(symbols, emission)
+        model = checked_parameters(states, symbols, start, transition, emission, end, unknown)
+        self._adopt(model, states, symbols, None)
+
+    def _adopt(
+        self, model: Parameters, states: Labels, symbols: Labels, training: Training | None
+    ) -> None:
+        self._model = model.read_only()
+        self._states, self._symbols, self._training = states, symbols, training
+        self._encoder = labels.symbol_encoder(symbols, has_unknown=model.unknown is not None)
+        self._label_array = labels.array_labeller(states)
+
+    @classmethod
+    def _assemble(
+        cls, model: Parameters, states: Labels, symbols: Labels, training: Training | None = None
+    ) -> "HMM":
+        """A model from parts that need no checking."""
+        hmm = cls.__new__(cls)
+        hmm._adopt(model, states, symbols, training)
+        return hmm
 
     @property
     def start(self) -> Floats:
@@ -208,8 +221,9 @@ class HMM(SavedModel):
         decodings = Decodings(
             split_paths(Decoding, self._label_array(paths), lengths, scores, None)
         )
-        for index in np.flatnonzero(scores == -np.inf):
-            decodings[index] = Decoding(np.full(lengths[index], None), -np.inf)
+        if on_impossible == "mark":
+            for index in np.flatnonzero(scores == -np.inf):
+                decodings[index] = Decoding(np.full(lengths[index], None), -np.inf)
         return decodings
 
     def nbest(self, sequence: Symbols, n: int = 5) -> list[Decoding]:
@@ -286,22 +300,8 @@ class HMM(SavedModel):
 
     # Saving
 
-    @classmethod
-    def _assemble(
-        cls, model: Parameters, states: Labels, symbols: Labels, training: Training | None = None
-    ) -> "HMM":
-        hmm = cls(
-            model.start, model.transition, model.emission, states, symbols, model.end, model.unknown
-        )
-        hmm._training = training
-        return hmm
-
-    def _tables(self) -> dict[str, Floats]:
-        named = {field.name: getattr(self._model, field.name) for field in fields(Parameters)}
-        return {name: table for name, table in named.items() if table is not None}
-
     def _to_stored(self) -> tuple[dict[str, Any], dict[str, Floats]]:
-        arrays = self._tables()
+        arrays = self._model.tables()
         settings: dict[str, Any] = {
             "states": list(map(labels.to_json, self._states)),
             "symbols": list(map(labels.to_json, self._symbols)),
@@ -334,15 +334,18 @@ class HMM(SavedModel):
         try:
             return super().__reduce__()
         except InputTypeError:  # A label that only pickle can hold, such as an Enum's member.
-            model = Parameters(**self._tables())
+            model = Parameters(**self._model.tables())
             return self._assemble, (model, self._states, self._symbols, self._training)
 
 
 def _batch(sequences: Any) -> Iterable[Any]:
     """Refuse the things that iterate, but not over sequences."""
+    if type(sequences) is list:
+        return sequences
     if isinstance(sequences, str | bytes | Mapping | Set) or not np.iterable(sequences):
         raise InputTypeError(
-            f"expected a list of sequences, not {type(sequences).__name__}; put a single one in a list"
+            f"expected a list of sequences, not {type(sequences).__name__};"
+            " put a single one in a list"
         )
     if hasattr(sequences, "columns"):  # A data frame iterates over its columns.
         raise InputTypeError("expected a list of sequences, not a data frame; pass one column")

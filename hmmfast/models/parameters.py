@@ -1,6 +1,6 @@
 """The numbers that make an HMM, and their prepared form for the engine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,14 @@ class Parameters:
     emission: Floats
     end: Floats | None = None
     unknown: Floats | None = None
+
+    def tables(self) -> dict[str, Floats]:
+        """The tables that this model has, by name."""
+        named = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: table for name, table in named.items() if table is not None}
+
+    def read_only(self) -> "Parameters":
+        return Parameters(**{name: read_only(table) for name, table in self.tables().items()})
 
     @cached_property
     def transitions(self) -> engine.Transitions:
@@ -61,13 +69,8 @@ def checked_parameters(
     else:
         moves = summing_to_one("transition", moves, states)
     emits = summing_to_one("emission", probabilities("emission", emission, states, symbols), states)
-    return Parameters(
-        read_only(starts),
-        read_only(moves),
-        read_only(emits),
-        None if ends is None else read_only(ends),
-        None if unknown is None else read_only(probabilities("unknown", unknown, states)),
-    )
+    unknowns = None if unknown is None else probabilities("unknown", unknown, states)
+    return Parameters(starts, moves, emits, ends, unknowns)
 
 
 def end_is_a_move(transition: Floats, end: Floats) -> bool:
@@ -79,10 +82,9 @@ def end_is_a_move(transition: Floats, end: Floats) -> bool:
 def normalised(counts: Floats, fallback: Floats | float) -> Floats:
     """Each row over its sum, and `fallback` for the rows with no counts."""
     sums = counts.sum(axis=-1, keepdims=True)
-    shares: Floats = np.divide(
-        counts, sums, out=np.full(counts.shape, fallback, float), where=sums > 0
-    )
-    return shares
+    if np.count_nonzero(sums) == sums.size:
+        return counts / sums
+    return np.where(sums > 0, counts / np.where(sums > 0, sums, 1), fallback)
 
 
 def log(array: Floats) -> Floats:

@@ -84,7 +84,7 @@ def _figure(
     axes.set_yticks(range(len(states)), states, fontsize=13)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.spines[:].set_visible(False)
-    axes.set_xlabel(f"{title}. Arrows point back to the best predecessor.", color="#444444")
+    axes.set_xlabel(f"{title}.\nArrows point back to the best predecessor.", color="#444444")
     return figure
 
 
