@@ -5,7 +5,12 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from hmmfast.cli.labelled_options import column_options, corpora_argument, format_option, model_output_option
+from hmmfast.cli.labelled_options import (
+    column_options,
+    corpora_argument,
+    format_option,
+    model_output_option,
+)
 from hmmfast.cli.options import encoding_option, refuse_to_overwrite, threads_option
 from hmmfast.models import HMM
 from hmmfast.models.sequence_files import read_sequences
@@ -96,7 +101,9 @@ def command(
         tagged = (
             [(None if symbol in missing else symbol, state) for symbol, state in pairs]
             for path in corpora
-            for pairs in read_tagged(path, format=format, column=column, word_column=word_column, encoding=encoding)
+            for pairs in read_tagged(
+                path, format=format, column=column, word_column=word_column, encoding=encoding
+            )
         )
         hmm = HMM.from_labelled(tagged, end=end)
     elif n_states is None:

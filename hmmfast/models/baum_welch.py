@@ -179,7 +179,7 @@ def _progress_bar(settings: Settings, n_climbs: int) -> Iterator[Callable[..., N
 
         def report(history: list[float], is_done: bool) -> None:
             bar.set_postfix_str(f"log-likelihood {history[-1]:,.2f}", refresh=False)
-            bar.total -= (most - len(history)) * is_done
+            bar.total = (bar.total or 0) - (most - len(history)) * is_done
             bar.update()
 
         yield report

@@ -46,7 +46,7 @@ class Explanation:
         last_cell = float(self.scores[-1, self._winners[-1]]) if self.steps else 0.0
         self.score = last_cell if score is None else float(score)
         self._total = f"log score {self.score:.2f}"
-        if self.steps and round(self.score - last_cell, 2):
+        if self.steps and abs(self.score - last_cell) >= 0.005:
             self._total += f", of which {self.score - last_cell:.2f} for ending there"
 
     def __repr__(self) -> str:

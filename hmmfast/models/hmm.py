@@ -349,12 +349,13 @@ def _batch(sequences: Any) -> Iterable[Any]:
         )
     if hasattr(sequences, "columns"):  # A data frame iterates over its columns.
         raise InputTypeError("expected a list of sequences, not a data frame; pass one column")
-    if (shape := getattr(sequences, "shape", ()))[1:] == (1,) and shape[0] > 1:
+    shape: tuple[int, ...] = getattr(sequences, "shape", ())
+    if shape[1:] == (1,) and shape[0] > 1:
         raise InputError(
             f"an array of the shape {shape} would be {shape[0]} sequences of one step;"
             " for one sequence, pass [array.ravel()]"
         )
-    return sequences  # type: ignore[no-any-return]
+    return sequences
 
 
 def _seed(seed: int | None) -> int | None:

@@ -22,10 +22,10 @@ _INT64 = range(-(1 << 63), 1 << 63)
 _LITERAL_ERRORS = (ValueError, TypeError, SyntaxError, MemoryError, RecursionError)
 
 
-def plain(label: Any) -> Hashable:
+def plain(label: object) -> Hashable:
     """The label with Python's own types in place of NumPy's, once it is known to be usable."""
-    if type(label) in (str, int):
-        return label  # type: ignore[no-any-return]
+    if type(label) is str or type(label) is int:
+        return label
     if type(label) is tuple:
         return tuple(part if part is None else plain(part) for part in label)
     try:

@@ -83,7 +83,8 @@ def normalised(counts: Floats, fallback: Floats | float) -> Floats:
     """Each row over its sum, and `fallback` for the rows with no counts."""
     sums = counts.sum(axis=-1, keepdims=True)
     if np.count_nonzero(sums) == sums.size:
-        return counts / sums
+        shares: Floats = counts / sums
+        return shares
     return np.where(sums > 0, counts / np.where(sums > 0, sums, 1), fallback)
 
 

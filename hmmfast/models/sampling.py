@@ -60,4 +60,5 @@ def _walk_to_end(model: Parameters, rows: Floats, draws: Floats) -> Iterator[int
 def _cumulative(weights: Floats) -> Floats:
     """Running sums that end at exactly 1, so that a draw below 1 never picks a zero."""
     sums = weights.cumsum(axis=-1)
-    return sums / sums[..., -1:]
+    sums /= sums[..., -1:]
+    return sums

@@ -1,16 +1,17 @@
 """One function per parser, from arbitrary bytes. Each may refuse them, but only with our errors."""
 
 import struct
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import orjson
 import safetensors.numpy
 
-from hmmfast import HMM, HmmfastError, InputError, ModelFileError, Segmenter, Tagger
+from hmmfast import HMM, HmmfastError, InputError, Segmenter, Tagger
 from hmmfast._support import model_file
 from hmmfast.corpus import Job, convert_files
 from hmmfast.models.sequence_files import read_sequences
@@ -138,7 +139,7 @@ def hostile(model_bytes, data):
         elif (array := arrays[name]).size:
             place = (place * 257 if edit & 128 else place) % array.size
             arrays[name] = edited(array, edit % 8, place, value)
-    return model_file.pack(header["kind"], settings, arrays), header["kind"]
+    return model_file.pack(header["kind"], settings, arrays)
 
 
 def edited(array, edit, place, value):
@@ -170,7 +171,7 @@ def model_bytes(kind):
 
 def hmm_file(data, folder):
     with suppress(HmmfastError):
-        hmm = HMM.from_bytes(hostile(model_bytes("hmm"), data)[0])
+        hmm = HMM.from_bytes(hostile(model_bytes("hmm"), data))
         assert hmm.log_likelihood("abz") < 0.01
         str(hmm.explain("abz")), hmm.sample(5), hmm.refine(["abc"], max_iterations=1).to_bytes()
 
@@ -178,53 +179,47 @@ def hmm_file(data, folder):
 def segmenter_file(data, folder):
     for kind in ("bigram", "classic"):
         with suppress(HmmfastError):
-            segmenter = Segmenter.from_bytes(hostile(model_bytes(kind), data)[0])
+            segmenter = Segmenter.from_bytes(hostile(model_bytes(kind), data))
             assert set("".join(segmenter.cut(TEXT))) <= set(TEXT)
             segmenter.nbest(TEXT), segmenter.vocabulary, segmenter.hmm
 
 
 def tagger_file(data, folder):
     with suppress(HmmfastError):
-        tagger = Tagger.from_bytes(hostile(model_bytes("tagger"), data)[0])
+        tagger = Tagger.from_bytes(hostile(model_bytes("tagger"), data))
         words = [*bundled().cut(TEXT), *(word for word, _ in TAGGED[1])]
         assert len(tagger.tag(words)) == len(words)
         tagger.cutter(bundled().cutter).words(TEXT), tagger.nbest(words), tagger.posteriors(words)
 
 
-@cache
-def jieba_cache_files():
-    from hmmfast.compat.jieba import _tables
-
-    source = "中国 5 ns\n中国人 2 n\n小明 1\n是 9 v\n".encode()
-    files = [model_file.pack("dictionary", *_tables._compile_dictionary("", source))]
-    for name, extra in (("finalseg", []), ("posseg", ["char_state_tab"])):
-        sources = _tables._read_pickles(name, ["prob_start", "prob_trans", "prob_emit", *extra])
-        files.append(model_file.pack(name, *getattr(_tables, f"_compile_{name}")(*sources)))
-    return files
+JIEBA_CACHE = {}
 
 
 def jieba_cache(data, folder):
-    """A cache that is refused gets rebuilt, so the only refusal allowed is `ModelFileError`."""
-    from hmmfast.compat.jieba import _cutters, _lexicon, _tagging, _words
+    """The real cache would rebuild a refused file, slowly, so here a refusal ends the run."""
+    from hmmfast.compat.jieba import Tokenizer, _tables, posseg
 
-    files = list(zip(jieba_cache_files(), ("dictionary", "finalseg", "posseg"), strict=True))
-    victim = sum(data[:1]) % len(files)
-    files[victim] = hostile(files[victim][0], data[1:])
-    stored = [model_file.unpack(*file) for file in files]
-    try:
-        words = _words.Dictionary(stored[0])
-        unknown, tags = _cutters.UnknownWordModel(stored[1]), _tagging.TagModel(stored[2])
-    except ModelFileError:
-        return
-    lexicon = _lexicon.Lexicon()
-    lexicon.restart(words)
-    with suppress(HmmfastError):
-        assert "".join(_cutters.AccurateCutter(lexicon, unknown).words(TEXT)) == TEXT
-        (
-            _cutters.SearchCutter(lexicon, unknown).words(TEXT),
-            _cutters.FullCutter(lexicon).words(TEXT),
-        )
-        _tagging.TagCutter(lexicon, tags).pairs(TEXT)
+    victim = ("dictionary", "finalseg", "posseg")[sum(data[:1]) % 3]
+
+    def load_compiled(kind, sources, compile_tables, check, folder):
+        if kind not in JIEBA_CACHE:
+            JIEBA_CACHE[kind] = model_file.pack(kind, *compile_tables(*sources))
+        file = hostile(JIEBA_CACHE[kind], data[1:]) if kind == victim else JIEBA_CACHE[kind]
+        return check(model_file.unpack(file, kind))
+
+    path = written("中国 5 ns\n中国人 2 n\n小明 1\n是 9 v\n".encode(), folder)
+    with (
+        mock.patch.object(_tables, "load_compiled", load_compiled),
+        suppress(HmmfastError),
+        ExitStack() as afterwards,
+    ):
+        afterwards.callback(_tables.unknown_word_model.cache_clear)
+        afterwards.callback(_tables.tag_model.cache_clear)
+        tokenizer = Tokenizer(str(path))
+        tokenizer.tmp_dir = str(folder)
+        assert "".join(tokenizer.lcut(TEXT)) == TEXT
+        tokenizer.lcut_for_search(TEXT), tokenizer.lcut(TEXT, cut_all=True)
+        posseg.POSTokenizer(tokenizer).lcut(TEXT), dict(tokenizer.FREQ)
 
 
 TEXT_TARGETS = [utf8, records, dictionary, labelled]
