@@ -53,7 +53,9 @@ def read_dictionary(path: str | os.PathLike[str], encoding: str = "utf-8") -> li
     if max(map(len, lines), default=0) > MAX_WORD_LENGTH:
         raise _too_long(f"{path}, line {lines.index(max(lines, key=len)) + 1}")
     # Splitting again treats Unicode's rarer line breaks as line ends too.
-    entries = re.findall(_ENTRY, "\n".join("\n".join(lines).splitlines()))
+    text = "\n".join("\n".join(lines).splitlines())
+    # Pasting from a web page turns spaces into no-break spaces.
+    entries = re.findall(_ENTRY, text.replace("\xa0", " "))
     if entries and all(unsure for *_, unsure in entries):
         raise InputError(
             f"{path}: can't tell whether the end of {''.join(entries[0])!r} is part of the word or"

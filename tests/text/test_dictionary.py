@@ -17,7 +17,7 @@ WORDS = ["云鲸", "San Jose", "iPhone 15", "1,250"]
         "云鲸\t900\tFOOD\nSan Jose\t3\niPhone 15\t\n1,250\tm\n",
         "云鲸 900 FOOD\nSan Jose 3 ns\niPhone 15 20\n1,250 m\n没有 0\n",
         "云鲸 nz\nSan Jose ns\niPhone 15 1 nz\n1,250\n",
-        "云鲸\u3000900\nSan Jose 3\niPhone 15 7\n1,250 2\n",
+        "云鲸\u3000900\nSan\xa0Jose\xa03\niPhone 15 7\n1,250 2\n",
         "云鲸,900,nz\nSan Jose;3\niPhone 15\t\n1,250\n",
     ],
 )
