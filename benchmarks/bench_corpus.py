@@ -22,7 +22,7 @@ import hmmfast
 
 pa, pq, rjieba = optional("pyarrow"), optional("pyarrow.parquet"), optional("rjieba")
 
-PEER_MEGABYTES = 5
+MEGABYTES, PEER_MEGABYTES = 100, 5
 
 
 def json_loop(source, target):
@@ -84,9 +84,9 @@ def folder(tmp_path):
 def file_race(race, text_file, folder):
     """Race on files that `pack(lines, path)` makes."""
 
-    def run(title, arguments, suffix, pack, peer, agree, megabytes=100, **options):
+    def run(title, arguments, suffix, pack, peer, agree, **options):
         paths = {}
-        for size in megabytes, PEER_MEGABYTES:
+        for size in MEGABYTES, PEER_MEGABYTES:
             paths[size] = folder / f"{size}{suffix}"
             pack(text_file(size).read_text("utf-8").split("\n")[:-1], paths[size])
         ours, theirs = folder / f"ours{suffix}", folder / f"theirs{suffix}"
@@ -97,9 +97,9 @@ def file_race(race, text_file, folder):
 
         race(
             title,
-            Command.hmmfast(*arguments, paths[megabytes], "-o", ours, "-j", 1, output=ours),
+            Command.hmmfast(*arguments, paths[MEGABYTES], "-o", ours, "-j", 1, output=ours),
             {"rjieba": Call(run_peer, work=text_file(PEER_MEGABYTES).stat().st_size)},
-            work=text_file(megabytes).stat().st_size,
+            work=text_file(MEGABYTES).stat().st_size,
             agree=agree,
             **options,
         )
@@ -151,11 +151,13 @@ def test_count(file_race):
 @pytest.mark.parametrize(("model", "target"), [("zh", 6), ("jieba", None)])
 def test_tag(file_race, model, target):
     def read(path):
-        return ([pair.rpartition("/")[0] for pair in line.split()] for line in read_lines(path))
+        # A slash is also a tag.
+        lines = read_lines(path)
+        return ([pair[:-1].rpartition("/")[0] for pair in line.split()] for line in lines)
 
     title, arguments = f"`hmmfast tag --model {model}`", ["tag", "--model", model]
     agree = keeps_characters(read)
-    file_race(title, arguments, ".txt", pack_text, tag_loop, agree, 50, target=target)
+    file_race(title, arguments, ".txt", pack_text, tag_loop, agree, target=target)
 
 
 @pytest.mark.parametrize("n_rows", [pytest.param(10, marks=pytest.mark.tiny), None])

@@ -96,7 +96,7 @@ def write_file(
             writer.new_renderer,
             write,
             is_written=format_ == sources[0].format,
-            threads=threads,
+            threads=min(threads, writer.max_threads),
             reject=reject,
             advance=advance,
         )

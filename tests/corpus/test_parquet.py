@@ -56,6 +56,15 @@ def test_the_bytes_are_the_same_on_any_number_of_threads(segmenter, monkeypatch)
     assert metadata.row_group(0).column(0).compression == "ZSTD"
 
 
+def test_repeated_long_texts_come_in_small_batches():
+    from hmmfast.corpus.formats import parquet
+
+    pq.write_table(pa.table({"text": ["a" * 20_000] * 1000}), "in.parquet")
+    with Path("in.parquet").open("rb") as file:
+        sizes = [records.size for records in parquet.read(file, "in.parquet", Job(None), True)]
+    assert max(sizes) < 2 * parquet.BATCH_SIZE < sum(sizes)
+
+
 @pytest.mark.parametrize("codec", ["none", "lz4", "gzip"])
 def test_tables_without_rows_or_texts(codec):
     empty = convert(pa.table({"text": pa.array([], pa.string())}), Job(None), compression=codec)

@@ -20,6 +20,7 @@ pq = require("pyarrow.parquet", "arrow")
 
 BATCH_SIZE = 1 << 21
 MAX_BATCH_ROWS = 1 << 14
+N_SAMPLED_ROWS = 64
 ROW_GROUP_SIZE = 1 << 25
 # Spark trusts this copy of the schema, and would not see the new columns.
 SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
@@ -65,10 +66,15 @@ def _batches(parquet: Any, columns: list[str] | None) -> Iterator[Any]:
     """At least one, so that a file without rows keeps its schema."""
     if parquet.metadata.num_rows == 0:
         yield pa.RecordBatch.from_pylist([], parquet.schema_arrow)
+        return
+    # The metadata's sizes count a repeated value once, so measure some rows too.
+    sample = next(parquet.iter_batches(N_SAMPLED_ROWS, None, columns, use_threads=False))
     for index in range(parquet.num_row_groups):
         group = parquet.metadata.row_group(index)
-        n_rows = BATCH_SIZE * group.num_rows // max(group.total_byte_size, 1)
-        n_rows = min(max(n_rows, 1), MAX_BATCH_ROWS)
+        row_size = max(
+            group.total_byte_size // max(group.num_rows, 1), sample.nbytes // len(sample)
+        )
+        n_rows = min(BATCH_SIZE // (row_size + 1) + 1, MAX_BATCH_ROWS)
         yield from parquet.iter_batches(n_rows, [index], columns, use_threads=False)
 
 
@@ -85,6 +91,9 @@ def _write_options(metadata: Any) -> dict[str, Any]:
 
 
 class ParquetWriter(Writer):
+    # Encoding is half of the work and takes one thread, so more would only wait with their rows.
+    max_threads = 4
+
     def new_renderer(self) -> Callable[[Records], tuple[Records, Any]]:
         builder = ListBuilder(self.job.cutter, offsets=self.job.offsets)
 

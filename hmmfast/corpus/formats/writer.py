@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from hmmfast._support.threads import MAX_THREADS
 from hmmfast.corpus.blocks import create_file
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
@@ -12,6 +13,8 @@ from hmmfast.corpus.storage import STANDARD_STREAM
 
 class Writer:
     """Threads render blocks of records side by side, and then write them one at a time."""
+
+    max_threads = MAX_THREADS  # for one file
 
     def __init__(self, job: Job) -> None:
         self.job = job
