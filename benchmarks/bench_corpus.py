@@ -216,7 +216,12 @@ def test_cluster(race, text_file, folder):
     local = seconds("segment", shards, "-o", folder / "local", "-j", 2)
     shutil.rmtree(folder / "local")
     with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        worker_dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
     ) as cluster:
         address = cluster.scheduler_address
         spread = seconds("segment", shards, "-o", folder / "spread", "--scheduler", address)

@@ -42,9 +42,8 @@ def plan_shards(sources: Sequence[Source], folder: str, job: Job) -> list[Shard]
         if (format_ := output_format(source.format, job)) != source.format:
             name = with_format(name, format_)
         receipt = f"{folder}/{RECEIPTS}/{_digest(name)}"
-        shards[path, URL.match(source.path) and source.path] = Shard(
-            **vars(source), output=f"{folder}/{name}", receipt=receipt
-        )
+        shard = Shard(**vars(source), output=f"{folder}/{name}", receipt=receipt)
+        shards[source.path if URL.match(source.path) else path] = shard  # once, if named twice
     return list(shards.values())
 
 
@@ -52,18 +51,15 @@ def _without_earlier_output(sources: Sequence[Source], folder: str) -> list[Sour
     """Where the output folder lies within an input folder, what we wrote there is no input."""
     inside = _resolved(folder) + "/"
     bases = {base: _resolved(base) + "/" for base in {source.base for source in sources}}
-    kept = [
-        source
-        for source in sources
-        if source.is_named
-        or bases[source.base].startswith(inside)
-        or not (bases[source.base] + source.path.removeprefix(source.base).lstrip("/")).startswith(
-            inside
-        )
-    ]
-    if not kept or (
-        len(kept) < len(sources) and not storage_of(folder).exists(f"{folder}/{RECEIPTS}")
-    ):
+
+    def is_found_inside(source: Source) -> bool:
+        base = bases[source.base]
+        path = base + source.path.removeprefix(source.base).lstrip("/")
+        return not source.is_named and path.startswith(inside) and not base.startswith(inside)
+
+    kept = [source for source in sources if not is_found_inside(source)]
+    is_ours = storage_of(folder).exists(f"{folder}/{RECEIPTS}")
+    if len(kept) < len(sources) and not (kept and is_ours):
         raise InputError(f"{folder} holds some of the inputs; choose another output")
     return kept
 

@@ -34,7 +34,7 @@ def test_words_that_begin_alike_are_told_apart(lines):
     [
         ("out.txt", "=a\t3\nb,\t2\n"),
         ("out.csv", 'word,count\n\'=a,3\n"b,",2\n'),
-        ("out.tsv", 'word\tcount\n\'=a\t3\n"b,"\t2\n'),
+        ("out.tsv", "word\tcount\n'=a\t3\nb,\t2\n"),
         ("out.jsonl", '{"word":"=a","count":3}\n{"word":"b,","count":2}\n'),
     ],
 )

@@ -38,8 +38,7 @@ def as_cell(value: bytes, separator: bytes, is_quoted: bool = True) -> bytes:
         value = b"'" + value
     if not is_quoted:
         return value.replace(separator, b" ")
-    # A spreadsheet may split at any of the separators, whichever the file uses.
-    if len(value.translate(None, b'",;\t\r\n' + separator)) < len(value):
+    if len(value.translate(None, b'"\r\n' + separator)) < len(value):
         return b'"%b"' % value.replace(b'"', b'""')
     return value
 
