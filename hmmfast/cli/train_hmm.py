@@ -13,6 +13,7 @@ from hmmfast.cli.labelled_options import (
 )
 from hmmfast.cli.options import encoding_option, refuse_to_overwrite, threads_option
 from hmmfast.models import HMM
+from hmmfast.models.explanation import readable
 from hmmfast.models.sequence_files import read_sequences
 from hmmfast.text.labelled import read_tagged
 
@@ -130,6 +131,8 @@ def command(
         )
     hmm.save(output)
     summary = f"{output}: {len(hmm.states)} states, {len(hmm.symbols):,} symbols"
+    if len(hmm.symbols) <= 12:  # Enough to show that a header was taken for a sequence.
+        summary += f" ({' '.join(map(readable, hmm.symbols))})"
     if hmm.training:
         summary += f", log-likelihood {hmm.training.history[-1]:,.2f}; {hmm.training.reason}"
     click.echo(summary, err=True)

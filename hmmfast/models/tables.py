@@ -21,15 +21,14 @@ _SUM_TOLERANCE = 1.001e-3
 def state_labels(given: Iterable[Hashable] | None, start: Table, transition: Table) -> Labels:
     """The labels given, or else the keys of a dict, or else 0, 1, ..."""
     if given is None:
-        dicts = [table for table in (start, transition) if isinstance(table, Mapping)]
-        given = _keys(dicts) or range(_numbers("start", _values(start)).size)
+        given = _keys(map(_unframed, (start, transition))) or range(_numbers("start", _values(start)).size)
     return checked_labels("states", given)
 
 
 def symbol_labels(given: Iterable[Hashable] | None, emission: Table) -> Labels:
     """The labels given, or else the keys of the rows that are dicts, or else 0, 1, ..."""
     if given is None:
-        rows = _values(emission)
+        rows = _values(_unframed(emission))
         given = _keys(rows if isinstance(rows, list | tuple) else ())
         if not given:
             table = _numbers("emission", rows)
@@ -43,7 +42,7 @@ def probabilities(name: str, table: Table, *axes: Labels) -> Floats:
     """A copy of the table with one entry per label of each axis, all from 0 to 1."""
     shape = tuple(map(len, axes))
     check_size(*shape)
-    array = _numbers(name, _listed(name, table, axes))
+    array = _numbers(name, _listed(name, _unframed(table), axes))
     if array.shape != shape:
         is_turned = array.ndim == len(shape) == 2 and array.shape[1] == shape[0] != array.shape[0]
         hint = "; transpose it to a row per state" if is_turned and name == "emission" else ""
@@ -104,6 +103,19 @@ def non_negative(name: str, value: Any) -> float:
     if not 0 <= value < 1e100:
         raise InputError(f"{name} must be finite and not negative, not {value}")
     return float(value)
+
+
+def _unframed(table: Any) -> Any:
+    """A pandas table as dicts wherever it has labels, whose order may not be the model's."""
+    if not hasattr(table, "iloc"):
+        return table
+
+    def keyed(axis: Any, values: list[Any]) -> Any:
+        is_plain = type(axis).__name__ == "RangeIndex" and axis.start == 0 and axis.step == 1
+        return values if is_plain else dict(zip(axis, values, strict=True))
+
+    rows = table.to_numpy().tolist()
+    return keyed(table.index, [keyed(table.columns, r) for r in rows] if table.ndim == 2 else rows)
 
 
 def _keys(tables: Iterable[Any]) -> list[Hashable]:

@@ -32,7 +32,7 @@ def test_train_reads_files_as_people_save_them(run, tmp_path, data, options):
     path = tmp_path / ("in.gz" if data.startswith(b"\x1f") else "in.txt")
     path.write_bytes(data)
     result = run("train", "hmm", path, "-o", "out.hmm", "--missing", "?", *QUICK, *options)
-    assert "2 states, 3 symbols" in result.output and "not converged" in result.output
+    assert "2 states, 3 symbols (a b c)" in result.output and "not converged" in result.output
     expected = HMM.from_unlabelled(EXPECTED, 2, max_iterations=3)
     assert (tmp_path / "out.hmm").read_bytes() == expected.to_bytes()
 

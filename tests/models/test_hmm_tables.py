@@ -60,6 +60,16 @@ def test_tables_as_dicts():
     assert hmm.emission.tolist() == [[0, 0, 1], [0.4, 0.6, 0]]
 
 
+def test_pandas_tables_are_read_by_label():
+    pd = pytest.importorskip("pandas")
+    transition = pd.DataFrame([[0.9, 0.1], [0.2, 0.8]], index=["b", "a"], columns=["b", "a"])
+    emission = pd.DataFrame({"y": [1, 0.3], "x": [0, 0.7]})
+    hmm = HMM(pd.Series({"b": 1, "a": 0}), transition, emission, states="ab")
+    assert (hmm.start.tolist(), hmm.transition[0].tolist()) == ([0, 1], [0.8, 0.2])
+    assert (hmm.symbols, hmm.emission[1].tolist()) == (("y", "x"), [0.3, 0.7])
+    assert hmm.decode(pd.Series(["x", "y"], index=[5, 3])).path.tolist() == ["b", "b"]
+
+
 def test_rounded_rows_are_scaled_and_exact_ones_are_kept():
     hmm = HMM([0.333] * 3, [[0.7, 0.2, 0.1]] * 3, np.eye(3, dtype=np.float32))
     assert hmm.start == approx([1 / 3] * 3, rel=1e-15)
