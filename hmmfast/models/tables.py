@@ -21,7 +21,8 @@ _SUM_TOLERANCE = 1.001e-3
 def state_labels(given: Iterable[Hashable] | None, start: Table, transition: Table) -> Labels:
     """The labels given, or else the keys of a dict, or else 0, 1, ..."""
     if given is None:
-        given = _keys(map(_unframed, (start, transition))) or range(_numbers("start", _values(start)).size)
+        keys = _keys(map(_unframed, (start, transition)))
+        given = keys or range(_numbers("start", _values(start)).size)
     return checked_labels("states", given)
 
 
