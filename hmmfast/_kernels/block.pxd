@@ -12,7 +12,6 @@ from hmmfast._kernels.steps cimport find_scores, needs_converting
 
 
 cdef enum:
-    FEW_STATES = 8  # up to here a row fits in registers, and sequences go one by one
     CACHED_STATES = 64  # up to here the matrix stays in the nearest cache
     SMALL_GROUP = 4
     MAX_GROUP = 16
@@ -42,14 +41,14 @@ cdef struct Block:
     double* converted
 
 
-cdef inline Block new_block(const Job* job, Arena* arena) noexcept nogil:
+cdef inline Block new_block(const Job* job, bint one_by_one, Arena* arena) noexcept nogil:
     """An empty block with room for any group of the job's sequences."""
     cdef Block block
     memset(&block, 0, sizeof(block))
     cdef Py_ssize_t index, longest = 1, n = job.chain.n_states
     for index in range(job.first, job.stop):
         longest = max(longest, job.steps.lengths[index])
-    block.max_members = 1 if n <= FEW_STATES else SMALL_GROUP if n <= CACHED_STATES else MAX_GROUP
+    block.max_members = 1 if one_by_one else SMALL_GROUP if n <= CACHED_STATES else MAX_GROUP
     block.max_members = min(block.max_members, job.stop - job.first)
     block.capacity = min(longest, max(MIN_BLOCK_STEPS, BLOCK_CELLS // (n + 4)))
     block.max_blocks = (longest + block.capacity - 1) // block.capacity

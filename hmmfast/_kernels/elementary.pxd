@@ -4,27 +4,39 @@ from libc.math cimport INFINITY, M_SQRT2
 
 from hmmfast._kernels.job cimport LN_2, LOG2_E
 from hmmfast._kernels.vector cimport (
-    ROUNDER, add, divide, exponent, scale, splat, subtract, times, times_plus, vec, where_less
+    ROUNDER, add, divide, exponent, scale, specialised, splat, subtract, times, times_plus, vec,
+    where_less,
 )
 
 
-cdef inline vec exp_of(vec x) noexcept nogil:
-    """exp(x) for x from -700 to 700, as 2**k * exp(r) with r within log(2) / 2 of zero."""
-    cdef vec rounded = times_plus(x, splat(LOG2_E), splat(ROUNDER))
-    cdef vec r = times_plus(subtract(rounded, splat(ROUNDER)), splat(-LN_2), x)
-    cdef vec r2 = times(r, r)
-    # The Taylor series, economised to degree 10, as two chains that the CPU runs side by side.
-    cdef vec even = splat(2.7626368812298976e-07), odd = splat(2.763265362096721e-06)
-    even = times_plus(even, r2, splat(2.4801504318888373e-05))
-    odd = times_plus(odd, r2, splat(0.0001984119061989548))
-    even = times_plus(even, r2, splat(0.0013888888932511072))
-    odd = times_plus(odd, r2, splat(0.008333333367329769))
-    even = times_plus(even, r2, splat(0.04166666666657308))
-    odd = times_plus(odd, r2, splat(0.1666666666661561))
-    even = times_plus(even, r2, splat(0.5000000000000006))
-    odd = times_plus(odd, r2, splat(1.0000000000000013))
-    even = times_plus(even, r2, splat(1))
-    return scale(times_plus(odd, r, even), rounded)
+cdef enum:
+    EXP_VECTORS = 4
+
+
+cdef inline specialised exp_of(int n_vectors, vec* x) noexcept nogil:
+    """Replace up to EXP_VECTORS vectors, from -700 to 700, with their exponentials.
+
+    Each is 2**k * exp(r), with r within log(2) / 2 of zero. Taking several through each stage
+    together gives the CPU work to do while it waits for a result.
+    """
+    # The Taylor series, economised to degree 10.
+    cdef double[11] series = [
+        2.7626368812298976e-07, 2.763265362096721e-06, 2.4801504318888373e-05,
+        0.0001984119061989548, 0.0013888888932511072, 0.008333333367329769, 0.04166666666657308,
+        0.1666666666661561, 0.5000000000000006, 1.0000000000000013, 1,
+    ]
+    cdef vec[EXP_VECTORS] k, r
+    cdef int v, term
+    for v in range(n_vectors):
+        k[v] = times_plus(x[v], splat(LOG2_E), splat(ROUNDER))
+    for v in range(n_vectors):
+        r[v] = times_plus(subtract(k[v], splat(ROUNDER)), splat(-LN_2), x[v])
+        x[v] = splat(series[0])
+    for term in range(1, 11):
+        for v in range(n_vectors):
+            x[v] = times_plus(x[v], r[v], splat(series[term]))
+    for v in range(n_vectors):
+        x[v] = scale(x[v], k[v])
 
 
 cdef inline vec log_of(vec x) noexcept nogil:

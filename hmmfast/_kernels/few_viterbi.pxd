@@ -9,37 +9,22 @@ so no sequence needs any scratch memory.
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 
-from hmmfast._kernels.block cimport FEW_STATES
+from hmmfast._kernels.few_states cimport (
+    FEW_PAIRS, FEW_STATES, FEW_VECTORS, FewMatrix, count_pairs, count_vectors, load_few_matrix,
+    spread_sources,
+)
 from hmmfast._kernels.job cimport (
     BAD_SCORE, DONE, SCORE_LIMIT, STOPPED, Chain, Job, Status, must_stop, step_work
 )
-from hmmfast._kernels.matrix cimport Matrix
 from hmmfast._kernels.steps cimport find_scores
 from hmmfast._kernels.vector cimport (
     ALL_LANES, LANES, add, equal_bits, larger, leading_zeros, less_bits, load, load_part,
-    lowest_bit, specialised, splat, spread, store, vec,
+    lowest_bit, specialise, specialised, splat, store, vec,
 )
 
 
 cdef enum:
-    FEW_VECTORS = 4  # in a row of FEW_STATES, on the narrowest build
     FEW_BLOCK_STEPS = 128
-
-
-cdef struct FewMatrix:
-    vec[FEW_STATES][FEW_VECTORS] rows
-
-
-cdef inline specialised load_few_matrix(
-    int size, const Matrix* matrix, double impossible, FewMatrix* few
-) noexcept nogil:
-    """Load a dense matrix as one of `size` states, which is `n_states` rounded up to even."""
-    cdef int i, v
-    for i in range(size):
-        for v in range((size + LANES - 1) // LANES):
-            few.rows[i][v] = splat(impossible)
-            if i < size - 1 or i < matrix.n_states:
-                few.rows[i][v] = load(matrix.values + v * matrix.vector_stride + i * LANES)
 
 
 cdef inline Py_ssize_t best_last_state(
@@ -63,7 +48,6 @@ cdef inline Status few_state_viterbi(Job* job) noexcept nogil:
     cdef double[FEW_STATES] row
     cdef Py_ssize_t index, first, length, start, count, state, n = chain.n_states
     cdef uint64_t valid = ALL_LANES
-    cdef int64_t* words
     for index in range(job.first, job.stop):
         first, length, start = job.steps.firsts[index], job.steps.lengths[index], 0
         if length == 0:
@@ -72,15 +56,10 @@ cdef inline Status few_state_viterbi(Job* job) noexcept nogil:
         while start < length:
             count = min(FEW_BLOCK_STEPS, length - start)
             find_scores(job.steps, n, first + start, 1, count, scores, converted)
-            words = job.path + first + start
-            if n <= 2:
-                _advance(2, chain, scores, count, start == 0, row, words, &valid)
-            elif n <= 4:
-                _advance(4, chain, scores, count, start == 0, row, words, &valid)
-            elif n <= 6:
-                _advance(6, chain, scores, count, start == 0, row, words, &valid)
-            else:
-                _advance(8, chain, scores, count, start == 0, row, words, &valid)
+            specialise(
+                count_pairs(n), 1, FEW_PAIRS, _advance,
+                chain, scores, count, start == 0, row, job.path + first + start, &valid,
+            )
             if valid != ALL_LANES:
                 return BAD_SCORE
             if must_stop(job, count * step_work(&chain.scores)):
@@ -93,7 +72,7 @@ cdef inline Status few_state_viterbi(Job* job) noexcept nogil:
 
 
 cdef inline specialised _advance(
-    int size,
+    int n_pairs,
     const Chain* chain,
     const double** scores,
     Py_ssize_t count,
@@ -103,23 +82,22 @@ cdef inline specialised _advance(
     uint64_t* valid,
 ) noexcept nogil:
     """Carry `row`, the best score of each state, through `count` steps."""
-    cdef int i, v, n_vectors = (size + LANES - 1) // LANES
+    cdef int v, n_vectors = count_vectors(n_pairs)
     cdef Py_ssize_t t, in_last_vector = chain.n_states - (n_vectors - 1) * LANES
     cdef FewMatrix trans
     cdef vec[FEW_VECTORS] best
     cdef vec[FEW_STATES] sources
     cdef vec emission
     cdef uint64_t word, all_valid = valid[0]
-    load_few_matrix(size, &chain.scores, -INFINITY, &trans)
+    load_few_matrix(n_pairs, &chain.scores, -INFINITY, &trans)
     for v in range(n_vectors):
         best[v] = load((chain.log_start if from_start else row) + v * LANES)
     for t in range(count):
         word = 0
         if t > 0 or not from_start:
-            for i in range(size):
-                sources[i] = spread(best[i // LANES], i % LANES)
+            spread_sources(n_pairs, best, sources)
             for v in range(n_vectors):
-                _best_arcs(size, sources, &trans, v, &best[v], &word)
+                _best_arcs(n_pairs, sources, &trans, v, &best[v], &word)
         words[t] = word
         for v in range(n_vectors):
             emission = load_part(
@@ -133,17 +111,17 @@ cdef inline specialised _advance(
 
 
 cdef inline specialised _best_arcs(
-    int size, const vec* sources, const FewMatrix* trans, int v, vec* best, uint64_t* word
+    int n_pairs, const vec* sources, const FewMatrix* trans, int v, vec* best, uint64_t* word
 ) noexcept nogil:
     """The best score into each destination of vector v, and the bits of the arcs that give it."""
     cdef vec[FEW_STATES] arcs
     cdef int i
-    for i in range(size):
+    for i in range(2 * n_pairs):
         arcs[i] = add(sources[i], trans.rows[i][v])
     best[0] = larger(arcs[0], arcs[1])
-    for i in range(1, size // 2):
+    for i in range(1, n_pairs):
         best[0] = larger(best[0], larger(arcs[2 * i], arcs[2 * i + 1]))
-    for i in range(size):
+    for i in range(2 * n_pairs):
         word[0] |= equal_bits(arcs[i], best[0]) << (8 * i + v * LANES)
 
 

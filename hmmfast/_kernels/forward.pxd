@@ -64,7 +64,10 @@ cdef inline Status forward_block(Job* job, Sweep* sweep, Py_ssize_t k) noexcept 
             return BAD_SCORE
         score = &job.scores[block.members[m].index]
         sweep.earlier_log_scales[m] = score[0] if k > 0 else -job.chain.log_scale
-        sweep.log_scales[m] = count_steps(block, m) * job.chain.log_scale
+        count = count_steps(block, m)
+        sweep.log_scales[m] = count * job.chain.log_scale + row_sum(
+            sweep.weights.log_scales + m * block.capacity, count
+        )
     cdef Status status = sweep_forward(
         job, &job.chain.reverse_weights if job.output == LOG_BETA else &job.chain.weights, sweep
     )

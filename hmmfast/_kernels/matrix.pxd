@@ -7,18 +7,19 @@ from hmmfast._kernels.arena cimport Arena, take, take_doubles
 
 cdef enum Layout:
     NOT_LAID_OUT
-    # For each vector of destinations, every source in turn.
+    # Every cell. If a row of destinations fits in registers, the matrix is stored row by row;
+    # otherwise panel by panel, with every source listed.
     DENSE
-    # For each PANEL_VECTORS vectors of destinations, the sources that reach any of them.
-    # This suits bands and blocks.
+    # For each panel, the sources that reach it. This suits bands and blocks.
     PANELS
     # For each destination, the sources that reach it. This suits scattered arcs.
     ARCS
 
 
 cdef enum:
-    PANEL_VECTORS = 2
-    ALWAYS_DENSE_STATES = 16
+    REGISTER_VECTORS = 12
+    PANEL_VECTORS = 2  # a panel is these many neighbouring vectors of destinations
+    ALWAYS_DENSE_VECTORS = 6
 
 
 cdef struct Matrix:
@@ -27,7 +28,8 @@ cdef struct Matrix:
     Py_ssize_t n_vectors  # in a padded row
     Py_ssize_t n_cells  # in `values`
     double* values
-    Py_ssize_t vector_stride  # DENSE: the doubles from one vector of destinations to the next
+    Py_ssize_t source_stride  # DENSE: the doubles from one source to the next
+    Py_ssize_t panel_stride  # DENSE: the doubles from one panel to the next
     int32_t* starts  # PANELS and ARCS: where each list begins, and where the last one ends
     int32_t* sources
     double background  # PANELS and ARCS: the value of every cell that is left out
@@ -43,6 +45,10 @@ cdef struct Columns:
     double background  # no cell is smaller
 
 
+cdef inline Py_ssize_t count_panels(Py_ssize_t n_vectors) noexcept nogil:
+    return (n_vectors + PANEL_VECTORS - 1) // PANEL_VECTORS
+
+
 cdef inline Py_ssize_t panel_vector(Py_ssize_t panel, Py_ssize_t n_vectors) noexcept nogil:
     """A panel's first vector. The last panel overlaps its neighbour if it must."""
     return min(panel * PANEL_VECTORS, n_vectors - PANEL_VECTORS)
@@ -53,7 +59,7 @@ cdef inline bint lay_out(Matrix* matrix, Columns columns, Arena* arena) noexcept
     cdef Py_ssize_t n_vectors = columns.stride // columns.lanes
     cdef Py_ssize_t dense_cost = columns.n_states * n_vectors, arcs_cost, panels_cost
     cdef Matrix panels
-    if columns.n_states <= ALWAYS_DENSE_STATES:
+    if n_vectors <= ALWAYS_DENSE_VECTORS:
         return _lay_out_dense(matrix, columns, arena)
     cdef Py_ssize_t n_arcs = _count_arcs(columns)
     if 3 * n_arcs > 2 * columns.n_states * columns.n_states:
@@ -121,18 +127,21 @@ cdef inline double _cell(
 
 
 cdef inline bint _lay_out_dense(Matrix* matrix, Columns columns, Arena* arena) noexcept nogil:
-    cdef Py_ssize_t vector, source, lane, lanes = columns.lanes
+    cdef Py_ssize_t destination, source, n = columns.n_states, width = PANEL_VECTORS * columns.lanes
+    cdef Py_ssize_t n_vectors = columns.stride // columns.lanes, size = n * columns.stride
     cdef double* values
-    # An odd count keeps the vectors that are read together out of each other's cache sets.
-    matrix.vector_stride = (columns.n_states * lanes // 8 + 1 | 1) * 8
-    matrix.values = take_doubles(arena, matrix.vector_stride * (columns.stride // lanes))
+    matrix.source_stride, matrix.panel_stride = columns.stride, width
+    if n_vectors > REGISTER_VECTORS:
+        # An odd number of cache lines keeps the panels that are read together in different sets.
+        matrix.source_stride, matrix.panel_stride = width, (n * width // 8 + 1 | 1) * 8
+        size = count_panels(n_vectors) * matrix.panel_stride
+    matrix.values = take_doubles(arena, size)
     if arena.failed:
         return False
-    for vector in range(columns.stride // lanes):
-        values = matrix.values + vector * matrix.vector_stride
-        for lane in range(lanes):
-            for source in range(columns.n_states):
-                values[source * lanes + lane] = _cell(columns, source, vector * lanes + lane)
+    for destination in range(columns.stride):
+        values = matrix.values + destination // width * matrix.panel_stride + destination % width
+        for source in range(n):
+            values[source * matrix.source_stride] = _cell(columns, source, destination)
     _describe(matrix, DENSE, columns, columns.n_states * columns.stride)
     return True
 
@@ -140,7 +149,7 @@ cdef inline bint _lay_out_dense(Matrix* matrix, Columns columns, Arena* arena) n
 cdef inline bint _list_panel_sources(Matrix* matrix, Columns columns, Arena* arena) noexcept nogil:
     cdef Py_ssize_t n = columns.n_states, n_vectors = columns.stride // columns.lanes
     cdef Py_ssize_t width = PANEL_VECTORS * columns.lanes
-    cdef Py_ssize_t n_panels = (n_vectors + PANEL_VECTORS - 1) // PANEL_VECTORS
+    cdef Py_ssize_t n_panels = count_panels(n_vectors)
     cdef Py_ssize_t panel, first, source, destination, count = 0
     cdef const double* column
     cdef double* best_arc = take_doubles(arena, n)  # from each source into this panel
@@ -171,7 +180,7 @@ cdef inline bint _fill_panels(Matrix* matrix, Columns columns, Arena* arena) noe
     matrix.values = take_doubles(arena, matrix.n_cells)
     if arena.failed:
         return False
-    for panel in range((matrix.n_vectors + PANEL_VECTORS - 1) // PANEL_VECTORS):
+    for panel in range(count_panels(matrix.n_vectors)):
         first = panel_vector(panel, matrix.n_vectors) * columns.lanes
         for entry in range(matrix.starts[panel], matrix.starts[panel + 1]):
             for offset in range(width):

@@ -16,7 +16,7 @@ from hmmfast._kernels.job cimport (
     DONE, NO_MEMORY, STOPPED, Chain, Job, Status, Steps, must_stop, step_work
 )
 from hmmfast._kernels.matrix cimport DENSE, Matrix
-from hmmfast._kernels.product cimport add_outer_products
+from hmmfast._kernels.product cimport PANEL_WIDTH, TILE_ROWS, Operands, add_outer_products
 from hmmfast._kernels.rows cimport pad_row, row_sum, scale_row, unpad_row
 from hmmfast._kernels.steps cimport row_at
 from hmmfast._kernels.sweeps cimport Sweep, prepare_sweep, sweep_backward, sweep_forward
@@ -191,22 +191,39 @@ cdef inline void _count_arcs(const Job* job, const Sweep* sweep, Py_ssize_t m) n
     cdef const Block* block = &sweep.block
     cdef const Chain* chain = job.chain
     cdef Py_ssize_t first = 1 if block.start == 0 else 0
-    cdef Py_ssize_t t, destination, arc, source, count = count_steps(block, m) - first
-    cdef const double* returning = sweep.returning + row_offset(block, m, first)
-    cdef const double* before = block.outgoing + row_offset(block, m, first - 1)
+    cdef Py_ssize_t tile, n = chain.n_states
+    cdef Operands pairs = Operands(
+        left=sweep.returning + row_offset(block, m, first), left_row=1, left_step=block.pitch,
+        right=block.outgoing + row_offset(block, m, first - 1), right_step=block.pitch,
+        right_panel=PANEL_WIDTH, sources=NULL, depth=count_steps(block, m) - first,
+        out=job.counts.columns, out_row=block.stride,
+    )
     if chain.weights.layout == DENSE:
-        add_outer_products(
-            returning, before, block.pitch, count, chain.n_states, job.counts.columns
-        )
+        add_outer_products(pairs, n, block.stride // LANES)
         return
+    for tile in range((n + TILE_ROWS - 1) // TILE_ROWS):
+        _count_sparse_arcs(&chain.arcs, pairs, tile * TILE_ROWS, min((tile + 1) * TILE_ROWS, n))
 
-    cdef const Matrix* arcs = &chain.arcs
-    cdef double* column
-    cdef double weight
-    for destination in range(chain.n_states):
-        column = job.counts.columns + destination * chain.stride
-        for t in range(count):
-            weight = returning[t * block.pitch + destination]
+
+cdef inline void _count_sparse_arcs(
+    const Matrix* arcs, Operands pairs, Py_ssize_t first, Py_ssize_t stop
+) noexcept nogil:
+    """Count the arcs into a few states: as a tile if their sources lie close, else one by one."""
+    cdef Py_ssize_t destination, arc, t, source, low = arcs.n_vectors, high = 0
+    for arc in range(arcs.starts[first], arcs.starts[stop]):
+        low = min(low, arcs.sources[arc] // LANES)
+        high = max(high, arcs.sources[arc] // LANES + 1)
+    if 0 < (high - low) * (stop - first) <= arcs.starts[stop] - arcs.starts[first]:
+        pairs.left += first
+        pairs.right += low * LANES
+        pairs.out += first * pairs.out_row + low * LANES
+        add_outer_products(pairs, stop - first, high - low)
+        return
+    for destination in range(first, stop):
+        for t in range(pairs.depth):
             for arc in range(arcs.starts[destination], arcs.starts[destination + 1]):
                 source = arcs.sources[arc]
-                column[source] += weight * before[t * block.pitch + source]
+                pairs.out[destination * pairs.out_row + source] += (
+                    pairs.left[t * pairs.left_step + destination]
+                    * pairs.right[t * pairs.right_step + source]
+                )

@@ -10,9 +10,11 @@ go by. Every tile shape adds in the same order, so a row's result doesn't depend
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from hmmfast._kernels.matrix cimport ARCS, DENSE, PANEL_VECTORS, Matrix, panel_vector
+from hmmfast._kernels.matrix cimport (
+    ARCS, DENSE, PANEL_VECTORS, REGISTER_VECTORS, Matrix, count_panels, panel_vector
+)
 from hmmfast._kernels.vector cimport (
-    LANES, add, larger, load, specialised, splat, store, times_plus, vec
+    LANES, add, larger, load, specialise, specialised, splat, store, times_plus, vec
 )
 
 
@@ -22,9 +24,9 @@ cdef enum Semiring:
 
 
 cdef enum:
-    TILE_ROWS = 4  # a batch's tile: these many rows share each load from the matrix
-    TILE_VECTORS = 2
-    ROW_VECTORS = 8  # a lone row's tile
+    PANEL_WIDTH = PANEL_VECTORS * LANES
+    TILE_ROWS = 4  # a batch's tile is a panel wide, and these many rows share each load from it
+    ROW_VECTORS = 8  # a lone row's tile, and the size of a batch's
 
 
 cdef enum Walk:
@@ -41,7 +43,7 @@ cdef struct Operands:
     Py_ssize_t left_step
     const double* right
     Py_ssize_t right_step
-    Py_ssize_t right_vector
+    Py_ssize_t right_panel  # within a panel, vectors lie side by side
     const int32_t* sources
     Py_ssize_t depth
     double* out
@@ -72,21 +74,31 @@ cdef inline void max_plus_from(
     _one_row(MAX_PLUS, CHOSEN_SOURCES, operands, 0, matrix.n_vectors)
 
 
-cdef inline void add_outer_products(
-    const double* lefts,
-    const double* rights,
-    Py_ssize_t pitch,
-    Py_ssize_t count,
-    Py_ssize_t n_states,
-    double* out,
+cdef inline bint fits_in_registers(const Matrix* matrix) noexcept nogil:
+    return matrix.layout == DENSE and matrix.n_vectors <= REGISTER_VECTORS
+
+
+cdef inline specialised product_in_registers(
+    Semiring semiring, int n_vectors, const Matrix* matrix, const double* row, vec* out
 ) noexcept nogil:
-    """out[i, j] += left[i] * right[j], for `count` pairs of padded rows `pitch` doubles apart."""
-    cdef Py_ssize_t row, n_vectors = (n_states + LANES - 1) // LANES
+    """One row times a matrix for which `fits_in_registers` holds."""
     cdef Operands operands = Operands(
-        lefts, 1, pitch, rights, pitch, LANES, NULL, count, out, n_vectors * LANES
+        row, 0, 1, matrix.values, n_vectors * LANES, PANEL_WIDTH, NULL, matrix.n_states, NULL, 0
     )
-    _whole_tiles(SUM_PRODUCT, EVERY_SOURCE_ADDING, operands, n_states, n_vectors)
-    for row in range(n_states - n_states % TILE_ROWS, n_states):
+    cdef int v
+    for v in range(n_vectors):
+        out[v] = splat(_nothing(semiring))
+    _accumulate(semiring, EVERY_SOURCE, operands, 1, n_vectors, out)
+
+
+cdef inline void add_outer_products(
+    Operands operands, Py_ssize_t n_rows, Py_ssize_t n_vectors
+) noexcept nogil:
+    """Add the sums of products that `operands` describes to what its `out` holds."""
+    cdef Py_ssize_t row
+    operands.left_row, operands.right_panel = 1, PANEL_WIDTH  # as constants
+    _whole_tiles(SUM_PRODUCT, EVERY_SOURCE_ADDING, operands, n_rows, n_vectors)
+    for row in range(n_rows - n_rows % TILE_ROWS, n_rows):
         _one_row(SUM_PRODUCT, EVERY_SOURCE_ADDING, operands, row, n_vectors)
 
 
@@ -95,8 +107,8 @@ cdef inline Operands _dense_operands(
 ) noexcept nogil:
     cdef Py_ssize_t stride = matrix.n_vectors * LANES
     return Operands(
-        rows, stride, 1, matrix.values, LANES, matrix.vector_stride, NULL, matrix.n_states,
-        out, stride,
+        rows, stride, 1, matrix.values, matrix.source_stride, matrix.panel_stride, NULL,
+        matrix.n_states, out, stride,
     )
 
 
@@ -120,100 +132,94 @@ cdef inline specialised _multiply(
 cdef inline specialised _whole_tiles(
     Semiring semiring, Walk walk, Operands operands, Py_ssize_t n_rows, Py_ssize_t n_vectors
 ) noexcept nogil:
-    # Rows are the inner loop, so that each strip of the matrix is fetched once for them all.
-    cdef Py_ssize_t strip, tile
-    for strip in range(n_vectors // TILE_VECTORS):
+    # Rows are the inner loop, so that each panel of the matrix is fetched once for them all.
+    cdef Py_ssize_t panel, tile
+    for panel in range(n_vectors // PANEL_VECTORS):
         for tile in range(n_rows // TILE_ROWS):
             _tile(
-                semiring, walk, operands,
-                tile * TILE_ROWS, TILE_ROWS, strip * TILE_VECTORS, TILE_VECTORS,
+                PANEL_VECTORS, semiring, walk, operands, panel * PANEL_VECTORS, tile * TILE_ROWS,
+                TILE_ROWS,
             )
-    for strip in range(n_vectors - n_vectors % TILE_VECTORS, n_vectors):
+    if n_vectors % PANEL_VECTORS:
         for tile in range(n_rows // TILE_ROWS):
-            _tile(semiring, walk, operands, tile * TILE_ROWS, TILE_ROWS, strip, 1)
+            _tile(1, semiring, walk, operands, n_vectors - 1, tile * TILE_ROWS, TILE_ROWS)
 
 
 cdef inline specialised _one_row(
     Semiring semiring, Walk walk, Operands operands, Py_ssize_t row, Py_ssize_t n_vectors
 ) noexcept nogil:
-    cdef Py_ssize_t width, left, vector = 0
-    while vector < n_vectors:
-        # A narrow tile waits on its own results, so the last two share their vectors evenly.
-        left = n_vectors - vector
-        width = left if left <= ROW_VECTORS else min(ROW_VECTORS, (left + 1) // 2)
-        if width == 8:
-            _tile(semiring, walk, operands, row, 1, vector, 8)
-        elif width == 7:
-            _tile(semiring, walk, operands, row, 1, vector, 7)
-        elif width == 6:
-            _tile(semiring, walk, operands, row, 1, vector, 6)
-        elif width == 5:
-            _tile(semiring, walk, operands, row, 1, vector, 5)
-        elif width == 4:
-            _tile(semiring, walk, operands, row, 1, vector, 4)
-        elif width == 3:
-            _tile(semiring, walk, operands, row, 1, vector, 3)
-        elif width == 2:
-            _tile(semiring, walk, operands, row, 1, vector, 2)
-        else:
-            _tile(semiring, walk, operands, row, 1, vector, 1)
-        vector += width
+    cdef Py_ssize_t width, left = n_vectors
+    while left > 0:
+        # A narrow tile waits on its own results, so the last two share their panels evenly.
+        width = left
+        if left > ROW_VECTORS:
+            width = min(ROW_VECTORS, (count_panels(left) + 1) // 2 * PANEL_VECTORS)
+        specialise(width, 1, ROW_VECTORS, _tile, semiring, walk, operands, n_vectors - left, row, 1)
+        left -= width
 
 
 cdef inline specialised _panels(
     Semiring semiring, const Matrix* matrix, Operands operands, Py_ssize_t n_rows
 ) noexcept nogil:
-    cdef Py_ssize_t panel, tile, row
+    cdef Py_ssize_t panel, row
     cdef double* out = operands.out
-    operands.right_step = PANEL_VECTORS * LANES
-    operands.right_vector = LANES
-    for panel in range((matrix.n_vectors + PANEL_VECTORS - 1) // PANEL_VECTORS):
+    operands.right_step = PANEL_WIDTH
+    for panel in range(count_panels(matrix.n_vectors)):
         operands.sources = matrix.sources + matrix.starts[panel]
         operands.depth = matrix.starts[panel + 1] - matrix.starts[panel]
         operands.right = matrix.values + matrix.starts[panel] * operands.right_step
         operands.out = out + panel_vector(panel, matrix.n_vectors) * LANES
-        for tile in range(n_rows // TILE_ROWS):
-            _tile(semiring, PANEL_SOURCES, operands, tile * TILE_ROWS, TILE_ROWS, 0, PANEL_VECTORS)
+        _whole_tiles(semiring, PANEL_SOURCES, operands, n_rows, PANEL_VECTORS)
         for row in range(n_rows - n_rows % TILE_ROWS, n_rows):
-            _tile(semiring, PANEL_SOURCES, operands, row, 1, 0, PANEL_VECTORS)
+            _tile(PANEL_VECTORS, semiring, PANEL_SOURCES, operands, 0, row, 1)
 
 
 cdef inline specialised _tile(
+    int n_vectors,
     Semiring semiring,
     Walk walk,
     Operands operands,
+    Py_ssize_t first_vector,
     Py_ssize_t first_row,
     int n_rows,
-    Py_ssize_t first_vector,
-    int n_vectors,
 ) noexcept nogil:
-    cdef vec[TILE_ROWS][ROW_VECTORS] totals
-    cdef vec left, right
-    cdef const double* lefts = operands.left + first_row * operands.left_row
-    cdef const double* rights = operands.right + first_vector * operands.right_vector
+    cdef vec[ROW_VECTORS] totals
     cdef double* out = operands.out + first_row * operands.out_row + first_vector * LANES
-    cdef Py_ssize_t k, left_k, right_k
     cdef int r, v
+    operands.left += first_row * operands.left_row
+    operands.right += first_vector // PANEL_VECTORS * operands.right_panel
     for r in range(n_rows):
         for v in range(n_vectors):
             if walk == EVERY_SOURCE_ADDING:
-                totals[r][v] = load(out + r * operands.out_row + v * LANES)
+                totals[r * n_vectors + v] = load(out + r * operands.out_row + v * LANES)
             else:
-                totals[r][v] = splat(_nothing(semiring))
-    for k in range(operands.depth):
-        left_k = operands.sources[k] if walk == PANEL_SOURCES or walk == CHOSEN_SOURCES else k
-        right_k = left_k if walk == CHOSEN_SOURCES else k
-        for r in range(n_rows):
-            left = splat(lefts[r * operands.left_row + left_k * operands.left_step])
-            for v in range(n_vectors):
-                right = load(rights + right_k * operands.right_step + v * operands.right_vector)
-                if semiring == MAX_PLUS:
-                    totals[r][v] = larger(totals[r][v], add(left, right))
-                else:
-                    totals[r][v] = times_plus(left, right, totals[r][v])
+                totals[r * n_vectors + v] = splat(_nothing(semiring))
+    _accumulate(semiring, walk, operands, n_rows, n_vectors, totals)
     for r in range(n_rows):
         for v in range(n_vectors):
-            store(out + r * operands.out_row + v * LANES, totals[r][v])
+            store(out + r * operands.out_row + v * LANES, totals[r * n_vectors + v])
+
+
+cdef inline specialised _accumulate(
+    Semiring semiring, Walk walk, Operands operands, int n_rows, int n_vectors, vec* totals
+) noexcept nogil:
+    cdef const double* rights
+    cdef Py_ssize_t k, source
+    cdef vec left, right
+    cdef int r, v
+    for k in range(operands.depth):
+        source = operands.sources[k] if walk == PANEL_SOURCES or walk == CHOSEN_SOURCES else k
+        rights = operands.right + (source if walk == CHOSEN_SOURCES else k) * operands.right_step
+        for r in range(n_rows):
+            left = splat(operands.left[r * operands.left_row + source * operands.left_step])
+            for v in range(n_vectors):
+                right = load(
+                    rights + v // PANEL_VECTORS * operands.right_panel + v % PANEL_VECTORS * LANES
+                )
+                if semiring == MAX_PLUS:
+                    totals[r * n_vectors + v] = larger(totals[r * n_vectors + v], add(left, right))
+                else:
+                    totals[r * n_vectors + v] = times_plus(left, right, totals[r * n_vectors + v])
 
 
 cdef inline specialised _arcs(

@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 
 from hmmfast._kernels.vector cimport (
-    LANES, larger, largest, load, load_part, specialised, splat, store, store_part, times, vec
+    LANES, add, larger, largest, load, load_part, specialised, splat, store, store_part, times, vec
 )
 
 
@@ -15,12 +15,17 @@ cdef inline double row_max(const double* row, Py_ssize_t stride) noexcept nogil:
     return largest(top)
 
 
-cdef inline double row_sum(const double* row, Py_ssize_t n_states) noexcept nogil:
-    cdef double total = 0
-    cdef Py_ssize_t state
-    for state in range(n_states):
-        total += row[state]
-    return total
+cdef inline double row_sum(const double* values, Py_ssize_t count) noexcept nogil:
+    """The sum of `count` values, which needn't be padded."""
+    cdef vec sums = splat(0)
+    cdef double[LANES] lanes
+    cdef Py_ssize_t v
+    for v in range((count + LANES - 1) // LANES):
+        sums = add(sums, load_part(values + v * LANES, count - v * LANES, 0))
+    store(lanes, sums)
+    for v in range(1, LANES):
+        lanes[0] += lanes[v]
+    return lanes[0]
 
 
 cdef inline void fill_row(double* row, Py_ssize_t n_states, double value) noexcept nogil:

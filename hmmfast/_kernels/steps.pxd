@@ -27,6 +27,15 @@ cdef inline bint needs_converting(Steps steps) noexcept nogil:
     return steps.is_float32 or steps.cell_bytes != sizeof(double)
 
 
+cdef inline void space_out(
+    const double** rows, Py_ssize_t count, const void* first, Py_ssize_t step_bytes
+) noexcept nogil:
+    cdef Py_ssize_t t
+    for t in range(count):
+        rows[t] = <const double*>first
+        first = <const char*>first + step_bytes
+
+
 cdef inline void find_scores(
     Steps steps,
     Py_ssize_t n_states,
@@ -41,8 +50,8 @@ cdef inline void find_scores(
     Rows that aren't contiguous float64 are first copied to `converted`. Such a table never
     comes with row indices.
     """
-    cdef Py_ssize_t t
-    if not needs_converting(steps):
+    cdef Py_ssize_t t, state, step_bytes = direction * steps.row_bytes
+    if steps.rows != NULL:
         for t in range(count):
             scores[t] = <const double*>(
                 steps.table + row_at(steps, position + t * direction) * steps.row_bytes
@@ -50,9 +59,10 @@ cdef inline void find_scores(
         return
 
     cdef const char* first = steps.table + position * steps.row_bytes
-    cdef Py_ssize_t state, step_bytes = direction * steps.row_bytes
-    for t in range(count):
-        scores[t] = converted + t * n_states
+    if not needs_converting(steps):
+        space_out(scores, count, first, step_bytes)
+        return
+    space_out(scores, count, converted, n_states * sizeof(double))
     if steps.is_float32 and steps.cell_bytes == sizeof(float) and (
         step_bytes == n_states * steps.cell_bytes
     ):

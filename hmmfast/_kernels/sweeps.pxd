@@ -11,23 +11,27 @@ Backward, with the same factors, which makes each row of posteriors sum to 1:
     posterior[t, i] = outgoing[t, i] * beta[t, i]
     returning[t, i] = factor[t] * emit[t, i] * beta[t, i]
 
-Each has a general form, for a group of sequences, and a form for few states, whose row stays in
-registers from step to step.
+Each has a form for a group of sequences, and one for a sequence alone whose row fits in
+registers. Both add in the same order.
 """
 
 from hmmfast._kernels.arena cimport Arena, take_doubles
 from hmmfast._kernels.block cimport (
-    FEW_STATES, MAX_GROUP, Block, count_members, count_steps, ends_here, new_block, row_offset
+    MAX_GROUP, Block, count_members, count_steps, ends_here, new_block, row_offset
 )
-from hmmfast._kernels.few_viterbi cimport FEW_VECTORS, FewMatrix, load_few_matrix
+from hmmfast._kernels.few_states cimport (
+    FEW_PAIRS, FEW_STATES, FewMatrix, count_pairs, count_vectors, few_sum_product, load_few_matrix
+)
 from hmmfast._kernels.job cimport DONE, STOPPED, Job, Status, must_stop, step_work
-from hmmfast._kernels.matrix cimport Matrix
-from hmmfast._kernels.product cimport sum_product
+from hmmfast._kernels.matrix cimport REGISTER_VECTORS, Matrix
+from hmmfast._kernels.product cimport (
+    SUM_PRODUCT, fits_in_registers, product_in_registers, sum_product
+)
 from hmmfast._kernels.rows cimport fill_row
 from hmmfast._kernels.scaling cimport rescale, small_weights
 from hmmfast._kernels.vector cimport (
-    LANES, add, larger, less_bits, load, rarely, smaller, specialised, splat, spread, store, times,
-    times_plus, vec, where_less,
+    LANES, larger, less_bits, load, rarely, smaller, specialise, specialised, splat, store, times,
+    vec, where_less,
 )
 from hmmfast._kernels.weights cimport Weights, new_weights
 
@@ -50,7 +54,7 @@ cdef struct Sweep:
 
 
 cdef inline void prepare_sweep(Sweep* sweep, const Job* job, Arena* arena) noexcept nogil:
-    sweep.block = new_block(job, arena)
+    sweep.block = new_block(job, job.chain.n_states <= FEW_STATES, arena)
     sweep.weights = new_weights(job, &sweep.block, arena)
     sweep.factors = take_doubles(arena, sweep.block.max_members * sweep.block.capacity)
 
@@ -59,15 +63,14 @@ cdef inline Status sweep_forward(Job* job, const Matrix* trans, Sweep* sweep) no
     """Fill in the block's incoming and outgoing rows and its factors."""
     cdef Block* block = &sweep.block
     cdef Py_ssize_t t, m, n_members, n = trans.n_states
-    if n <= FEW_STATES:
-        if n <= 2:
-            _few_forward(2, trans, sweep)
-        elif n <= 4:
-            _few_forward(4, trans, sweep)
-        elif n <= 6:
-            _few_forward(6, trans, sweep)
+    if block.n_members == 1 and fits_in_registers(trans):
+        if n <= FEW_STATES:
+            specialise(count_pairs(n), 1, FEW_PAIRS, _forward_few, trans, sweep)
         else:
-            _few_forward(8, trans, sweep)
+            specialise(
+                trans.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS, _forward_alone,
+                0, trans, sweep,
+            )
         return STOPPED if must_stop(job, count_steps(block, 0) * step_work(trans)) else DONE
 
     for t in range(count_steps(block, 0)):
@@ -101,48 +104,53 @@ cdef inline void _emit_forward(Sweep* sweep, Py_ssize_t m, Py_ssize_t t) noexcep
         small = larger(small, small_weights(weights))
         store(outgoing + v * LANES, times(weights, load(emit + v * LANES)))
     sweep.factors[slot] = 1
-    sweep.log_scales[m] += sweep.weights.log_scales[slot]
     if rarely(less_bits(splat(0), small) != 0):
         sweep.factors[slot] = rescale(incoming, stride, &sweep.log_scales[m])
         for v in range(stride // LANES):
             store(outgoing + v * LANES, times(load(incoming + v * LANES), load(emit + v * LANES)))
 
 
-cdef inline specialised _few_forward(int size, const Matrix* matrix, Sweep* sweep) noexcept nogil:
-    cdef int v, n_vectors = (size + LANES - 1) // LANES
-    cdef Py_ssize_t t, stride = n_vectors * LANES
+cdef inline specialised _forward_few(int n_pairs, const Matrix* trans, Sweep* sweep) noexcept nogil:
+    _forward_alone(count_vectors(n_pairs), n_pairs, trans, sweep)
+
+
+cdef inline specialised _forward_alone(
+    int n_vectors, int n_pairs, const Matrix* trans, Sweep* sweep
+) noexcept nogil:
+    """`n_pairs` is 0 unless the states are few."""
     cdef double* incoming = sweep.block.incoming
     cdef double* outgoing = sweep.block.outgoing
     cdef double* factors = sweep.factors
-    cdef Weights weights = sweep.weights
+    cdef const double** emit = sweep.weights.rows
+    cdef Py_ssize_t t, pitch = sweep.block.pitch
     cdef bint from_start = sweep.block.start == 0
-    cdef double log_scale = 0
-    cdef FewMatrix trans
-    cdef vec[FEW_VECTORS] row
+    cdef FewMatrix few
+    cdef vec[REGISTER_VECTORS] row
     cdef vec small
-    load_few_matrix(size, matrix, 0, &trans)
+    cdef int v
+    load_few_matrix(n_pairs, trans, 0, &few)
     if from_start:
-        fill_row(outgoing - stride, matrix.n_states, 1)
+        fill_row(outgoing - pitch, trans.n_states, 1)
     for v in range(n_vectors):
-        row[v] = load(outgoing - stride + v * LANES)
+        row[v] = load(outgoing - pitch + v * LANES)
     for t in range(count_steps(&sweep.block, 0)):
         if t > 0 or not from_start:
-            _few_product(size, &trans, row)
+            _multiply_alone(n_vectors, n_pairs, trans, &few, outgoing - pitch, row)
         small = small_weights(row[0])
         for v in range(1, n_vectors):
             small = larger(small, small_weights(row[v]))
         for v in range(n_vectors):
-            store(incoming + t * stride + v * LANES, row[v])
+            store(incoming + v * LANES, row[v])
         factors[t] = 1
         if rarely(less_bits(splat(0), small) != 0):
-            factors[t] = rescale(incoming + t * stride, stride, &sweep.log_scales[0])
+            factors[t] = rescale(incoming, n_vectors * LANES, &sweep.log_scales[0])
             for v in range(n_vectors):
-                row[v] = load(incoming + t * stride + v * LANES)
+                row[v] = load(incoming + v * LANES)
         for v in range(n_vectors):
-            row[v] = times(row[v], load(weights.rows[t] + v * LANES))
-            store(outgoing + t * stride + v * LANES, row[v])
-        log_scale += weights.log_scales[t]
-    sweep.log_scales[0] += log_scale
+            row[v] = times(row[v], load(emit[t] + v * LANES))
+            store(outgoing + v * LANES, row[v])
+        incoming += pitch
+        outgoing += pitch
 
 
 cdef inline Status sweep_backward(Job* job, const Matrix* reverse, Sweep* sweep) noexcept nogil:
@@ -150,15 +158,14 @@ cdef inline Status sweep_backward(Job* job, const Matrix* reverse, Sweep* sweep)
     cdef Block* block = &sweep.block
     cdef Py_ssize_t t, m, v, n_continuing, offset, slot, n = reverse.n_states
     cdef vec beta
-    if n <= FEW_STATES:
-        if n <= 2:
-            _few_backward(2, reverse, sweep)
-        elif n <= 4:
-            _few_backward(4, reverse, sweep)
-        elif n <= 6:
-            _few_backward(6, reverse, sweep)
+    if block.n_members == 1 and fits_in_registers(reverse):
+        if n <= FEW_STATES:
+            specialise(count_pairs(n), 1, FEW_PAIRS, _backward_few, reverse, sweep)
         else:
-            _few_backward(8, reverse, sweep)
+            specialise(
+                reverse.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS, _backward_alone,
+                0, reverse, sweep,
+            )
         return STOPPED if must_stop(job, count_steps(block, 0) * step_work(reverse)) else DONE
 
     for t in reversed(range(count_steps(block, 0))):
@@ -197,51 +204,57 @@ cdef inline specialised _emit_backward(
     store(returning, beta[0])
 
 
-cdef inline specialised _few_backward(int size, const Matrix* matrix, Sweep* sweep) noexcept nogil:
-    cdef int v, n_vectors = (size + LANES - 1) // LANES
-    cdef Py_ssize_t t, offset, stride = n_vectors * LANES, count = count_steps(&sweep.block, 0)
+cdef inline specialised _backward_few(
+    int n_pairs, const Matrix* reverse, Sweep* sweep
+) noexcept nogil:
+    _backward_alone(count_vectors(n_pairs), n_pairs, reverse, sweep)
+
+
+cdef inline specialised _backward_alone(
+    int n_vectors, int n_pairs, const Matrix* reverse, Sweep* sweep
+) noexcept nogil:
     cdef double* posteriors = sweep.block.incoming
     cdef const double* outgoing = sweep.block.outgoing
+    cdef double* returning = sweep.returning
     cdef const double* factors = sweep.factors
     cdef const double** emit = sweep.weights.rows
-    cdef double* returning = sweep.returning
+    cdef Py_ssize_t t, offset, pitch = sweep.block.pitch, count = count_steps(&sweep.block, 0)
     cdef bint from_end = ends_here(&sweep.block, 0)
-    cdef FewMatrix reverse
-    cdef vec[FEW_VECTORS] row
-    load_few_matrix(size, matrix, 0, &reverse)
+    cdef FewMatrix few
+    cdef vec[REGISTER_VECTORS] row
+    cdef vec factor
+    cdef int v
+    load_few_matrix(n_pairs, reverse, 0, &few)
     for v in range(n_vectors):
         if from_end:
             row[v] = splat(sweep.last_betas[0])
         else:
-            row[v] = load(returning + count * stride + v * LANES)
+            row[v] = load(returning + count * pitch + v * LANES)
     for t in reversed(range(count)):
         if t < count - 1 or not from_end:
-            _few_product(size, &reverse, row)
+            _multiply_alone(n_vectors, n_pairs, reverse, &few, returning + (t + 1) * pitch, row)
+        factor = splat(factors[t])
         for v in range(n_vectors):
-            offset = t * stride + v * LANES
+            offset = t * pitch + v * LANES
             _emit_backward(
                 &row[v],
-                times(load(emit[t] + v * LANES), splat(factors[t])),
+                times(load(emit[t] + v * LANES), factor),
                 outgoing + offset,
                 posteriors + offset,
                 returning + offset,
             )
 
 
-cdef inline specialised _few_product(int size, const FewMatrix* trans, vec* row) noexcept nogil:
-    """Multiply `row` by the matrix. Summing in pairs shortens the wait for the result."""
-    cdef int i, v, n_vectors = (size + LANES - 1) // LANES
-    cdef vec[FEW_STATES] sources
-    cdef vec[FEW_STATES] pairs
-    for i in range(size):
-        sources[i] = spread(row[i // LANES], i % LANES)
-    for v in range(n_vectors):
-        for i in range(size // 2):
-            pairs[i] = times_plus(
-                sources[2 * i + 1],
-                trans.rows[2 * i + 1][v],
-                times(sources[2 * i], trans.rows[2 * i][v]),
-            )
-        row[v] = pairs[0] if size == 2 else add(pairs[0], pairs[1])
-        if size > 4:
-            row[v] = add(row[v], pairs[2] if size == 6 else add(pairs[2], pairs[3]))
+cdef inline specialised _multiply_alone(
+    int n_vectors,
+    int n_pairs,
+    const Matrix* matrix,
+    const FewMatrix* few,
+    const double* stored_row,
+    vec* row,
+) noexcept nogil:
+    """Multiply `row`, of which `stored_row` is a copy, by the matrix."""
+    if n_pairs > 0:
+        few_sum_product(n_pairs, few, row)
+    else:
+        product_in_registers(SUM_PRODUCT, n_vectors, matrix, stored_row, row)

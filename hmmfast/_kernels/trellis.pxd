@@ -19,7 +19,7 @@ from hmmfast._kernels.viterbi cimport advance, best_predecessor, new_beam
 cdef inline Status fill_trellis(Job* job, Trellis* trellis) noexcept nogil:
     """Fill in what was asked for, for the job's one sequence."""
     cdef Arena arena = new_arena()
-    cdef Block block = new_block(job, &arena)
+    cdef Block block = new_block(job, True, &arena)
     cdef Beam beam = new_beam(job, &arena)
     cdef Status status = NO_MEMORY if arena.failed else DONE
     trellis.dead_step = -1

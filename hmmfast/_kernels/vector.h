@@ -90,9 +90,9 @@ HELPER vec vec_load_part(const double *from, ptrdiff_t count, double fill) {
     vec x = vec_splat(fill);
 #if X86_LANES == 8
     x = _mm512_mask_loadu_pd(x, (__mmask8)((1u << count) - 1), from);
-#elif X86_LANES == 4
-    __m256i wanted = _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_set_epi64x(3, 2, 1, 0));
-    x = _mm256_blendv_pd(x, _mm256_maskload_pd(from, wanted), (__m256d)wanted);
+#elif X86_LANES == 4 /* AVX2's masked loads and stores are slow on AMD */
+    __m128d low = count > 1 ? _mm_loadu_pd(from) : (__m128d){from[0], fill};
+    x = _mm256_set_m128d((__m128d){count > 2 ? from[2] : fill, fill}, low);
 #else
     EACH_LANE(i) if (i < count) x[i] = from[i];
 #endif
@@ -106,7 +106,7 @@ HELPER void vec_store_part(double *to, ptrdiff_t count, vec x) {
     }
 #if X86_LANES == 8
     _mm512_mask_storeu_pd(to, (__mmask8)((1u << count) - 1), x);
-#else /* AVX2's masked store is very slow on AMD */
+#else
     EACH_LANE(i) if (i < count) to[i] = x[i];
 #endif
 }
@@ -131,6 +131,20 @@ HELPER double vec_largest(vec x) {
     return top;
 #endif
 }
+
+/* Call function(n, ...) with n as a constant, if it is from `low` to `high`, and at most 12. */
+#define SPECIALISE(n, low, high, ...)                                                        \
+    switch (n) {                                                                             \
+        CASES(0, low, high, __VA_ARGS__) CASES(4, low, high, __VA_ARGS__)                    \
+        CASES(8, low, high, __VA_ARGS__)                                                     \
+    }
+#define CASES(k, ...)                                                                        \
+    CASE(k + 1, __VA_ARGS__) CASE(k + 2, __VA_ARGS__) CASE(k + 3, __VA_ARGS__)               \
+    CASE(k + 4, __VA_ARGS__)
+#define CASE(k, low, high, function, ...)                                                    \
+    case k:                                                                                  \
+        if (k >= (low) && k <= (high)) function(k, __VA_ARGS__);                             \
+        break;
 
 /* Adding this to a double rounds it to an integer, which then sits in the sum's low bits. */
 #define ROUNDER 0x1.8p52

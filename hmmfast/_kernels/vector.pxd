@@ -35,6 +35,10 @@ cdef extern from "vector.h" nogil:
     vec scale "vec_scale" (vec x, vec rounded)  # x * 2**k, where rounded is k + ROUNDER
     vec exponent "vec_exponent" (vec x)  # floor(log2(x))
 
+    # specialise(n, low, high, function, *arguments) calls function(n, *arguments), with a copy
+    # of the function compiled for each n from `low` to `high`.
+    void specialise "SPECIALISE" (int n, int low, int high, ...)
+
 
 cdef extern from * nogil:
     # The return type of a function that is compiled into each caller. Its constant arguments

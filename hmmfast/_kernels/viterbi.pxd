@@ -13,24 +13,26 @@ checkpoint. The result is always the exact path.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.string cimport memcpy
 
 from hmmfast._kernels.arena cimport Arena, new_arena, release, take, take_doubles
 from hmmfast._kernels.beam cimport Beam, prune
 from hmmfast._kernels.block cimport (
-    FEW_STATES, Block, count_blocks, count_members, count_steps, ends_here, find_member_scores,
+    Block, count_blocks, count_members, count_steps, ends_here, find_member_scores,
     last_rows, new_block, next_group, resume_from, row_offset, save_checkpoint, take_rows,
 )
+from hmmfast._kernels.few_states cimport FEW_STATES
 from hmmfast._kernels.few_viterbi cimport best_last_state, few_state_viterbi
 from hmmfast._kernels.job cimport (
     BAD_SCORE, DONE, NO_MEMORY, SCORE_LIMIT, STOPPED, Chain, Job, Status, must_stop, step_work
 )
-from hmmfast._kernels.matrix cimport DENSE
-from hmmfast._kernels.product cimport max_plus, max_plus_from
+from hmmfast._kernels.matrix cimport DENSE, REGISTER_VECTORS
+from hmmfast._kernels.product cimport (
+    MAX_PLUS, fits_in_registers, max_plus, max_plus_from, product_in_registers
+)
 from hmmfast._kernels.rows cimport row_max
 from hmmfast._kernels.vector cimport (
     ALL_LANES, LANES, add, equal_bits, larger, leading_zeros, less_bits, load, load_part,
-    lowest_bit, splat, store, vec,
+    lowest_bit, specialise, specialised, splat, store, vec,
 )
 
 
@@ -49,7 +51,7 @@ cdef inline Status viterbi(Job* job) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Decoder decoder
     cdef Block* block = &decoder.blocks[0]
-    block[0] = new_block(job, &arena)
+    block[0] = new_block(job, _goes_alone(job), &arena)
     decoder.blocks[1] = block[0]
     if block.max_blocks > 1:
         take_rows(&decoder.blocks[1], &arena)
@@ -76,32 +78,62 @@ cdef inline Beam new_beam(const Job* job, Arena* arena) noexcept nogil:
     return Beam(<int32_t*>take(arena, n, sizeof(int32_t)), take_doubles(arena, 2 * n))
 
 
+cdef inline bint _goes_alone(const Job* job) noexcept nogil:
+    """Whether each sequence is better off by itself, with its row in registers."""
+    return job.beam_width == 0 and fits_in_registers(&job.chain.scores)
+
+
 cdef inline Status advance(Job* job, Block* block, Beam beam, bint from_start) noexcept nogil:
     """Compute the block's rows, from the start scores or from the step before it."""
     cdef const Chain* chain = job.chain
-    cdef Py_ssize_t t, m, n_members, offset
+    cdef Py_ssize_t t, m, n_members, n_steps = count_steps(block, 0)
     cdef uint64_t valid = ALL_LANES
     for m in range(count_members(block, 0)):
         find_member_scores(job, block, m, 0, count_steps(block, m))
-    for t in range(count_steps(block, 0)):
-        n_members = count_members(block, t)
-        if t == 0 and from_start:
-            for m in range(n_members):
-                offset = row_offset(block, m, 0)
-                memcpy(block.incoming + offset, chain.log_start, block.stride * sizeof(double))
-        else:
-            _take_transitions(job, block, beam, t, n_members)
-        for m in range(n_members):
-            offset = row_offset(block, m, t)
-            valid &= _add_emission(
-                block.incoming + offset,
-                block.scores[m * block.capacity + t],
-                chain.n_states,
-                block.outgoing + offset,
-            )
-        if must_stop(job, n_members * step_work(&chain.scores)):
+        if from_start:
+            _emit_row(chain, block, m, 0, chain.log_start, &valid)
+
+    if _goes_alone(job):
+        specialise(
+            chain.scores.n_vectors, 1, REGISTER_VECTORS, _advance_alone,
+            chain, block, from_start, &valid,
+        )
+        if must_stop(job, n_steps * step_work(&chain.scores)):
             return STOPPED
+    else:
+        for t in range(from_start, n_steps):
+            n_members = count_members(block, t)
+            _take_transitions(job, block, beam, t, n_members)
+            for m in range(n_members):
+                _emit_row(chain, block, m, t, block.incoming + row_offset(block, m, t), &valid)
+            if must_stop(job, n_members * step_work(&chain.scores)):
+                return STOPPED
     return DONE if valid == ALL_LANES else BAD_SCORE
+
+
+cdef inline specialised _advance_alone(
+    int n_vectors, const Chain* chain, const Block* block, Py_ssize_t first, uint64_t* valid
+) noexcept nogil:
+    cdef Py_ssize_t t, offset, stride = n_vectors * LANES
+    cdef Py_ssize_t in_last_vector = chain.n_states - (n_vectors - 1) * LANES
+    cdef uint64_t all_valid = valid[0]
+    cdef vec[REGISTER_VECTORS] row
+    cdef int v
+    for t in range(first, count_steps(block, 0)):
+        product_in_registers(
+            MAX_PLUS, n_vectors, &chain.scores, block.outgoing + (t - 1) * stride, row
+        )
+        for v in range(n_vectors):
+            offset = t * stride + v * LANES
+            store(block.incoming + offset, row[v])
+            _emit(
+                row[v],
+                block.scores[t] + v * LANES,
+                LANES if v < n_vectors - 1 else in_last_vector,
+                block.outgoing + offset,
+                &all_valid,
+            )
+    valid[0] = all_valid
 
 
 cdef inline void _take_transitions(
@@ -131,18 +163,29 @@ cdef inline void _take_transitions(
                 store(incoming + v * LANES, larger(load(incoming + v * LANES), floor))
 
 
-cdef inline uint64_t _add_emission(
-    const double* incoming, const double* scores, Py_ssize_t n_states, double* outgoing
+cdef inline specialised _emit_row(
+    const Chain* chain,
+    const Block* block,
+    Py_ssize_t m,
+    Py_ssize_t t,
+    const double* incoming,
+    uint64_t* valid,
 ) noexcept nogil:
-    """Returns ALL_LANES if every score is valid."""
-    cdef Py_ssize_t v
-    cdef uint64_t valid = ALL_LANES
-    cdef vec emission
-    for v in range((n_states + LANES - 1) // LANES):
-        emission = load_part(scores + v * LANES, n_states - v * LANES, -INFINITY)
-        valid &= less_bits(emission, splat(SCORE_LIMIT))
-        store(outgoing + v * LANES, add(load(incoming + v * LANES), emission))
-    return valid
+    cdef const double* scores = block.scores[m * block.capacity + t]
+    cdef double* outgoing = block.outgoing + row_offset(block, m, t)
+    cdef Py_ssize_t v, last = block.stride - LANES
+    for v in range(last // LANES):
+        _emit(load(incoming + v * LANES), scores + v * LANES, LANES, outgoing + v * LANES, valid)
+    _emit(load(incoming + last), scores + last, chain.n_states - last, outgoing + last, valid)
+
+
+cdef inline specialised _emit(
+    vec incoming, const double* scores, Py_ssize_t count, double* outgoing, uint64_t* valid
+) noexcept nogil:
+    """Add `count` emission scores. One that is invalid clears its lane's bit in `valid`."""
+    cdef vec emission = load_part(scores, count, -INFINITY)
+    valid[0] &= less_bits(emission, splat(SCORE_LIMIT))
+    store(outgoing, add(incoming, emission))
 
 
 cdef inline Py_ssize_t best_predecessor(
@@ -195,8 +238,8 @@ cdef inline Status _decode_group(Job* job, Decoder* decoder) noexcept nogil:
             job.scores[block.members[m].index] = score
             if score > -INFINITY:
                 _trace(job, block, m, state, False, _entry(decoder, k, m))
-                if k > 0:
-                    _trace(job, previous, m, _entry(decoder, k, m)[0], True, _entry(decoder, k - 1, m))
+            if score > -INFINITY and k > 0:
+                _trace(job, previous, m, _entry(decoder, k, m)[0], True, _entry(decoder, k - 1, m))
     return DONE
 
 

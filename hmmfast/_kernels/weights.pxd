@@ -12,9 +12,9 @@ from hmmfast._kernels.arena cimport Arena, take, take_doubles
 from hmmfast._kernels.block cimport (
     Block, count_steps, direction, ends_here, find_member_scores, first_position
 )
-from hmmfast._kernels.elementary cimport exp_of
+from hmmfast._kernels.elementary cimport EXP_VECTORS, exp_of
 from hmmfast._kernels.job cimport SCORE_LIMIT, Job, Steps, closing_scores, opening_scores
-from hmmfast._kernels.steps cimport row_at
+from hmmfast._kernels.steps cimport row_at, space_out
 from hmmfast._kernels.vector cimport (
     ALL_LANES, LANES, add, larger, largest, less_bits, load, load_part, specialised, splat, store,
     subtract, vec, where_less,
@@ -47,14 +47,21 @@ cdef inline Weights new_weights(const Job* job, const Block* block, Arena* arena
 
 cdef inline void exponentiate(double* values, Py_ssize_t count) noexcept nogil:
     """Replace scores of at most 0 with their weights, rounding `count` up to whole vectors."""
-    cdef Py_ssize_t v
-    cdef vec x
-    for v in range((count + LANES - 1) // LANES):
-        x = load(values + v * LANES)
-        store(
-            values + v * LANES,
-            where_less(splat(-INFINITY), x, exp_of(larger(x, splat(LOG_WEIGHT_FLOOR)))),
-        )
+    cdef Py_ssize_t i, n_vectors = (count + LANES - 1) // LANES
+    for i in range(n_vectors // EXP_VECTORS):
+        _exponentiate(EXP_VECTORS, values + i * EXP_VECTORS * LANES)
+    for i in range(n_vectors - n_vectors % EXP_VECTORS, n_vectors):
+        _exponentiate(1, values + i * LANES)
+
+
+cdef inline specialised _exponentiate(int n_vectors, double* values) noexcept nogil:
+    cdef vec[EXP_VECTORS] x
+    cdef int v
+    for v in range(n_vectors):
+        x[v] = larger(load(values + v * LANES), splat(LOG_WEIGHT_FLOOR))
+    exp_of(n_vectors, x)
+    for v in range(n_vectors):
+        store(values + v * LANES, where_less(splat(-INFINITY), load(values + v * LANES), x[v]))
 
 
 cdef inline bint weigh(const Job* job, Block* block, Py_ssize_t m, Weights weights) noexcept nogil:
@@ -75,8 +82,7 @@ cdef inline bint weigh(const Job* job, Block* block, Py_ssize_t m, Weights weigh
         computed = weights.computed + m * _room(job, block)
         if not _weigh_rows(block.scores + slot, count, n, computed, weights.log_scales + slot):
             return False
-        for t in range(count):
-            weights.rows[slot + t] = computed + t * n
+        space_out(weights.rows + slot, count, computed, n * sizeof(double))
 
     # Start and end scores count as part of the first and last emission. As factors of their
     # own, a tiny one would look like a state that is about to be lost.
@@ -123,13 +129,14 @@ cdef inline specialised _subtract_best(
     cdef const double* row
     cdef vec x, tail, top
     cdef double best
+    cdef uint64_t all_valid = valid[0]
     for t in range(count):
         row = scores[t]
         top = tail = load_part(row + last, n_states - last, -INFINITY)
-        valid[0] &= less_bits(tail, splat(SCORE_LIMIT))
+        all_valid &= less_bits(tail, splat(SCORE_LIMIT))
         for v in range(n_vectors - 1):
             x = load(row + v * LANES)
-            valid[0] &= less_bits(x, splat(SCORE_LIMIT))
+            all_valid &= less_bits(x, splat(SCORE_LIMIT))
             top = larger(top, x)
         best = largest(top)
         log_scales[t] = best = best if best > -INFINITY else 0
@@ -137,6 +144,7 @@ cdef inline specialised _subtract_best(
             store(out + v * LANES, subtract(load(row + v * LANES), splat(best)))
         store(out + last, subtract(tail, splat(best)))
         out += n_states
+    valid[0] = all_valid
 
 
 cdef inline void _weigh_edge(

@@ -206,13 +206,15 @@ cdef inline void _count_arcs(
     """Share each state's posterior among the arcs that leave it."""
     cdef const Matrix* lists = work.backward.lists
     cdef Py_ssize_t source, arc, destination
+    cdef Wide weight
     for source in range(lists.n_states):
         if posterior[source] == 0:
             continue
         for arc in range(lists.starts[source], lists.starts[source + 1]):
             destination = lists.sources[arc]
-            job.counts.columns[destination * job.chain.stride + source] += posterior[source] * ratio(
-                product(work.returning[destination], work.backward.weights[arc]), beta[source]
+            weight = product(work.returning[destination], work.backward.weights[arc])
+            job.counts.columns[destination * job.chain.stride + source] += (
+                posterior[source] * ratio(weight, beta[source])
             )
 
 

@@ -119,7 +119,7 @@ cdef class Emissions:
 
     @property
     def lengths(self):
-        return self.spans[self.n_sequences:-1].copy() if self.is_batch else np.array([self.n_steps])
+        return self.spans[1].copy() if self.is_batch else np.array([self.n_steps])
 
     def span(self, Py_ssize_t index):
         if not 0 <= index < self.n_sequences:
@@ -183,8 +183,8 @@ cdef class Emissions:
         return 0
 
     cdef int64_t* _take_spans(self, Py_ssize_t count) except NULL:
-        cdef cnp.npy_intp size = 2 * count + 1
-        self.spans = cnp.PyArray_EMPTY(1, &size, cnp.NPY_INT64, False)
+        cdef cnp.npy_intp[2] shape = [2, count]
+        self.spans = cnp.PyArray_EMPTY(2, shape, cnp.NPY_INT64, False)
         cdef int64_t* spans = <int64_t*>cnp.PyArray_DATA(self.spans)
         self.n_sequences = count
         self.steps.firsts, self.steps.lengths = spans, spans + count

@@ -18,7 +18,7 @@ cnp.import_array()
 
 cdef enum:
     MAX_STATES = 32000  # back-pointers, and counts of them, are int16
-    TRANSPOSE_TILE = 16
+    TILE = 16  # rows transposed together
 
 cdef const Kernels* _kernels
 
@@ -169,9 +169,9 @@ cdef double _copy_columns(cnp.ndarray trans, Chain* chain) except? 0.5:
     cdef Py_ssize_t source_bytes = trans.strides[0], destination_bytes = trans.strides[1]
     cdef double score, lowest = INFINITY
     cdef bint valid = True
-    for tile in range(0, n, TRANSPOSE_TILE):
+    for tile in range((n + TILE - 1) // TILE):
         for destination in range(n):
-            for source in range(tile, min(tile + TRANSPOSE_TILE, n)):
+            for source in range(tile * TILE, min((tile + 1) * TILE, n)):
                 score = read_score(trans, source * source_bytes + destination * destination_bytes)
                 chain.log_columns[destination * chain.stride + source] = score
                 lowest = min(lowest, score)
@@ -204,9 +204,9 @@ cdef int _lay_out(
 
 cdef void _transpose(Columns columns, double* out) noexcept:
     cdef Py_ssize_t tile, i, j, n = columns.n_states, stride = columns.stride
-    for tile in range(0, n, TRANSPOSE_TILE):
+    for tile in range((n + TILE - 1) // TILE):
         for i in range(n):
-            for j in range(tile, min(tile + TRANSPOSE_TILE, n)):
+            for j in range(tile * TILE, min((tile + 1) * TILE, n)):
                 out[i * stride + j] = columns.values[j * stride + i]
     for i in range(n):
         for j in range(n, stride):

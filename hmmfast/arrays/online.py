@@ -57,8 +57,9 @@ class OnlineViterbi:
             0, back_pointers=back_pointers, last_scores=last_scores, resume=self._n_steps > 0
         )
         if dead_step is not None:
+            step = self._n_steps + dead_step
             raise ImpossibleSequenceError(
-                f"the stream is impossible: no state is possible at step {self._n_steps + dead_step}"
+                f"the stream is impossible: no state is possible at step {step}"
             )
         certain = self._survivors.extend(back_pointers, last_scores > -np.inf)
         self._last_scores = last_scores

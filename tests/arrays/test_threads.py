@@ -1,0 +1,107 @@
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import array_references as reference
+import numpy as np
+import pytest
+
+import hmmfast
+from hmmfast.arrays import _shares, engine
+
+
+@pytest.fixture
+def small_shares(monkeypatch):
+    monkeypatch.setattr(_shares, "SHARE_WORK", 50_000)
+
+
+def as_bytes(result):
+    if isinstance(result, tuple | list):
+        return [as_bytes(part) for part in result]
+    return None if result is None else np.asarray(result).tobytes()
+
+
+@pytest.mark.usefixtures("small_shares")
+@pytest.mark.parametrize(("n", "structure"), [(4, "holes"), (17, "dense"), (110, "banded")])
+def test_any_thread_count_gives_the_same_bytes(rng, n, structure):
+    transitions = engine.Transitions(*reference.random_model(rng, n, structure))
+    lengths = rng.integers(0, 60, 120)
+    table = reference.random_scores(rng, (9, n))
+    table[8] *= 1000
+    rows = rng.integers(0, 8, lengths.sum())
+    rows[::500] = 8
+    emissions = engine.Emissions(table, rows, lengths)
+
+    def everything(threads):
+        functions = engine.viterbi, engine.posteriors, engine.expected_counts, engine.backward
+        results = [function(transitions, emissions, threads=threads) for function in functions]
+        results.append(engine.beam_search(transitions, emissions, 3, threads=threads))
+        results.append(engine.nbest(transitions, emissions, 2, threads=threads))
+        return as_bytes(results)
+
+    assert everything(1) == everything(2) == everything(7) == everything(None)
+
+
+def test_threads_share_prepared_inputs(rng):
+    model = reference.random_model(rng, 40, "banded")
+    table, rows = 300 * reference.random_scores(rng, (5, 40)), rng.integers(0, 5, 200)
+    expected = engine.expected_counts(engine.Transitions(*model), engine.Emissions(table, rows))
+    shared = engine.Transitions(*model), engine.Emissions(table, rows)
+    with ThreadPoolExecutor(4) as pool:
+        results = pool.map(lambda _: as_bytes(engine.expected_counts(*shared)), range(8))
+        assert list(results) == [as_bytes(expected)] * 8
+
+
+@pytest.mark.usefixtures("small_shares")
+def test_errors_come_out_of_threads():
+    log_emit = np.zeros((100, 50, 2))
+    log_emit[70, 3] = -np.inf
+    with pytest.raises(hmmfast.ImpossibleSequenceError, match=r"sequence 70 .* step 3"):
+        hmmfast.viterbi([0, 0], np.zeros((2, 2)), log_emit, threads=3)
+    log_emit[90, 4, 1] = np.nan
+    with pytest.raises(hmmfast.InputError, match=r"log_emit\[90, 4, 1\] is nan"):
+        hmmfast.posteriors([0, 0], np.zeros((2, 2)), log_emit, threads=3)
+
+
+# Each call would take from minutes to hours. A broadcast array takes no memory.
+ENDLESS_CALLS = """
+import numpy as np, hmmfast
+from hmmfast.arrays import engine
+
+def emissions(n, n_steps, lengths=None):
+    return engine.Emissions(np.broadcast_to(-10.0 * np.arange(n), (n_steps, n)), None, lengths)
+
+few, many = (engine.Transitions(np.zeros(n), -np.eye(n)) for n in (4, 1000))
+apart = engine.Transitions(np.zeros(4), np.where(np.eye(4), 0, -np.inf))
+for call in [
+    lambda: engine.log_likelihood(few, emissions(4, 10**11)),
+    lambda: engine.log_likelihood(apart, emissions(4, 10**11)),
+    lambda: engine.viterbi(many, emissions(1000, 10**6)),
+    lambda: engine.viterbi(many, emissions(1000, 2 * 10**6, [10**6] * 2), threads=2),
+    lambda: engine.expected_counts(many, engine.Emissions(-np.eye(1000), np.zeros(10**6, "u1"))),
+]:
+    try:
+        print("calling", flush=True)
+        call()
+    except KeyboardInterrupt:
+        print("interrupted", flush=True)
+"""
+
+
+def test_ctrl_c_ends_a_long_call():
+    with subprocess.Popen(
+        [sys.executable, "-c", ENDLESS_CALLS],
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            for _ in range(5):
+                assert process.stdout.readline() == "calling\n"
+                time.sleep(0.2)
+                process.send_signal(signal.SIGINT)
+                assert process.stdout.readline() == "interrupted\n"
+        finally:
+            process.kill()
