@@ -5,18 +5,16 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 
-cdef struct Beam:
-    int32_t* states  # room for a row
-    double* spare  # room for two rows
-
-
 cdef inline Py_ssize_t prune(
-    double* row, Py_ssize_t n_states, Py_ssize_t width, Beam beam
+    double* row, Py_ssize_t n_states, Py_ssize_t width, int32_t* states, double* spare
 ) noexcept nogil:
-    """Keep the `width` best states, the lowest among equals. List them and return their count."""
+    """Keep the `width` best states, the lowest among equals.
+
+    Lists them in `states` and returns their count. `spare` has room for two rows.
+    """
     cdef Py_ssize_t state, count = 0, room_for_ties = width
-    memcpy(beam.spare, row, n_states * sizeof(double))
-    cdef double cutoff = _select(beam.spare, beam.spare + n_states, n_states, width)
+    memcpy(spare, row, n_states * sizeof(double))
+    cdef double cutoff = _select(spare, spare + n_states, n_states, width)
     for state in range(n_states):
         room_for_ties -= row[state] > cutoff
     for state in range(n_states):
@@ -25,7 +23,7 @@ cdef inline Py_ssize_t prune(
         elif not row[state] > cutoff:
             row[state] = -INFINITY
             continue
-        beam.states[count] = state
+        states[count] = state
         count += 1
     return count
 

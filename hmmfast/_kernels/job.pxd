@@ -44,7 +44,8 @@ cdef struct Chain:
     double* log_start  # a padded row
     double* log_end  # a padded row; zeros when there are no end scores
     double* log_columns  # a padded row for each destination, indexed by source
-    double* columns  # the same as weights: exp(log_columns - log_scale)
+    double* best_arcs  # a padded row: the best score out of each state
+    double* columns  # `log_columns` as weights: exp(log_columns - log_scale)
     double log_scale
     Matrix scores  # for Viterbi
     Matrix weights  # for the forward recursion

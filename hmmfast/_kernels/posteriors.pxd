@@ -196,7 +196,7 @@ cdef inline void _count_arcs(const Job* job, const Sweep* sweep, Py_ssize_t m) n
         left=sweep.returning + row_offset(block, m, first), left_row=1, left_step=block.pitch,
         right=block.outgoing + row_offset(block, m, first - 1), right_step=block.pitch,
         right_panel=PANEL_WIDTH, sources=NULL, depth=count_steps(block, m) - first,
-        out=job.counts.columns, out_row=block.stride,
+        out=job.counts.columns, out_row=block.stride, onto_out=True,
     )
     if chain.weights.layout == DENSE:
         add_outer_products(pairs, n, block.stride // LANES)

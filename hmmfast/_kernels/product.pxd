@@ -14,7 +14,7 @@ from hmmfast._kernels.matrix cimport (
     ARCS, DENSE, PANEL_VECTORS, REGISTER_VECTORS, Matrix, count_panels, panel_vector
 )
 from hmmfast._kernels.vector cimport (
-    LANES, add, larger, load, specialise, specialised, splat, store, times_plus, vec
+    LANES, add, larger, load, specialise, specialised, splat, standalone, store, times_plus, vec
 )
 
 
@@ -33,7 +33,6 @@ cdef enum Walk:
     EVERY_SOURCE
     PANEL_SOURCES  # `left` is read at `sources`; `right` holds just those
     CHOSEN_SOURCES  # both are read at `sources`
-    EVERY_SOURCE_ADDING  # onto what `out` holds
 
 
 cdef struct Operands:
@@ -48,29 +47,36 @@ cdef struct Operands:
     Py_ssize_t depth
     double* out
     Py_ssize_t out_row
+    bint onto_out  # whether what `out` holds is one more term
 
 
-cdef inline void max_plus(
+cdef inline standalone max_plus(
     const Matrix* matrix, const double* rows, Py_ssize_t n_rows, double* out
 ) noexcept nogil:
     """Consecutive padded rows times a matrix of scores, leaving out its background."""
     _multiply(MAX_PLUS, matrix, rows, n_rows, out)
 
 
-cdef inline void sum_product(
+cdef inline standalone sum_product(
     const Matrix* matrix, const double* rows, Py_ssize_t n_rows, double* out
 ) noexcept nogil:
     """Consecutive padded rows times a matrix of weights."""
     _multiply(SUM_PRODUCT, matrix, rows, n_rows, out)
 
 
-cdef inline void max_plus_from(
-    const Matrix* matrix, const double* row, const int32_t* sources, Py_ssize_t count, double* out
+cdef inline standalone max_plus_from(
+    const Matrix* matrix,
+    const double* row,
+    const int32_t* sources,
+    Py_ssize_t count,
+    bint onto_out,
+    double* out,
 ) noexcept nogil:
     """One row times a dense matrix of scores, from the listed sources alone."""
     cdef Operands operands = _dense_operands(matrix, row, out)
     operands.sources = sources
     operands.depth = count
+    operands.onto_out = onto_out
     _one_row(MAX_PLUS, CHOSEN_SOURCES, operands, 0, matrix.n_vectors)
 
 
@@ -83,7 +89,9 @@ cdef inline specialised product_in_registers(
 ) noexcept nogil:
     """One row times a matrix for which `fits_in_registers` holds."""
     cdef Operands operands = Operands(
-        row, 0, 1, matrix.values, n_vectors * LANES, PANEL_WIDTH, NULL, matrix.n_states, NULL, 0
+        left=row, left_row=0, left_step=1,
+        right=matrix.values, right_step=n_vectors * LANES, right_panel=PANEL_WIDTH,
+        sources=NULL, depth=matrix.n_states, out=NULL, out_row=0, onto_out=False,
     )
     cdef int v
     for v in range(n_vectors):
@@ -91,15 +99,16 @@ cdef inline specialised product_in_registers(
     _accumulate(semiring, EVERY_SOURCE, operands, 1, n_vectors, out)
 
 
-cdef inline void add_outer_products(
+cdef inline standalone add_outer_products(
     Operands operands, Py_ssize_t n_rows, Py_ssize_t n_vectors
 ) noexcept nogil:
     """Add the sums of products that `operands` describes to what its `out` holds."""
     cdef Py_ssize_t row
-    operands.left_row, operands.right_panel = 1, PANEL_WIDTH  # as constants
-    _whole_tiles(SUM_PRODUCT, EVERY_SOURCE_ADDING, operands, n_rows, n_vectors)
+    # The caller's values again, so that they are compiled in.
+    operands.left_row, operands.right_panel, operands.onto_out = 1, PANEL_WIDTH, True
+    _whole_tiles(SUM_PRODUCT, EVERY_SOURCE, operands, n_rows, n_vectors)
     for row in range(n_rows - n_rows % TILE_ROWS, n_rows):
-        _one_row(SUM_PRODUCT, EVERY_SOURCE_ADDING, operands, row, n_vectors)
+        _one_row(SUM_PRODUCT, EVERY_SOURCE, operands, row, n_vectors)
 
 
 cdef inline Operands _dense_operands(
@@ -107,8 +116,9 @@ cdef inline Operands _dense_operands(
 ) noexcept nogil:
     cdef Py_ssize_t stride = matrix.n_vectors * LANES
     return Operands(
-        rows, stride, 1, matrix.values, matrix.source_stride, matrix.panel_stride, NULL,
-        matrix.n_states, out, stride,
+        left=rows, left_row=stride, left_step=1,
+        right=matrix.values, right_step=matrix.source_stride, right_panel=matrix.panel_stride,
+        sources=NULL, depth=matrix.n_states, out=out, out_row=stride, onto_out=False,
     )
 
 
@@ -190,7 +200,7 @@ cdef inline specialised _tile(
     operands.right += first_vector // PANEL_VECTORS * operands.right_panel
     for r in range(n_rows):
         for v in range(n_vectors):
-            if walk == EVERY_SOURCE_ADDING:
+            if operands.onto_out:
                 totals[r * n_vectors + v] = load(out + r * operands.out_row + v * LANES)
             else:
                 totals[r * n_vectors + v] = splat(_nothing(semiring))

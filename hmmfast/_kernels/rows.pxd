@@ -3,7 +3,8 @@
 from libc.math cimport INFINITY
 
 from hmmfast._kernels.vector cimport (
-    LANES, add, larger, largest, load, load_part, specialised, splat, store, store_part, times, vec
+    LANES, add, larger, largest, load, load_part, smaller, specialised, splat, store, store_part,
+    subtract, times, vec,
 )
 
 
@@ -13,6 +14,15 @@ cdef inline double row_max(const double* row, Py_ssize_t stride) noexcept nogil:
     for v in range(stride // LANES):
         top = larger(top, load(row + v * LANES))
     return largest(top)
+
+
+cdef inline double row_min(const double* values, Py_ssize_t count) noexcept nogil:
+    """The smallest of `count` values, leaving out any padding."""
+    cdef vec bottom = splat(INFINITY)
+    cdef Py_ssize_t v
+    for v in range((count + LANES - 1) // LANES):
+        bottom = smaller(bottom, load_part(values + v * LANES, count - v * LANES, INFINITY))
+    return -largest(subtract(splat(0), bottom))
 
 
 cdef inline double row_sum(const double* values, Py_ssize_t count) noexcept nogil:

@@ -4,7 +4,6 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int16_t
 
 from hmmfast._kernels.arena cimport Arena, new_arena, release
-from hmmfast._kernels.beam cimport Beam
 from hmmfast._kernels.block cimport (
     Block, count_blocks, count_steps, last_rows, new_block, next_group, resume_from
 )
@@ -13,23 +12,25 @@ from hmmfast._kernels.job cimport (
 )
 from hmmfast._kernels.matrix cimport ARCS
 from hmmfast._kernels.rows cimport pad_row, row_max, unpad_row
-from hmmfast._kernels.viterbi cimport advance, best_predecessor, new_beam
+from hmmfast._kernels.viterbi cimport Shortlist, advance, best_predecessor, new_shortlist
 
 
 cdef inline Status fill_trellis(Job* job, Trellis* trellis) noexcept nogil:
     """Fill in what was asked for, for the job's one sequence."""
     cdef Arena arena = new_arena()
     cdef Block block = new_block(job, True, &arena)
-    cdef Beam beam = new_beam(job, &arena)
+    cdef Shortlist shortlist = new_shortlist(job, &arena)
     cdef Status status = NO_MEMORY if arena.failed else DONE
     trellis.dead_step = -1
     if status == DONE and next_group(job, &block):
-        status = _fill(job, trellis, &block, beam)
+        status = _fill(job, trellis, &block, &shortlist)
     release(&arena)
     return status
 
 
-cdef inline Status _fill(Job* job, Trellis* trellis, Block* block, Beam beam) noexcept nogil:
+cdef inline Status _fill(
+    Job* job, Trellis* trellis, Block* block, Shortlist* shortlist
+) noexcept nogil:
     cdef Py_ssize_t k, t, step, n = job.chain.n_states
     cdef const double* row = NULL
     cdef Status status
@@ -39,7 +40,7 @@ cdef inline Status _fill(Job* job, Trellis* trellis, Block* block, Beam beam) no
         block.start = k * block.capacity
         if k > 0:
             resume_from(block, last_rows(block))
-        status = advance(job, block, beam, k == 0 and not trellis.resumes)
+        status = advance(job, block, shortlist, k == 0 and not trellis.resumes)
         if status != DONE:
             return status
         for t in range(count_steps(block, 0)):

@@ -30,6 +30,9 @@
 #define X86_LANES 0
 #endif
 
+/* Cython marks every function in a .pxd file inline, the `standalone` ones too. */
+#pragma GCC diagnostic ignored "-Wattributes"
+
 #define HELPER static inline __attribute__((always_inline))
 #define EACH_LANE(i) for (int i = 0; i < LANES; i++)
 

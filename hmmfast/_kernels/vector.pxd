@@ -44,6 +44,8 @@ cdef extern from * nogil:
     # The return type of a function that is compiled into each caller. Its constant arguments
     # then unroll its loops and turn its arrays of vectors into registers.
     ctypedef void specialised "__attribute__((always_inline)) void"
+    # The opposite: a function whose inner loop needs every register to itself.
+    ctypedef void standalone "__attribute__((noinline)) void"
 
     int lowest_bit "__builtin_ctzll" (uint64_t bits)
     int leading_zeros "__builtin_clzll" (uint64_t bits)

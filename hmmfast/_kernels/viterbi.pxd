@@ -15,7 +15,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from hmmfast._kernels.arena cimport Arena, new_arena, release, take, take_doubles
-from hmmfast._kernels.beam cimport Beam, prune
+from hmmfast._kernels.beam cimport prune
 from hmmfast._kernels.block cimport (
     Block, count_blocks, count_members, count_steps, ends_here, find_member_scores,
     last_rows, new_block, next_group, resume_from, row_offset, save_checkpoint, take_rows,
@@ -25,20 +25,32 @@ from hmmfast._kernels.few_viterbi cimport best_last_state, few_state_viterbi
 from hmmfast._kernels.job cimport (
     BAD_SCORE, DONE, NO_MEMORY, SCORE_LIMIT, STOPPED, Chain, Job, Status, must_stop, step_work
 )
-from hmmfast._kernels.matrix cimport DENSE, REGISTER_VECTORS
+from hmmfast._kernels.matrix cimport DENSE, REGISTER_VECTORS, Matrix
 from hmmfast._kernels.product cimport (
-    MAX_PLUS, fits_in_registers, max_plus, max_plus_from, product_in_registers
+    MAX_PLUS, TILE_ROWS, fits_in_registers, max_plus, max_plus_from, product_in_registers
 )
 from hmmfast._kernels.rows cimport row_max
+from hmmfast._kernels.shortlist cimport max_plus_from_contenders
 from hmmfast._kernels.vector cimport (
     ALL_LANES, LANES, add, equal_bits, larger, leading_zeros, less_bits, load, load_part,
     lowest_bit, specialise, specialised, splat, store, vec,
 )
 
 
+cdef enum:
+    STEPS_BETWEEN_TRIALS = 24
+
+
+cdef struct Shortlist:
+    # Room for choosing the sources of a step.
+    int32_t* states
+    double* spare
+    Py_ssize_t pause  # how many steps to take in full before trying a shortlist again
+
+
 cdef struct Decoder:
     Block[2] blocks  # block k of a sequence goes in blocks[k % 2]
-    Beam beam
+    Shortlist shortlist
     double* checkpoints  # for each block, the outgoing rows of the step before it
     int32_t* entries  # for each block and member, the path's state at that step
 
@@ -55,7 +67,7 @@ cdef inline Status viterbi(Job* job) noexcept nogil:
     decoder.blocks[1] = block[0]
     if block.max_blocks > 1:
         take_rows(&decoder.blocks[1], &arena)
-    decoder.beam = new_beam(job, &arena)
+    decoder.shortlist = new_shortlist(job, &arena)
     decoder.checkpoints = take_doubles(&arena, block.max_blocks * block.pitch)
     decoder.entries = <int32_t*>take(&arena, block.max_blocks * block.max_members, sizeof(int32_t))
 
@@ -71,11 +83,9 @@ cdef inline Status viterbi(Job* job) noexcept nogil:
     return status
 
 
-cdef inline Beam new_beam(const Job* job, Arena* arena) noexcept nogil:
-    if job.beam_width == 0:
-        return Beam(NULL, NULL)
+cdef inline Shortlist new_shortlist(const Job* job, Arena* arena) noexcept nogil:
     cdef Py_ssize_t n = job.chain.n_states
-    return Beam(<int32_t*>take(arena, n, sizeof(int32_t)), take_doubles(arena, 2 * n))
+    return Shortlist(<int32_t*>take(arena, n, sizeof(int32_t)), take_doubles(arena, 2 * n), 0)
 
 
 cdef inline bint _goes_alone(const Job* job) noexcept nogil:
@@ -83,7 +93,9 @@ cdef inline bint _goes_alone(const Job* job) noexcept nogil:
     return job.beam_width == 0 and fits_in_registers(&job.chain.scores)
 
 
-cdef inline Status advance(Job* job, Block* block, Beam beam, bint from_start) noexcept nogil:
+cdef inline Status advance(
+    Job* job, Block* block, Shortlist* shortlist, bint from_start
+) noexcept nogil:
     """Compute the block's rows, from the start scores or from the step before it."""
     cdef const Chain* chain = job.chain
     cdef Py_ssize_t t, m, n_members, n_steps = count_steps(block, 0)
@@ -103,7 +115,7 @@ cdef inline Status advance(Job* job, Block* block, Beam beam, bint from_start) n
     else:
         for t in range(from_start, n_steps):
             n_members = count_members(block, t)
-            _take_transitions(job, block, beam, t, n_members)
+            _take_transitions(job, shortlist, block, t, n_members)
             for m in range(n_members):
                 _emit_row(chain, block, m, t, block.incoming + row_offset(block, m, t), &valid)
             if must_stop(job, n_members * step_work(&chain.scores)):
@@ -137,29 +149,46 @@ cdef inline specialised _advance_alone(
 
 
 cdef inline void _take_transitions(
-    const Job* job, Block* block, Beam beam, Py_ssize_t t, Py_ssize_t n_members
+    const Job* job, Shortlist* shortlist, Block* block, Py_ssize_t t, Py_ssize_t n_members
 ) noexcept nogil:
-    cdef const Chain* chain = job.chain
+    """Compute step t's incoming rows."""
+    cdef const Matrix* trans = &job.chain.scores
     cdef double* before = block.outgoing + (t - 1) * block.pitch
     cdef double* incoming = block.incoming + t * block.pitch
-    cdef Py_ssize_t m, v, count, stride = block.stride
-    cdef vec floor
+    cdef Py_ssize_t m, row, count = 0, n = trans.n_states
     if job.beam_width > 0:
         for m in range(n_members):
-            count = prune(before + m * stride, chain.n_states, job.beam_width, beam)
-            if chain.scores.layout == DENSE:
-                max_plus_from(
-                    &chain.scores, before + m * stride, beam.states, count, incoming + m * stride
-                )
-        if chain.scores.layout == DENSE:
-            return
-
-    max_plus(&chain.scores, before, n_members, incoming)
-    if chain.scores.background > -INFINITY:
-        # Of all the arcs that were left out, only one from the best state can win.
+            row = m * block.stride
+            count = prune(before + row, n, job.beam_width, shortlist.states, shortlist.spare)
+            if trans.layout == DENSE:
+                max_plus_from(trans, before + row, shortlist.states, count, False, incoming + row)
+            else:
+                _take_every_transition(trans, before + row, 1, incoming + row)
+    elif trans.layout == DENSE and shortlist.pause == 0:
         for m in range(n_members):
-            floor = splat(row_max(before + m * stride, stride) + chain.scores.background)
-            for v in range(m * stride // LANES, (m + 1) * stride // LANES):
+            row = m * block.stride
+            count += max_plus_from_contenders(
+                job.chain, before + row, shortlist.states, incoming + row
+            )
+        # Shortlists give up the group's shared reading of the matrix, which wide vectors need.
+        if 8 * count > (3 if LANES > 4 and n_members >= TILE_ROWS else 6) * n * n_members:
+            shortlist.pause = STEPS_BETWEEN_TRIALS
+    else:
+        _take_every_transition(trans, before, n_members, incoming)
+        shortlist.pause = max(shortlist.pause - 1, 0)
+
+
+cdef inline void _take_every_transition(
+    const Matrix* trans, const double* before, Py_ssize_t n_rows, double* incoming
+) noexcept nogil:
+    cdef Py_ssize_t row, v, stride = trans.n_vectors * LANES
+    cdef vec floor
+    max_plus(trans, before, n_rows, incoming)
+    if trans.background > -INFINITY:
+        # Of all the arcs that were left out, only one from the best state can win.
+        for row in range(n_rows):
+            floor = splat(row_max(before + row * stride, stride) + trans.background)
+            for v in range(row * trans.n_vectors, (row + 1) * trans.n_vectors):
                 store(incoming + v * LANES, larger(load(incoming + v * LANES), floor))
 
 
@@ -225,7 +254,7 @@ cdef inline Status _decode_group(Job* job, Decoder* decoder) noexcept nogil:
         if k > 0:
             resume_from(block, last_rows(previous))
             save_checkpoint(block, decoder.checkpoints + k * block.pitch)
-        status = advance(job, block, decoder.beam, k == 0)
+        status = advance(job, block, &decoder.shortlist, k == 0)
         if status != DONE:
             return status
         for m in range(count_members(block, 0)):
@@ -257,7 +286,7 @@ cdef inline Status _correct_old_blocks(Job* job, Decoder* decoder, Py_ssize_t m)
             continue
         if k > 0:
             resume_from(&alone, decoder.checkpoints + row_offset(&alone, m, k))
-        status = advance(job, &alone, decoder.beam, k == 0)
+        status = advance(job, &alone, &decoder.shortlist, k == 0)
         if status != DONE:
             return status
         _trace(job, &alone, 0, state, True, _entry(decoder, k, m))

@@ -55,10 +55,11 @@ cdef class Transitions:
         chain.stride = (n + _kernels.lanes - 1) // _kernels.lanes * _kernels.lanes
         chain.highest_predecessor = highest_predecessor
         chain.has_end = log_end is not None
-        chain.log_start = take_doubles(&self.arena, (n + 2) * chain.stride)
+        chain.log_start = take_doubles(&self.arena, (n + 3) * chain.stride)
         _check_memory(&self.arena)
         chain.log_end = chain.log_start + chain.stride
-        chain.log_columns = chain.log_end + chain.stride
+        chain.best_arcs = chain.log_end + chain.stride
+        chain.log_columns = chain.best_arcs + chain.stride
         _copy_row(log_start, "log_start", chain, chain.log_start)
         _copy_row(log_end if chain.has_end else Ellipsis, "log_end", chain, chain.log_end)
         self.lowest = _copy_columns(trans, chain)
@@ -76,6 +77,7 @@ cdef class Transitions:
         cdef Columns columns = self._columns(self.chain.log_columns, -INFINITY)
         # A floor in place of minus infinity, as librosa has, makes the matrix no less sparse.
         columns.background = self.lowest
+        _find_best_arcs(&self.chain)
         lay_out(&self.chain.scores, columns, &self.arena)
         return _check_memory(&self.arena)
 
@@ -141,6 +143,17 @@ cdef double _largest(const double* values, Py_ssize_t count) noexcept:
     for i in range(count):
         top = max(top, values[i])
     return top
+
+
+cdef void _find_best_arcs(Chain* chain) noexcept:
+    cdef Py_ssize_t source, destination
+    cdef const double* column
+    for source in range(chain.stride):
+        chain.best_arcs[source] = -INFINITY
+    for destination in range(chain.n_states):
+        column = chain.log_columns + destination * chain.stride
+        for source in range(chain.stride):
+            chain.best_arcs[source] = max(chain.best_arcs[source], column[source])
 
 
 cdef int _copy_row(object value, str name, const Chain* chain, double* row) except -1:

@@ -42,6 +42,17 @@ def test_sparse_transitions(rng, n, structure):
         assert_decodes_like_the_reference(model, log_emit, lengths, highest_predecessor)
 
 
+@pytest.mark.parametrize("sharpness", [0, 0.3, 10])
+@pytest.mark.parametrize("n", [100, 261])
+def test_skipping_hopeless_states_changes_nothing(rng, n, sharpness):
+    lengths = [30, 4, 4, 5, 3]
+    for ties, highest_predecessor in [(False, False), (True, False), (True, True)]:
+        model = reference.random_model(rng, n, "dense", ties)
+        log_emit = sharpness * reference.random_scores(rng, (sum(lengths), n), ties)
+        log_emit[3, 1:] = log_emit[8, : n - 1] = -np.inf
+        assert_decodes_like_the_reference(model, log_emit, lengths, highest_predecessor)
+
+
 @pytest.mark.parametrize("n", [3, 8, 12, 70])
 def test_sequences_of_many_blocks(rng, n):
     lengths = [127, 700, 128, 129, 256, 257]
