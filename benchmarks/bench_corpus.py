@@ -148,7 +148,9 @@ def test_count(file_race):
     file_race("`hmmfast count`", ["count"], ".txt", pack_text, count_loop, agree)
 
 
-@pytest.mark.parametrize(("model", "target"), [("zh", 6), ("jieba", None)])
+@pytest.mark.parametrize(
+    ("model", "target"), [("zh", 6), pytest.param("jieba", None, marks=pytest.mark.large)]
+)
 def test_tag(file_race, model, target):
     def read(path):
         # A slash is also a tag.
