@@ -1,6 +1,8 @@
 """Arrow strings to Arrow lists of strings, with no Python object per row or token."""
 
+from array import array
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 from hmmfast._support.extras import require
@@ -117,7 +119,7 @@ class ListBuilder:
     def __init__(self, cutter: Cutter, offsets: bool = False) -> None:
         self._writer, self._has_offsets = ListWriter(cutter, offsets), offsets
         names = cutter.tag_names
-        self._tag_names = None if names is None else pa.array(names, pa.string())
+        self._tag_names = None if names is None else _string_array(names)
 
     def build(self, texts: Column) -> dict[str, Any]:
         """The lists of "tokens", and of "tags" and "offsets" where there are any."""
@@ -137,6 +139,14 @@ class ListBuilder:
             )
             for kind, values in items.items()
         }
+
+
+def _string_array(strings: tuple[str, ...]) -> Any:
+    """As `pa.array`, which would spend half a second importing pandas."""
+    encoded = [string.encode() for string in strings]
+    ends = array("i", accumulate(map(len, encoded), initial=0))
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(strings), buffers)
 
 
 def _pooled(output: Any) -> Any:

@@ -54,6 +54,7 @@ def test_the_bytes_are_the_same_on_any_number_of_threads(segmenter, monkeypatch)
     metadata = pq.read_metadata("out.parquet")
     assert metadata.num_row_groups > 1
     assert metadata.row_group(0).column(0).compression == "ZSTD"
+    assert metadata.row_group(0).column(0).statistics.has_min_max
 
 
 def test_repeated_long_texts_come_in_small_batches():
