@@ -299,7 +299,8 @@ cdef class Trie:
         while pending:
             parent, prefix = pending.pop()
             for slot in children.get(parent, ()):
-                word = prefix + chars[<uint32_t>(slot - nodes[<int32_t>parent].base)]
-                result[word] = nodes[slot].value
-                pending.append((slot, word))
+                char_ = chars.get(<uint32_t>(slot - nodes[<int32_t>parent].base))
+                if char_ is not None:  # stored arrays may hold nodes that no step reaches
+                    result[prefix + char_] = nodes[slot].value
+                    pending.append((slot, prefix + char_))
         return result

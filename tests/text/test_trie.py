@@ -57,6 +57,7 @@ def test_stored_arrays_are_checked():
         Trie.from_arrays(nodes, codes, 1)
     with pytest.raises(ModelFileError, match="sizes"):
         Trie.from_arrays(nodes[:4], codes, 2)
+    assert Trie.from_arrays(nodes, codes[: ord("c")], 2).prefixes() == {"a": -1, "ab": 0}
     orphan = array("I", nodes)
     orphan[-3] = len(nodes)  # the last node's parent
     with pytest.raises(ModelFileError, match="wrong parent"):

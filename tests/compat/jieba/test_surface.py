@@ -136,6 +136,19 @@ def test_a_pattern_without_a_group_loses_nothing(ours, monkeypatch):
         ours.lcut(TEXT)
 
 
+def test_an_interrupt_inside_a_reassigned_pattern(ours, monkeypatch):
+    class Interrupted:
+        pattern, flags = "(.+?)", re.UNICODE
+
+        def finditer(self, text):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(ours, "re_han_default", Interrupted())
+    for text in TEXT, TEXT * 1000:
+        with pytest.raises(KeyboardInterrupt):
+            ours.lcut(text)
+
+
 @pytest.mark.parametrize(
     ("line", "word", "count", "tag"),
     [
