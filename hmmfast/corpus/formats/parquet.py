@@ -21,7 +21,7 @@ pq = require("pyarrow.parquet", "arrow")
 BATCH_SIZE = 1 << 21
 MAX_BATCH_ROWS = 1 << 14
 N_SAMPLED_ROWS = 64
-ROW_GROUP_SIZE = 1 << 25
+ROW_GROUP_SIZE = 1 << 24
 # Spark trusts this copy of the schema, and would not see the new columns.
 SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 
