@@ -215,8 +215,14 @@ def test_cluster(race, text_file, folder):
     for number in range(n_shards):
         (shards / f"{number}.txt").hardlink_to(text_file(100))
 
-    local = seconds("segment", shards, "-o", folder / "local", "-j", 2)
-    shutil.rmtree(folder / "local")
+    def best_of_two(*options):
+        times = []
+        for _ in range(2):
+            times.append(seconds("segment", shards, "-o", folder / "out", *options))
+            shutil.rmtree(folder / "out")
+        return min(times)
+
+    local = best_of_two("-j", 2)
     with distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -225,8 +231,7 @@ def test_cluster(race, text_file, folder):
         worker_dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
     ) as cluster:
-        address = cluster.scheduler_address
-        spread = seconds("segment", shards, "-o", folder / "spread", "--scheduler", address)
+        spread = best_of_two("--scheduler", cluster.scheduler_address)
     figures = {
         "MB/s, two threads": 100 * n_shards / local,
         "MB/s, two Dask workers": 100 * n_shards / spread,
