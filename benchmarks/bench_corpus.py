@@ -210,19 +210,16 @@ def test_small_shards(race, lines, folder):
 
 def test_cluster(race, text_file, folder):
     distributed = pytest.importorskip("distributed")
-    shards, n_shards = folder / "shards", 8
+    shards, n_shards = folder / "shards", 16
     shards.mkdir()
     for number in range(n_shards):
         (shards / f"{number}.txt").hardlink_to(text_file(100))
 
-    def best_of_two(*options):
-        times = []
-        for _ in range(2):
-            times.append(seconds("segment", shards, "-o", folder / "out", *options))
-            shutil.rmtree(folder / "out")
-        return min(times)
+    def afresh(*options):
+        shutil.rmtree(folder / "out", ignore_errors=True)
+        return seconds("segment", shards, "-o", folder / "out", *options)
 
-    local = best_of_two("-j", 2)
+    local = afresh("-j", 2)
     with distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -231,7 +228,7 @@ def test_cluster(race, text_file, folder):
         worker_dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
     ) as cluster:
-        spread = best_of_two("--scheduler", cluster.scheduler_address)
+        spread = afresh("--scheduler", cluster.scheduler_address)
     figures = {
         "MB/s, two threads": 100 * n_shards / local,
         "MB/s, two Dask workers": 100 * n_shards / spread,
