@@ -20,10 +20,16 @@ with atheris.instrument_imports(include=["hmmfast"], enable_loader_override=Fals
 
 
 def main(name, seconds_or_file):
-    target = targets.TARGETS[name]
+    target, unraisable = targets.TARGETS[name], []
+    sys.unraisablehook = unraisable.append  # A failed bounds check in a noexcept function.
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as corpus:
+
+        def run(data):
+            target(data, folder)
+            assert not unraisable, unraisable[0].exc_value
+
         if not seconds_or_file.isdecimal():
-            return target(Path(seconds_or_file).read_bytes(), folder)
+            return run(Path(seconds_or_file).read_bytes())
         is_text = target in targets.TEXT_TARGETS
         for index, seed in enumerate(targets.SEEDS if is_text else [bytes(7)]):
             Path(corpus, str(index)).write_bytes(seed)
@@ -35,7 +41,7 @@ def main(name, seconds_or_file):
             "-verbosity=0",
             "-print_final_stats=1",
         ]
-        atheris.Setup([sys.argv[0], corpus, *options], lambda data: target(data, folder))
+        atheris.Setup([sys.argv[0], corpus, *options], run)
         atheris.Fuzz()
 
 
