@@ -1,75 +1,89 @@
 """Supervised training: count the moves and emissions of labelled sequences."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable
-from itertools import chain, pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hmmfast.errors import InputError, InputTypeError
-from hmmfast.models.labels import Labels, checked_labels, in_order
+from hmmfast.models.encoded_corpus import batches
+from hmmfast.models.labels import FIRST_SYMBOL_ROW, MISSING_ROW, Labels, in_order, learning_encoder
 from hmmfast.models.parameters import Parameters, normalised
 from hmmfast.models.tables import Floats, check_size
 
-Pairs = Counter[tuple[Any, Any]]
+# No state is None, so its row can stand for what comes before the first step and after the last.
+_BOUNDARY = MISSING_ROW
 
 
 def count_labelled(
     sequences: Iterable[Iterable[tuple[Hashable, Hashable]]], smoothing: float, end: bool
 ) -> tuple[Parameters, Labels, Labels]:
     """The parameters, the states and the symbols. `smoothing` is added to every count."""
-    moves, emissions = _count_pairs(sequences)
-    if not emissions:
-        raise InputError("there is nothing to learn from: the sequences are empty")
-    states = checked_labels("states", in_order({state: 0 for _, state in emissions}))
-    seen = {symbol: 0 for symbol, _ in emissions if symbol is not None}
-    symbols = checked_labels("symbols", in_order(seen))
-    n_states = len(states)
-    check_size(n_states, max(n_states, len(symbols)))
+    seen_states: list[Hashable] = []
+    seen_symbols: list[Hashable] = []
+    moved, emitted = _count(sequences, seen_states, seen_symbols)
+    if not seen_symbols:
+        raise InputError("there is nothing to learn from: the sequences hold no symbols")
+    states, state_order = in_order(seen_states)
+    symbols, symbol_order = in_order(seen_symbols)
+    state_rows = state_order + FIRST_SYMBOL_ROW
 
-    # None is the state before the first step and after the last, and the missing symbol.
-    moved = _table(moves, (*states, None), (*states, None))
-    emitted = _table(emissions, (*symbols, None), states).T
-    rows = moved[:-1] if end else moved[:-1, :-1]
-    rows = normalised(rows + smoothing, 1 / rows.shape[1])
+    targets = [*state_rows, _BOUNDARY] if end else state_rows
+    rows = normalised(moved[state_rows][:, targets] + smoothing, 1 / len(targets))
+    known = emitted[state_rows][:, symbol_order + FIRST_SYMBOL_ROW]
     parameters = Parameters(
-        start=normalised(moved[-1, :-1] + smoothing, 0),
-        transition=rows[:, :n_states],
-        emission=normalised(emitted[:, :-1] + smoothing, 1 / len(symbols)),
+        start=normalised(moved[_BOUNDARY, state_rows] + smoothing, 0),
+        transition=rows[:, : len(states)],
+        emission=normalised(known + smoothing, 1 / len(symbols)),
         end=rows[:, -1] if end else None,
-        unknown=_unknown_rates(emitted[:, :-1], visits=emitted.sum(axis=1)),
+        unknown=_unknown_rates(known, visits=emitted.sum(axis=1)[state_rows]),
     )
     return parameters, states, symbols
 
 
-def _count_pairs(sequences: Iterable[Iterable[Any]]) -> tuple[Pairs, Pairs]:
-    """Counts of (state, next state) and of (symbol, state)."""
-    moves: Pairs = Counter()
-    emissions: Pairs = Counter()
-    for index, sequence in enumerate(sequences):
-        try:
-            pairs = list(sequence)
-            if {str, bytes} & set(map(type, pairs)):  # Two letters would pass for a pair.
-                raise TypeError("it holds a string")
-            if pairs:
-                symbols, states = zip(*pairs, strict=True)
-                emissions.update(zip(symbols, states, strict=True))
-                moves.update(pairwise(chain([None], states, [None])))
-        except (TypeError, ValueError) as error:
-            raise InputTypeError(
-                f"sequence {index} must be a list of hashable (symbol, state) pairs: {error}"
-            ) from None
-        if pairs and None in states:
-            raise InputError(f"sequence {index}, step {states.index(None)}: a state can't be None")
-    return moves, emissions
+def _count(
+    sequences: Iterable[Any], states: list[Hashable], symbols: list[Hashable]
+) -> tuple[Floats, Floats]:
+    """Tables of state by next state and of state by symbol. Labels are appended as they come."""
+    state_encoder, symbol_encoder = learning_encoder(states), learning_encoder(symbols)
+    moved = emitted = np.zeros((0, 0))
+    for first_index, batch in batches(sequences):
+        columns = [_unzipped(pairs, index) for index, pairs in enumerate(batch, first_index)]
+        symbol_rows, lengths, _ = symbol_encoder.encode([c[0] for c in columns], first_index)
+        state_rows, _, _ = state_encoder.encode([c[1] for c in columns], first_index)
+        if MISSING_ROW in state_rows:
+            index = next(i for i, column in enumerate(columns) if None in column[1])
+            step = columns[index][1].index(None)
+            raise InputError(f"sequence {first_index + index}, step {step}: a state can't be None")
+        check_size(len(states), max(len(states), len(symbols)))
+        height, width = FIRST_SYMBOL_ROW + len(states), FIRST_SYMBOL_ROW + len(symbols)
+        walk = np.insert(state_rows, np.r_[0, lengths.cumsum()], _BOUNDARY)
+        moved = _with_counts(moved, (height, height), walk[:-1], walk[1:])
+        emitted = _with_counts(emitted, (height, width), state_rows, symbol_rows)
+    return moved, emitted
 
 
-def _table(counts: Pairs, rows: Labels, columns: Labels) -> Floats:
-    row_of, column_of = ({label: i for i, label in enumerate(axis)} for axis in (rows, columns))
-    table = np.zeros((len(rows), len(columns)))
-    table[[row_of[r] for r, _ in counts], [column_of[c] for _, c in counts]] = [*counts.values()]
-    return table
+def _unzipped(sequence: Any, index: int) -> tuple[list[Any], list[Any]]:
+    try:
+        pairs = list(sequence)
+        # Two letters would pass for a pair.
+        if {*map(len, pairs)} <= {2} and not {*map(type, pairs)} & {str, bytes, dict}:
+            return list(map(itemgetter(0), pairs)), list(map(itemgetter(1), pairs))
+    except TypeError:
+        pass
+    raise InputTypeError(f"sequence {index} must be a list of (symbol, state) pairs")
+
+
+def _with_counts(
+    table: Floats, shape: tuple[int, int], rows: NDArray[Any], columns: NDArray[Any]
+) -> Floats:
+    """The table, grown to `shape`, with one more at each (row, column)."""
+    cells = np.ravel_multi_index((rows, columns), shape)
+    grown = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(np.float64)
+    grown[: table.shape[0], : table.shape[1]] += table
+    return grown
 
 
 def _unknown_rates(emitted: Floats, visits: Floats) -> Floats:

@@ -23,14 +23,13 @@ class EncodedCorpus:
     def __init__(self, sequences: Iterable[Any], encoder: Encoder, spool: IO[bytes]) -> None:
         self._spool = spool
         self._batches: list[tuple[int, int, int, np.dtype[Any]]] = []
-        self.n_steps = n_sequences = 0
-        for batch in _batches(sequences):
-            rows, lengths, _ = encoder.encode(batch, n_sequences)
+        self.n_steps = 0
+        for first_index, batch in batches(sequences):
+            rows, lengths, _ = encoder.encode(batch, first_index)
             narrow = rows.astype(np.min_scalar_type(rows.max(initial=0)))
             spool.write(lengths.data)
             spool.write(narrow.data)
-            self._batches.append((n_sequences, lengths.nbytes, narrow.nbytes, narrow.dtype))
-            n_sequences += len(lengths)
+            self._batches.append((first_index, lengths.nbytes, narrow.nbytes, narrow.dtype))
             self.n_steps += len(rows)
         if not self.n_steps:
             raise InputError("there is nothing to learn from: the sequences are empty")
@@ -48,8 +47,9 @@ def encoded(sequences: Iterable[Any], encoder: Encoder) -> Iterator[EncodedCorpu
         yield EncodedCorpus(sequences, encoder, spool)
 
 
-def _batches(sequences: Iterable[Any]) -> Iterator[list[Any]]:
-    batch, n_steps = [], 0
+def batches(sequences: Iterable[Any]) -> Iterator[tuple[int, list[Any]]]:
+    """Lists of sequences, each after the index of its first."""
+    first_index, batch, n_steps = 0, [], 0
     for sequence in sequences:
         # A lazy sequence may depend on the position of the one around it, as in groupby.
         if isinstance(sequence, Iterator):
@@ -58,7 +58,7 @@ def _batches(sequences: Iterable[Any]) -> Iterator[list[Any]]:
         # Each sequence has a cost of its own, however short it is.
         n_steps += 8 + (len(sequence) if isinstance(sequence, Sized) else 0)
         if n_steps >= BATCH_STEPS:
-            yield batch
-            batch, n_steps = [], 0
+            yield first_index, batch
+            first_index, batch, n_steps = first_index + len(batch), [], 0
     if batch:
-        yield batch
+        yield first_index, batch

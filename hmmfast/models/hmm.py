@@ -163,9 +163,8 @@ class HMM(SavedModel):
                 corpus, n_states, len(seen), bool(end), _seed(seed), restarts
             )
             model, training = baum_welch.best_of(guesses, restarts, corpus, settings)
-        symbols = tuple(labels.in_order(seen))
-        column = {symbol: index for index, symbol in enumerate(seen)}
-        model = replace(model, emission=model.emission[:, [column[symbol] for symbol in symbols]])
+        symbols, order = labels.in_order(seen)
+        model = replace(model, emission=model.emission[:, order])
         return cls._assemble(model, tuple(range(n_states)), symbols, training)
 
     def refine(

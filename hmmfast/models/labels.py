@@ -53,12 +53,12 @@ def checked_labels(name: str, labels: Iterable[Hashable]) -> Labels:
     return checked
 
 
-def in_order(labels: Iterable[Any]) -> list[Any]:
-    """Sorted if they can be, and otherwise as they came."""
-    labels = list(labels)
+def in_order(labels: list[Any]) -> tuple[Labels, NDArray[np.int64]]:
+    """The labels, sorted if they can be, and where each was before."""
+    order = list(range(len(labels)))
     with suppress(TypeError):
-        return sorted(labels)
-    return labels
+        order = sorted(order, key=labels.__getitem__)
+    return tuple(labels[index] for index in order), np.array(order)
 
 
 def symbol_encoder(symbols: Labels, has_unknown: bool) -> Encoder:

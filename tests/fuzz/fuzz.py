@@ -38,6 +38,7 @@ def main(name, seconds_or_file):
             f"-max_len={512 if is_text else 49}",
             f"-artifact_prefix={tempfile.gettempdir()}/hmmfast-",
             "-len_control=0",
+            "-detect_leaks=0",
             "-verbosity=0",
             "-print_final_stats=1",
         ]

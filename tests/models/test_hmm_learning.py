@@ -28,7 +28,9 @@ def test_counts_without_smoothing():
     assert hmm.emission[1] == approx([1 / 3, 2 / 3, 0, 0])
 
 
-def test_counts_with_smoothing_and_an_end():
+@pytest.mark.parametrize("batch_steps", [1, 1000])
+def test_counts_with_smoothing_and_an_end(batch_steps, monkeypatch):
+    monkeypatch.setattr(encoded_corpus, "BATCH_STEPS", batch_steps)
     hmm = HMM.from_labelled(TAGGED, smoothing=1, end=True)
     assert hmm.start == approx(np.array([3, 2, 1]) / 6)
     assert [*hmm.transition[1], hmm.end[1]] == approx(np.array([1, 1, 3, 2]) / 7)
