@@ -5,8 +5,8 @@ from collections import Counter
 from pathlib import Path
 
 import hmmlearn.base
-from hmmfast.arrays import engine
 
+from hmmfast.arrays import engine
 from hmmfast.compat import hmmlearn as drop_in
 from hmmfast.compat.hmmlearn import _loops
 
