@@ -187,7 +187,7 @@ def test_tokens_are_read_as_meant(library):
         assert tagger.probability([token]) == pytest.approx(0.75)
     with pytest.raises(ValueError, match="token 1 has none"):
         tagger.probability([("up", 0), ("go", None)])
-    with pytest.raises(TypeError, match="token 0 of sequence 0 has no tag"):
+    with pytest.raises(TypeError, match="'the' in sequence 0 has no tag"):
         library.HiddenMarkovModelTrainer().train([["the", "dog"]])
 
 

@@ -74,28 +74,28 @@ def moments(X: Floats, weights: Floats, origins: Floats, full: bool) -> tuple[Fl
     return sums, squares
 
 
-class _CentredMoments(NamedTuple):
-    """Moments about each state's own mean, which keep their digits far from zero."""
+class _Centred(NamedTuple):
+    """An E-step's moments about each state's own mean, which keep their digits far from zero."""
 
     origins: Floats
-    weights: Floats
-    sums: Floats
-    squares: Floats
+    about_origins: Statistics
+    about_zero: Statistics
 
-    def statistics(self) -> Statistics:
-        """These moments under hmmlearn's names."""
-        squares_key = "obs*obs.T" if self.squares.ndim == 3 else "obs**2"
-        return {"post": self.weights, "obs": self.sums, squares_key: self.squares}
 
-    def about_zero(self) -> "_CentredMoments":
-        origins, weights, sums, squares = self
-        raw_sums = sums + weights[:, np.newaxis] * origins
-        if squares.ndim == 3:
-            shift = origins[:, :, np.newaxis] * (sums + raw_sums)[:, np.newaxis, :]
-            shift = (shift + shift.transpose(0, 2, 1)) / 2
-        else:
-            shift = origins * (sums + raw_sums)
-        return _CentredMoments(np.zeros_like(origins), weights, raw_sums, squares + shift)
+def _centred_moments(X: Floats, posteriors: Floats, full: bool) -> _Centred:
+    weights, raw_sums = np.ones(len(X)) @ posteriors, posteriors.T @ X
+    origins = raw_sums / np.maximum(weights, NO_WEIGHT)[:, np.newaxis]
+    sums, squares = moments(X, posteriors, origins, full)
+    if full:
+        shift = origins[:, :, np.newaxis] * (sums + raw_sums)[:, np.newaxis, :]
+        key, shift = "obs*obs.T", (shift + shift.transpose(0, 2, 1)) / 2
+    else:
+        key, shift = "obs**2", origins * (sums + raw_sums)
+    return _Centred(
+        origins,
+        {"obs": sums, key: squares},
+        {"post": weights, "obs": raw_sums, key: squares + shift},
+    )
 
 
 class Gaussian:
@@ -125,13 +125,10 @@ class Gaussian:
     ) -> None:
         if not self._needs_sufficient_statistics_for_mean():
             return
-        X = as_floats(X)
-        weights = np.ones(len(X)) @ posteriors
-        origins = posteriors.T @ X / np.maximum(weights, NO_WEIGHT)[:, np.newaxis]
-        sums, squares = moments(X, posteriors, origins, has_matrices(self.covariance_type))
+        full = has_matrices(self.covariance_type)
+        self._centred = _centred_moments(as_floats(X), posteriors, full)
         # Subclasses read `stats`, so it holds hmmlearn's moments about zero.
-        self._centred_moments = _CentredMoments(origins, weights, sums, squares)
-        for key, value in self._centred_moments.about_zero().statistics().items():
+        for key, value in self._centred.about_zero.items():
             stats[key] += value
 
 
@@ -158,13 +155,9 @@ def update_about_means(
     About zero, its variances are a difference of two large numbers. Statistics that a subclass
     has gathered or changed are used as they are. A state with no weight keeps its `old_covars`.
     """
-    centred = model.__dict__.pop("_centred_moments", None)
-    origins = 0.0
-    if centred is not None and all(
-        np.array_equal(stats[key], value)
-        for key, value in centred.about_zero().statistics().items()
-    ):
-        origins, stats = centred.origins, stats | centred.statistics()
+    centred, origins = model.__dict__.pop("_centred", None), 0.0
+    if centred and all((stats[key] == value).all() for key, value in centred.about_zero.items()):
+        origins, stats = centred.origins, stats | centred.about_origins
 
     means, prior = getattr(model, means_name), getattr(model, prior_name)
     # A vanishing weight at its old mean spares an idle state 0 / 0, which would spread to a tied
@@ -187,7 +180,7 @@ def update_about_means(
 
     covars, kind = model._covars_, model.covariance_type
     if old_covars is not None and kind != "tied":
-        for state in np.flatnonzero(idle):
+        for state in idle.nonzero()[0]:
             covars[state] = old_covars[state]
     variances = covars.diagonal(axis1=-2, axis2=-1) if has_matrices(kind) else covars
     if variances.min() < 0:

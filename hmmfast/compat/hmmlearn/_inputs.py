@@ -24,14 +24,16 @@ def checked_lengths(lengths: Any, n_samples: int) -> Array | None:
     """The lengths of the sequences; None stands for a single one."""
     if lengths is None:
         return None
-    lengths = np.ravel(lengths)
+    lengths = np.asarray(lengths).ravel()
+    if len(lengths) == 1 and lengths[0] == n_samples:
+        return None
     if lengths.size and lengths.dtype.kind not in "iu":
         raise InputError(f"lengths must be integers, not {lengths.dtype}")
     if lengths.min(initial=0) < 0:
         raise InputError(f"{describe_first('lengths', lengths, lengths < 0)}, which is negative")
     if lengths.sum() != n_samples or lengths.max() > n_samples:
         raise InputError(f"lengths array {lengths} doesn't sum to {n_samples} samples")
-    return np.asarray(lengths, dtype=np.intp) if len(lengths) > 1 else None
+    return np.asarray(lengths, dtype=np.intp)
 
 
 def spans(lengths: Array | None, n_samples: int) -> list[slice]:

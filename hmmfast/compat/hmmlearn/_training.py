@@ -1,5 +1,6 @@
 """The E-step over a whole batch, and the guard around each M-step."""
 
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -50,14 +51,15 @@ def expectation_step(model: Model, X: Array, given_lengths: Any) -> tuple[Statis
 
     counts = engine.expected_counts(batch.transitions, batch.emissions)
     start, moves, emitted, rows = counts.start, counts.transition, counts.emission, batch.rows
-    totals = np.concatenate([start + moves.sum(axis=0), moves.sum(axis=1)])
-    if totals.min(where=totals > 0, initial=1) < _FAINT:
+    totals = (start + moves.sum(axis=0)).tolist() + moves.sum(axis=1).tolist()
+    if any(0 < weight < _FAINT for weight in totals):
         start, moves, emitted = _counts_from_lattices(batch)
         rows = None
+    # Noted first, because hmmlearn's hook would add one sequence's worth to these.
     chain = {
-        "nobs": stats["nobs"] + (1 if lengths is None else np.count_nonzero(lengths)),
-        "start": stats["start"] + start * ("s" in model.params),
-        "trans": stats["trans"] + moves * ("t" in model.params),
+        "nobs": stats["nobs"] + (1 if lengths is None else int(np.count_nonzero(lengths))),
+        "start": stats["start"] + (start if "s" in model.params else 0),
+        "trans": stats["trans"] + (moves if "t" in model.params else 0),
     }
     if rows is None:
         model._add_emission_statistics(stats, batch.X, emitted)
@@ -126,7 +128,7 @@ def maximisation_step(model: Model, stats: Statistics) -> None:
     after = model.__dict__
     for name, old in before.items():
         new = after.get(name)
-        if not isinstance(new, np.ndarray) or new.shape != old.shape:
+        if not isinstance(new, np.ndarray) or new.shape != old.shape or _is_sound(name, new):
             continue
         idle = _without_data(name, new, stats)
         if idle is not None and idle.any():
@@ -135,6 +137,12 @@ def maximisation_step(model: Model, stats: Statistics) -> None:
             wrong = describe_first(name, new, np.isnan(new))
             after.update(before)
             raise InputError(f"after an M-step, {wrong}; the model keeps its previous parameters")
+
+
+def _is_sound(name: str, parameter: Array) -> bool:
+    if name in _DISTRIBUTIONS:
+        return bool(parameter.sum(axis=-1).min() > 0)
+    return isfinite(parameter.sum())
 
 
 def _without_data(name: str, parameter: Array, stats: Statistics) -> Array | None:

@@ -16,6 +16,9 @@ from hmmfast.errors import InputError
 
 __all__ = ["VariationalCategoricalHMM", "VariationalGaussianHMM"]
 
+# Below this, setting up our densities costs more than they save.
+_FEW_ROWS = 128
+
 
 class VariationalCategoricalHMM(Categorical, vhmm.VariationalCategoricalHMM, VariationalBaseHMM):
     """Each state emits one of `n_features` symbols."""
@@ -25,11 +28,14 @@ class VariationalGaussianHMM(Gaussian, vhmm.VariationalGaussianHMM, VariationalB
     """Each state emits from a Gaussian."""
 
     def _compute_subnorm_log_likelihood(self, X: Array) -> Floats:
+        formula = _peer.VariationalGaussianHMM._compute_subnorm_log_likelihood
+        if len(X) < _FEW_ROWS:
+            return as_floats(formula(self, X))
         # This is a Gaussian's log density plus a constant for each state. hmmlearn's formula, taken
         # at the means alone, gives the constants.
         means, kind = self.means_posterior_, self.covariance_type
         covars = (self.scale_posterior_.T / self.dof_posterior_).T
-        peaks = _peer.VariationalGaussianHMM._compute_subnorm_log_likelihood(self, means)
+        peaks = formula(self, means)
         densities = log_densities(np.concatenate([means, X]), means, covars, kind)
         return as_floats(densities[len(means) :] + (peaks.diagonal() - densities.diagonal()))
 

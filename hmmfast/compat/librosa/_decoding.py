@@ -19,18 +19,19 @@ class Logarithm:
         self._keep_floor = keep_floor
 
     def __call__(self, probabilities: Array) -> Array:
-        logs: Array = np.add(probabilities, self._tiny, order="C")
-        if probabilities.all():
-            return np.log(logs, out=logs)
-        zeros = np.equal(probabilities, 0, order="C")
+        logs: Array = probabilities + self._tiny
+        zeros = probabilities == 0
+        if not zeros.any():
+            np.log(logs, out=logs)
+            return logs
         np.log(logs, out=logs, where=~zeros)
         floor = np.log(logs.dtype.type(self._tiny)) if self._keep_floor else -np.inf
         np.copyto(logs, floor, where=zeros)
         return logs
 
     def frames(self, prob: Array) -> Array:
-        """The logs of (..., states, time), laid out as (..., time, states)."""
-        return self(prob.swapaxes(-1, -2))
+        """The logs of (..., states, time), seen as (..., time, states)."""
+        return self(prob).swapaxes(-1, -2)
 
     def threshold(self, probability: float) -> float:
         return float(np.log(probability + self._tiny))
@@ -56,15 +57,15 @@ def log_transitions(log: Logarithm, transition: Array, min_prob: float | None) -
 def decode(log_frames: Array, log_trans: Floats, log_init: Array) -> tuple[Array, Floats]:
     """Paths (..., time) and scores (...) from frames (..., time, states), which are overwritten."""
     *channels, n_steps, n_states = log_frames.shape
-    # librosa rounds the first step's sum to the precision of its terms, which may be float32.
-    first_step = log_frames[..., :1, :] + log_init[..., np.newaxis, :]
-    frames = as_floats(log_frames)
-    frames[..., :1, :] = first_step
+    if log_init.dtype == log_frames.dtype:
+        # Added here, the start can differ between channels, and float32 rounds as in librosa.
+        log_frames[..., :1, :] += log_init[..., np.newaxis, :]
+        log_init = np.zeros(n_states)
     lengths = np.full(channels, n_steps).ravel() if channels else None
     try:
         path, score = engine.viterbi(
-            engine.Transitions(np.zeros(n_states), log_trans),
-            engine.Emissions(frames.reshape(-1, n_states), None, lengths),
+            engine.Transitions(log_init, log_trans),
+            engine.Emissions(log_frames.reshape(-1, n_states), None, lengths),
         )
     except ImpossibleSequenceError as error:
         raise ParameterError(

@@ -92,18 +92,16 @@ class HiddenMarkovModelTagger(hmm.HiddenMarkovModelTagger):
 
     def log_probability(self, sequence: Iterable[Any]) -> float:
         """The base-2 log of `probability`."""
-        tokens = as_tokens(self._transform(sequence))
-        # A false tag such as 0 is a label if the model has it; otherwise it marks a missing one.
-        labelled = [bool(tag) or tag in self._states for _, tag in tokens]
-        if all(labelled):
-            return _log_joint(self, tokens)
-        if any(labelled):
-            raise InputError(
-                f"token {labelled.index(True)} has a tag and token {labelled.index(False)} has"
-                " none; tag every token or none"
-            )
-        log_frames = read_outputs(self, [symbol for symbol, _ in tokens])
-        return float(engine.log_likelihood(*_in_nats(*read_chain(self), log_frames))) / LN_2
+        tokens = list(self._transform(sequence))
+        score, previous = 0.0, None
+        for token in tokens:
+            # A false tag such as 0 is a label if the model has it, and otherwise a missing one.
+            if isinstance(token, str) or not ((state := token[1]) or state in self._states):
+                return _log_marginal(self, as_tokens(tokens))
+            source = self._priors if previous is None else self._transitions[previous]
+            score += source.logprob(state) + self._output_logprob(state, token[0])
+            previous = state
+        return -np.inf if score <= NLTK_LOG_ZERO else score
 
     def entropy(self, unlabeled_sequence: Iterable[Any]) -> float:
         """The entropy, in bits, of the distribution over whole taggings."""
@@ -123,13 +121,15 @@ class HiddenMarkovModelTagger(hmm.HiddenMarkovModelTagger):
         return np.asarray(-(posteriors * bits).sum(axis=1))
 
 
-def _log_joint(tagger: Tagger, tokens: list[Token]) -> float:
-    score, source = 0.0, tagger._priors
-    for step, (symbol, state) in enumerate(tokens):
-        if step:
-            source = tagger._transitions[tokens[step - 1][1]]
-        score += source.logprob(state) + tagger._output_logprob(state, symbol)
-    return -np.inf if score <= NLTK_LOG_ZERO else score
+def _log_marginal(tagger: Tagger, tokens: list[Token]) -> float:
+    labelled = [bool(tag) or tag in tagger._states for _, tag in tokens]
+    if any(labelled):
+        raise InputError(
+            f"token {labelled.index(True)} has a tag and token {labelled.index(False)} has none;"
+            " tag every token or none"
+        )
+    log_frames = read_outputs(tagger, [symbol for symbol, _ in tokens])
+    return float(engine.log_likelihood(*_in_nats(*read_chain(tagger), log_frames))) / LN_2
 
 
 def _in_nats(
@@ -194,7 +194,8 @@ class HiddenMarkovModelTrainer(hmm.HiddenMarkovModelTrainer):
         sequences = [[symbol for symbol, _ in as_tokens(tokens)] for tokens in unlabeled_sequences]
         tagger = kwargs.get("model")
         if update_outputs:
-            extend_with_new((tagger or self)._symbols, chain.from_iterable(sequences))
+            owner = tagger or self
+            owner._symbols = list(dict.fromkeys(chain(owner._symbols, *sequences)))
         # With no iterations, nltk only draws the random start and makes the distributions mutable.
         start = _PeerTrainer.train_unsupervised(
             self, [], update_outputs, model=tagger, max_iterations=0

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain
-from math import log
+from math import inf, log
 from typing import Any
 
 import numpy as np
@@ -35,18 +35,16 @@ _COUNTED = frozenset(
 )
 
 
-def _exact_zeros(logs: Any) -> Floats:
-    array = np.asarray(logs, dtype=np.float64)
-    array[array <= NLTK_LOG_ZERO] = -np.inf
-    return array
+def _exact_zeros(logs: list[float]) -> Floats:
+    return np.array([-inf if score <= NLTK_LOG_ZERO else score for score in logs], dtype=np.float64)
 
 
 def read_chain(tagger: Tagger) -> tuple[Floats, Floats]:
     """The start (N,) and transition (N, N) scores."""
     states = tagger._states
     sources = [tagger._priors, *(tagger._transitions[state] for state in states)]
-    logs = _exact_zeros([[source.logprob(state) for state in states] for source in sources])
-    return logs[0], logs[1:]
+    logs = _exact_zeros([source.logprob(state) for source in sources for state in states])
+    return logs[: len(states)], logs[len(states) :].reshape(len(states), len(states))
 
 
 def read_outputs(tagger: Tagger, symbols: Iterable[Hashable]) -> Floats:
@@ -64,7 +62,7 @@ def has_own_outputs(tagger: Tagger) -> bool:
 
 def ignore_unseen(log_outputs: Floats) -> Floats:
     """A symbol that no state emits says nothing about the state, so its neighbours decide."""
-    log_outputs[np.isneginf(log_outputs).all(axis=1)] = 0
+    log_outputs[log_outputs.max(axis=1) == -inf] = 0
     return log_outputs
 
 
@@ -151,4 +149,5 @@ def _read_counted(outputs: list[Any], rows: dict[Hashable, int]) -> Floats:
         by_count = {count: output.logprob(symbol) for count, symbol in examples.items()}
         logs[:, state] = output.logprob(_UNSEEN)
         logs[[rows[symbol] for symbol in counts], state] = [by_count[n] for n in counts.values()]
-    return _exact_zeros(logs)
+    logs[logs <= NLTK_LOG_ZERO] = -inf
+    return logs

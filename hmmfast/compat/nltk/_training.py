@@ -1,9 +1,8 @@
 """Counting labelled sequences, and Baum-Welch on a tagger's own distributions."""
 
 from array import array
-from collections import Counter
 from collections.abc import Hashable, Iterable
-from itertools import pairwise
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,36 +40,32 @@ class LabelledCounts(NamedTuple):
     starts: FreqDist
     transitions: ConditionalFreqDist
     outputs: ConditionalFreqDist
-    symbols: list[Hashable]
+    symbols: Iterable[Hashable]
 
 
 def count_labelled(sequences: Iterable[Iterable[Any]]) -> LabelledCounts:
-    starts = []
-    moves: Counter[tuple[Hashable, Hashable]] = Counter()
-    emitted: Counter[tuple[Hashable, Hashable]] = Counter()
+    starts, transitions, outputs = FreqDist(), ConditionalFreqDist(), ConditionalFreqDist()
+    symbols: dict[Hashable, None] = {}
+    # FreqDist's own setter is slow, and only clears a total that these haven't computed yet.
+    store = dict.__setitem__
     for number, sequence in enumerate(sequences):
-        tokens = as_tokens(sequence)
-        states = [state for _, state in tokens]
-        if None in states:
-            raise InputTypeError(
-                f"token {states.index(None)} of sequence {number} has no tag;"
-                " supervised training takes sequences of (symbol, tag)"
-            )
-        starts += states[:1]
-        moves.update(pairwise(states))
-        emitted.update(tokens)
-    transitions, outputs = ConditionalFreqDist(), ConditionalFreqDist()
-    for (state, following), count in moves.items():
-        transitions[state][following] = count
-    for (symbol, state), count in emitted.items():
-        outputs[state][symbol] = count
-    symbols = list(dict.fromkeys(symbol for symbol, _ in emitted))
-    return LabelledCounts(FreqDist(starts), transitions, outputs, symbols)
+        previous = None
+        for token in sequence:
+            if isinstance(token, str) or (state := token[1]) is None:
+                raise InputTypeError(
+                    f"{token!r} in sequence {number} has no tag;"
+                    " supervised training takes sequences of (symbol, tag)"
+                )
+            symbol, emitted = token[0], outputs[state]
+            arrivals = starts if previous is None else transitions[previous]
+            store(arrivals, state, arrivals.get(state, 0) + 1)
+            store(emitted, symbol, emitted.get(symbol, 0) + 1)
+            symbols[symbol], previous = None, state
+    return LabelledCounts(starts, transitions, outputs, symbols)
 
 
-def extend_with_new(known: list[Hashable], found: Iterable[Hashable]) -> None:
-    seen = set(known)
-    known += [item for item in dict.fromkeys(found) if item not in seen]
+def extend_with_new(known: list[Hashable], distinct: Iterable[Hashable]) -> None:
+    known += filterfalse(set(known).__contains__, distinct)
 
 
 class BaumWelch:
