@@ -108,13 +108,17 @@ def __getattr__(name: str) -> Any:
 def _over_marginals(log_frames: Array, log_marginals: Array) -> Array:
     """Bayes' rule, but a state whose marginal is zero never occurs."""
     divisors = np.where(log_marginals == -np.inf, np.inf, log_marginals)
-    return np.asarray(log_frames - divisors[..., np.newaxis, :])
+    log_frames = log_frames.astype(np.result_type(log_frames, divisors), copy=False)
+    log_frames -= divisors[..., np.newaxis, :]
+    return log_frames
 
 
 def _off_and_on(on: Array) -> Array:
-    pairs = np.empty((*on.shape, 2))
-    pairs[..., 0], pairs[..., 1] = 1 - on, on
-    return pairs
+    """A new last axis of (1 - on, on). It is outermost in memory, so NumPy's loops stay long."""
+    pairs = np.empty((2, *on.shape))
+    np.subtract(1, on, out=pairs[0])
+    pairs[1] = on
+    return pairs.transpose(*range(1, pairs.ndim), 0)
 
 
 def _real(name: str, values: ArrayLike) -> Array:
