@@ -151,30 +151,45 @@ def test_a_subclass_with_every_documented_hook(on_both, implementation):
             def _init(self, X, lengths=None):
                 super()._init(X, lengths)
                 assert lengths == LENGTHS
-                self.slopes_ = np.array([0.1, 0.9])
+                self.weights_ = np.array([-0.1, -0.8])
 
             def _get_n_fit_scalars_per_param(self):
                 return None
 
             def _compute_log_likelihood(self, X):
-                return -0.5 * (X[:, :1] - np.r_[0, X[:-1, 0]][:, None] * self.slopes_) ** 2
+                self.previous = np.r_[0, X[:-1, 0]]
+                return -0.5 * (X[:, :1] - self.previous[:, None] * self.weights_) ** 2
 
             def _initialize_sufficient_statistics(self):
                 return super()._initialize_sufficient_statistics() | {"xy": 0, "xx": 0}
 
             def _accumulate_sufficient_statistics(self, stats, X, lattice, posteriors, fwd, bwd):
                 super()._accumulate_sufficient_statistics(stats, X, lattice, posteriors, fwd, bwd)
-                stats["xy"] += (X[:-1, 0] * X[1:, 0]) @ posteriors[1:]
-                stats["xx"] += X[:-1, 0] ** 2 @ posteriors[1:]
+                stats["xy"] += (self.previous * X[:, 0]) @ posteriors
+                stats["xx"] += self.previous**2 @ posteriors
                 if len(X) == 70:
                     self.lattices_ = np.array([lattice, fwd, bwd])
 
             def _do_mstep(self, stats):
                 super()._do_mstep(stats)
-                self.slopes_, self.n_sequences_ = stats["xy"] / stats["xx"], stats["nobs"]
+                self.weights_, self.n_sequences_ = stats["xy"] / stats["xx"], stats["nobs"]
 
         model = Autoregressive(2, random_state=0, n_iter=3, implementation=implementation)
-        return outputs(model.fit(POINTS, LENGTHS), POINTS, LENGTHS)
+        X = POINTS * (-1) ** np.arange(140)[:, None]
+        return outputs(model.fit(X, LENGTHS), X, LENGTHS)
+
+    assert_same(*on_both(program))
+
+
+def test_a_subclass_that_weighs_its_sequences(on_both):
+    def program(library):
+        class Weighted(library.hmm.CategoricalHMM):
+            def _accumulate_sufficient_statistics(self, stats, X, lattice, posteriors, fwd, bwd):
+                weighted = lattice, posteriors * len(X), fwd, bwd + np.log(len(X))
+                super()._accumulate_sufficient_statistics(stats, X, *weighted)
+
+        model = Weighted(3, random_state=0, n_iter=3)
+        return outputs(model.fit(SYMBOLS, LENGTHS), SYMBOLS, LENGTHS)
 
     assert_same(*on_both(program))
 

@@ -91,6 +91,15 @@ def test_tags_and_scores_agree(on_both, estimator):
     assert_allclose(scores, peer_scores, rtol=1e-9)
 
 
+def test_states_and_symbols_may_be_any_collection(on_both):
+    def program(library):
+        trainer = library.HiddenMarkovModelTrainer("VND", {w for line in PETS for w in words(line)})
+        return tables(trainer.train(PETS)).tolist()
+
+    ours, theirs = on_both(program)
+    assert ours == theirs
+
+
 def test_ties_go_to_the_first_state(on_both):
     def program(library):
         even = probability.UniformProbDist("XYZ")

@@ -55,6 +55,13 @@ class Batch:
     ) -> None:
         if implementation not in ("log", "scaling"):
             raise InputError(f"implementation must be 'log' or 'scaling', not {implementation!r}")
+        self.X, self.lengths = X, lengths
+        self.rows: Array | None = None
+        if overrides(model, source.log_hook, source.plain_hook):
+            self.table = self._ask_per_sequence(model, source, implementation)
+        else:
+            self.table = self._ask_once(model, source)
+        self.emissions = engine.Emissions(self.table, self.rows, lengths)
         self.transmat = as_floats(getattr(model, source.transitions))
         # xlogy takes the C library's logarithm, like hmmlearn's kernels; NumPy's can differ by a
         # bit, which would break ties differently.
@@ -63,13 +70,6 @@ class Batch:
         self.transitions = engine.Transitions(
             self.log_start, self.log_trans, highest_predecessor=True
         )
-        self.X, self.lengths = X, lengths
-        self.rows: Array | None = None
-        if overrides(model, source.log_hook, source.plain_hook):
-            self.table = self._ask_per_sequence(model, source, implementation)
-        else:
-            self.table = self._ask_once(model, source)
-        self.emissions = engine.Emissions(self.table, self.rows, lengths)
 
     def spans(self) -> list[slice]:
         return spans(self.lengths, self.emissions.n_steps)

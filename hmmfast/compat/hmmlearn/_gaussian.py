@@ -10,11 +10,13 @@ from hmmlearn.utils import fill_covars
 from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first
 from hmmfast.compat.hmmlearn import _loops, _peer
 from hmmfast.compat.hmmlearn._peer import Model
-from hmmfast.compat.hmmlearn._training import NO_WEIGHT, Statistics
+from hmmfast.compat.hmmlearn._training import Statistics
 from hmmfast.errors import InputError
 
 _LOG_TWO_PI = np.log(2 * np.pi)
 _SMALLEST_VARIANCE = np.finfo(np.float64).tiny
+# A state with less posterior weight than this has nothing to be estimated from.
+_NO_WEIGHT = 1e-300
 # With more features than this, full covariances are work for BLAS.
 _MOST_LOOPED_FEATURES = 24
 _BLAS_ROWS = 1024
@@ -84,7 +86,7 @@ class _Centred(NamedTuple):
 
 def _centred_moments(X: Floats, posteriors: Floats, full: bool) -> _Centred:
     weights, raw_sums = np.ones(len(X)) @ posteriors, posteriors.T @ X
-    origins = raw_sums / np.maximum(weights, NO_WEIGHT)[:, np.newaxis]
+    origins = raw_sums / np.maximum(weights, _NO_WEIGHT)[:, np.newaxis]
     sums, squares = moments(X, posteriors, origins, full)
     if full:
         shift = origins[:, :, np.newaxis] * (sums + raw_sums)[:, np.newaxis, :]
@@ -162,11 +164,11 @@ def update_about_means(
     means, prior = getattr(model, means_name), getattr(model, prior_name)
     # A vanishing weight at its old mean spares an idle state 0 / 0, which would spread to a tied
     # covariance.
-    idle = stats["post"] < NO_WEIGHT
+    idle = stats["post"] < _NO_WEIGHT
     if idle.any():
         stats = stats | {
-            "post": np.where(idle, NO_WEIGHT, stats["post"]),
-            "obs": np.where(idle[:, np.newaxis], NO_WEIGHT * (means - origins), stats["obs"]),
+            "post": np.where(idle, _NO_WEIGHT, stats["post"]),
+            "obs": np.where(idle[:, np.newaxis], _NO_WEIGHT * (means - origins), stats["obs"]),
         }
     setattr(model, means_name, means - origins)
     setattr(model, prior_name, np.subtract(prior, origins))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hmmfast.arrays import engine
-from hmmfast.compat._arrays import Array, Floats, describe_first
+from hmmfast.compat._arrays import Array, Floats, describe_first, sums_to_one
 from hmmfast.compat.hmmlearn import _loops, _peer
 from hmmfast.compat.hmmlearn._batch import Batch, total, training_source
 from hmmfast.compat.hmmlearn._inputs import checked_lengths, spans
@@ -15,12 +15,11 @@ from hmmfast.errors import InputError
 
 Statistics = dict[str, Any]
 
-NO_WEIGHT = 1e-300
-"""A state with less posterior weight than this has nothing to be estimated from."""
-
 # The engine's counts may be off by 1e-100 a step, which would decide the parameters of a state
 # with less weight than this.
 _FAINT = 1e-70
+# GMMHMM's M-step adds 1 to a weight and takes it away again.
+_LOST_IN_ROUNDING = 1e-12
 _LOG_SMALLEST_SCALE = np.log(1e-300)
 _DISTRIBUTIONS = ("startprob_", "transmat_", "emissionprob_", "weights_")
 
@@ -43,9 +42,14 @@ def expectation_step(model: Model, X: Array, given_lengths: Any) -> tuple[Statis
 
     stats = model._initialize_sufficient_statistics()
     model._estep_begin()
-    batch = Batch(model, X, lengths, model.implementation, training_source(model))
+    source = training_source(model)
+    if wants_lattices and overrides(model, source.log_hook, source.plain_hook):
+        # One hook may leave notes for the other, so they take turns as in hmmlearn.
+        batches = (Batch(model, X[span], None, "log", source) for span in spans(lengths, len(X)))
+        return stats, sum(_accumulate_per_sequence(model, stats, batch) for batch in batches)
+    batch = Batch(model, X, lengths, model.implementation, source)
     if wants_lattices:
-        return stats, _accumulate_per_sequence(model, stats, batch, spans(lengths, len(X)))
+        return stats, _accumulate_per_sequence(model, stats, batch)
     if model.implementation == "scaling" and batch.rows is None:
         _refuse_underflow(batch.table)
 
@@ -93,15 +97,13 @@ def _counts_from_lattices(batch: Batch) -> tuple[Floats, Floats, Floats]:
     return posteriors[[steps.start for steps in sequences]].sum(axis=0), moves, posteriors
 
 
-def _accumulate_per_sequence(
-    model: Model, stats: Statistics, batch: Batch, samples: list[slice]
-) -> float:
+def _accumulate_per_sequence(model: Model, stats: Statistics, batch: Batch) -> float:
     """Run the recursions once for the batch, and hand the user's hook each sequence's part."""
     lattices, log_likelihood = _lattices(batch)
-    # A single sequence may have come as one row of symbols, which the batch made a column.
-    pieces = [batch.X] if batch.lengths is None else [batch.X[span] for span in samples]
-    for X, steps in zip(pieces, batch.spans(), strict=True):
-        model._accumulate_sufficient_statistics(stats, X, *[part[steps] for part in lattices])
+    for span in [slice(None)] if batch.lengths is None else batch.spans():
+        model._accumulate_sufficient_statistics(
+            stats, *[part[span] for part in (batch.X, *lattices)]
+        )
     return log_likelihood
 
 
@@ -123,14 +125,14 @@ def maximisation_step(model: Model, stats: Statistics) -> None:
         for name, value in vars(model).items()
         if name.endswith("_") and isinstance(value, np.ndarray) and value.dtype.kind in "iuf"
     }
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", divide="ignore"):
         model._do_mstep(stats)
     after = model.__dict__
     for name, old in before.items():
         new = after.get(name)
         if not isinstance(new, np.ndarray) or new.shape != old.shape or _is_sound(name, new):
             continue
-        idle = _without_data(name, new, stats)
+        idle = _without_data(name, old, new, stats)
         if idle is not None and idle.any():
             new[idle] = old[idle]
         if np.isnan(new).any() and not np.isnan(old).any():
@@ -141,18 +143,19 @@ def maximisation_step(model: Model, stats: Statistics) -> None:
 
 def _is_sound(name: str, parameter: Array) -> bool:
     if name in _DISTRIBUTIONS:
-        return bool(parameter.sum(axis=-1).min() > 0)
+        return bool(parameter.sum(axis=-1).min(initial=1) > 0)
     return isfinite(parameter.sum())
 
 
-def _without_data(name: str, parameter: Array, stats: Statistics) -> Array | None:
+def _without_data(name: str, old: Array, new: Array, stats: Statistics) -> Array | None:
     """A mask over the leading axes of a parameter: where the M-step divided nothing by nothing."""
-    if name in _DISTRIBUTIONS:
-        return np.asarray(~(parameter.sum(axis=-1) > 0))
+    # A subclass may use one of these names for something that is no distribution.
+    if name in _DISTRIBUTIONS and sums_to_one(old):
+        return np.asarray(~(abs(new).sum(axis=-1) > 0))
     if name in ("means_", "covars_", "lambdas_"):
         for key in ("post_mix_sum", "post_sum", "post"):
             weights = stats.get(key)
-            if isinstance(weights, np.ndarray) and weights.shape == parameter.shape[: weights.ndim]:
-                broken = ~np.isfinite(parameter).reshape(*weights.shape, -1).all(axis=-1)
-                return np.asarray(broken & (weights < NO_WEIGHT))
+            if isinstance(weights, np.ndarray) and weights.shape == new.shape[: weights.ndim]:
+                broken = ~np.isfinite(new).reshape(*weights.shape, -1).all(axis=-1)
+                return np.asarray(broken & (weights < _LOST_IN_ROUNDING))
     return None

@@ -3,7 +3,7 @@
 `install()` copies these methods onto nltk's classes, so none of them may use a bare `super()`.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -31,7 +31,7 @@ from hmmfast.compat.nltk._training import (
     Token,
     as_tokens,
     count_labelled,
-    extend_with_new,
+    extended,
     lidstone,
 )
 from hmmfast.errors import ImpossibleSequenceError, InputError
@@ -83,7 +83,7 @@ class HiddenMarkovModelTagger(hmm.HiddenMarkovModelTagger):
         return [states[state] for state in tables.best_path(self, unlabeled_sequence).tolist()]
 
     def _best_path_simple(self, unlabeled_sequence: Sequence[Hashable]) -> list[Hashable]:
-        log_frames = ignore_unseen(read_outputs(self, unlabeled_sequence))
+        log_frames = read_outputs(self, unlabeled_sequence)
         return [self._states[state] for state in best_path(*read_chain(self), log_frames).tolist()]
 
     def probability(self, sequence: Iterable[Any]) -> float:
@@ -154,6 +154,9 @@ def _expected_counts(tagger: Tagger, sequence: Iterable[Any]) -> tuple[Counts, l
 class HiddenMarkovModelTrainer(hmm.HiddenMarkovModelTrainer):
     """nltk's trainer, with the same arguments and methods."""
 
+    _states: Collection[Hashable]
+    _symbols: Collection[Hashable]
+
     def train(
         self,
         labeled_sequences: Sequences | None = None,
@@ -176,8 +179,8 @@ class HiddenMarkovModelTrainer(hmm.HiddenMarkovModelTrainer):
         """Count sequences of (symbol, tag). The default estimator does no smoothing."""
         estimator = estimator or MLEProbDist
         counts = count_labelled(labelled_sequences)
-        extend_with_new(self._states, counts.outputs)
-        extend_with_new(self._symbols, counts.symbols)
+        self._states = extended(self._states, counts.outputs)
+        self._symbols = extended(self._symbols, counts.symbols)
         priors = estimator(counts.starts, len(self._states))
         transitions = ConditionalProbDist(counts.transitions, estimator, len(self._states))
         outputs = ConditionalProbDist(counts.outputs, estimator, len(self._symbols))
@@ -195,7 +198,7 @@ class HiddenMarkovModelTrainer(hmm.HiddenMarkovModelTrainer):
         tagger = kwargs.get("model")
         if update_outputs:
             owner = tagger or self
-            owner._symbols = list(dict.fromkeys(chain(owner._symbols, *sequences)))
+            owner._symbols = extended(owner._symbols, dict.fromkeys(chain(*sequences)))
         # With no iterations, nltk only draws the random start and makes the distributions mutable.
         start = _PeerTrainer.train_unsupervised(
             self, [], update_outputs, model=tagger, max_iterations=0

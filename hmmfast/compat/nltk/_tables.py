@@ -76,6 +76,8 @@ def best_path(log_start: Floats, log_trans: Floats, log_frames: Floats) -> Array
     try:
         return _viterbi(log_start, log_trans, log_frames)
     except ImpossibleSequenceError:
+        if (log_frames.max(axis=1) == -inf).any():
+            return best_path(log_start, log_trans, ignore_unseen(log_frames))
         return _viterbi(*penalise_zeros(log_start, log_trans, log_frames))
 
 
@@ -117,9 +119,7 @@ class TaggingTables:
         if unseen is None and None in rows:
             log_frames = np.array(
                 [
-                    ignore_unseen(read_outputs(tagger, [symbol]))[0]
-                    if row is None
-                    else self._log_outputs[row]
+                    read_outputs(tagger, [symbol])[0] if row is None else self._log_outputs[row]
                     for symbol, row in zip(symbols, rows, strict=True)
                 ]
             )

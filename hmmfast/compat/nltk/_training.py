@@ -1,7 +1,7 @@
 """Counting labelled sequences, and Baum-Welch on a tagger's own distributions."""
 
 from array import array
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
@@ -64,8 +64,10 @@ def count_labelled(sequences: Iterable[Iterable[Any]]) -> LabelledCounts:
     return LabelledCounts(starts, transitions, outputs, symbols)
 
 
-def extend_with_new(known: list[Hashable], distinct: Iterable[Hashable]) -> None:
-    known += filterfalse(set(known).__contains__, distinct)
+def extended(known: Collection[Hashable], distinct: Iterable[Hashable]) -> Collection[Hashable]:
+    """`known` itself, which may be a set or a string, unless there is something to add."""
+    new = list(filterfalse(set(known).__contains__, distinct))
+    return [*known, *new] if new else known
 
 
 class BaumWelch:
