@@ -20,7 +20,8 @@ FILES = {
     "slashes and tabs": "我/r\t爱/v\u3000北京/ns \n 你好/l 。/w",
     "tab columns": "我\tr\n爱\tv\n北京\tns\n\n\n你好\tl\n。\tw",
     "space columns": "-DOCSTART- -X-\n\n我 r\n爱  v\n北京 ns \n \n你好 l\n。 w\n",
-    "numbered": "# id = 1\n1\t我\tr\t-\n2\t爱\tv\t-\n3\t北京\tns\t-\n\n# note\n1\t你好\tl\t-\n2\t。\tw\t-",
+    "numbered": "# id = 1\n1\t我\tr\t-\n2\t爱\tv\t-\n3\t北京\tns\t-\n\n"
+    "# note\n1\t你好\tl\t-\n2\t。\tw\t-",
     "conllu": "# text = 我爱北京\n"
     + conllu("1-2 我爱", "1 我 _ r", "2 爱 _ v", "2.1 去 _ v", "3 北京 _ ns", "")
     + conllu("1 你好 _ l", "2 。 _ w"),

@@ -33,7 +33,8 @@ cdef extern from "Python.h":
 cdef enum:
     # Below this many words, giving up the GIL costs more than it frees.
     GIL_FREE_WORDS = 512
-    CHUNK_WORDS = 1 << 13
+    CHUNK_WORDS = 1 << 11
+    COPY_ROUND = 8
 
 
 cdef str place(Py_ssize_t row):
@@ -52,11 +53,22 @@ cpdef object as_words(object sentence, Py_ssize_t row=-1):
     return list(sentence)
 
 
+cdef inline void copy_chars(object word, uint32_t* out) noexcept:
+    """May write up to COPY_ROUND more, so that most words take one round whatever their length."""
+    cdef const void* data = PyUnicode_DATA(word)
+    cdef Py_ssize_t i, at = 0, length = PyUnicode_GET_LENGTH(word)
+    cdef int kind = PyUnicode_KIND(word)
+    while at < length:
+        for i in range(COPY_ROUND):
+            out[at + i] = read_char(kind, data, min(at + i, length - 1))
+        at += COPY_ROUND
+
+
 cdef Py_ssize_t append_words(
     object words, Py_ssize_t row, Py_ssize_t n_chars, Workspace* work
 ) except -1:
     """Add `words` and a boundary to `work`. Takes and returns the number of its characters."""
-    cdef Py_ssize_t i, j, length, n_words = PySequence_Fast_GET_SIZE(words), end = n_chars
+    cdef Py_ssize_t i, length, n_words = PySequence_Fast_GET_SIZE(words), end = n_chars
     cdef PyObject** items = PySequence_Fast_ITEMS(words)
     cdef Span* spans = <Span*>reserve(&work.spans, (work.n_tokens + n_words + 1) * sizeof(Span))
     if spans == NULL:
@@ -77,15 +89,11 @@ cdef Py_ssize_t append_words(
     spans[n_words] = Span(BOUNDARY, BOUNDARY)
     work.n_tokens += n_words + 1
 
-    cdef uint32_t* chars = <uint32_t*>reserve(&work.chars, end * sizeof(uint32_t))
-    cdef const void* data
-    cdef int kind
+    cdef uint32_t* chars = <uint32_t*>reserve(&work.chars, (end + COPY_ROUND) * sizeof(uint32_t))
     if chars == NULL:
         raise MemoryError
     for i in range(n_words):
-        kind, data = PyUnicode_KIND(<object>items[i]), PyUnicode_DATA(<object>items[i])
-        for j in range(spans[i].end - spans[i].start):
-            chars[spans[i].start + j] = read_char(kind, data, j)
+        copy_chars(<object>items[i], chars + spans[i].start)
     return end
 
 
@@ -127,7 +135,7 @@ cdef class Decoder:
             words = as_words(sentence, row)
             chunk.append(words)
             n_words += PySequence_Fast_GET_SIZE(words) + 1
-        threads = min(thread_count(threads), max(1, len(chunks) // 4))
+        threads = min(thread_count(threads), max(1, len(chunks) // 16))
         for tagged in map_ordered(self.tag_chunk, chunks, threads):
             results += tagged
             PyErr_CheckSignals()

@@ -4,7 +4,7 @@ from libc.stdint cimport int8_t, int16_t, int32_t, uint16_t, uint64_t
 
 from hmmfast._kernels.candidates cimport Adjustment
 from hmmfast.text.tagger._key_table cimport KeyTable, mix
-from hmmfast.text.tagger._vocabulary cimport Vocabulary
+from hmmfast.text.tagger._vocabulary cimport Spelling, Vocabulary
 
 
 cdef enum:
@@ -22,7 +22,7 @@ cdef struct Entry:
 
 cdef struct Tables:
     const KeyTable* words  # a word -> its entries
-    const uint16_t* folding
+    const Spelling* spelling
     int n_tags
     double* log_trans        # from row to column
     Adjustment* adjustments  # rows by state

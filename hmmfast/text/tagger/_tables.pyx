@@ -44,7 +44,7 @@ cdef class TagTables:
             arrays["folding"],
         )
         self.view.words = &self.vocabulary.table
-        self.view.folding = self.vocabulary.folding
+        self.view.spelling = &self.vocabulary.spelling
         load_arcs(self, arrays["transitions"], arrays["adjustments"])
         load_entries(
             self,
@@ -125,7 +125,7 @@ cdef int load_pairs(
         firsts[i + 2] = firsts[i + 1] + sizes[i]
     for i in range(0, pairs.shape[0], 2):
         left, right = pairs[i], pairs[i + 1]
-        require(left <= n_words and right <= n_words, "a pair of words is out of range")
+        require(0 < max(left, right) <= n_words, "a pair of words is out of range")
         left_size = firsts[left + 1] - firsts[left]
         insert(&tables.view.pairs, Slot(pair_key(firsts[left], firsts[right]), at, left_size, 0))
         at += left_size + firsts[right + 1] - firsts[right]

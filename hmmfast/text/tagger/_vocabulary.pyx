@@ -46,12 +46,16 @@ cdef enum CharClass:
 cdef enum:
     MAX_FORM = 32  # of a longer word, only the two ends are looked at
 
+cdef struct Form:
+    int length
+    uint32_t chars[MAX_FORM]
+    uint32_t lower[MAX_FORM]
+    uint32_t classes[MAX_FORM]
+
 FEATURES_PER_WORD = MAX_FEATURES
 
 
-cdef inline uint32_t char_class(uint32_t char_) noexcept nogil:
-    if 0x3400 <= char_ <= 0x9FFF:
-        return CASELESS
+cdef uint32_t classify(uint32_t char_) noexcept nogil:
     if is_lower(char_):
         return LOWER
     if is_upper(char_):
@@ -62,32 +66,46 @@ cdef inline uint32_t char_class(uint32_t char_) noexcept nogil:
     return <uint32_t>CASELESS if is_letter(char_) or 0x900 <= char_ < 0x1100 else char_
 
 
+cdef uint32_t latin_classes[0x100]
+cdef uint32_t latin_lower[0x100]
+for code in range(0x100):
+    latin_classes[code], latin_lower[code] = classify(code), to_lower(code)
+
+
+cdef inline void read_char(Form* form, int at, uint32_t char_) noexcept nogil:
+    form.chars[at] = char_
+    if char_ < 0x100:
+        form.classes[at], form.lower[at] = latin_classes[char_], latin_lower[char_]
+    elif 0x3400 <= char_ <= 0x9FFF:
+        form.classes[at], form.lower[at] = CASELESS, char_
+    else:
+        form.classes[at], form.lower[at] = classify(char_), to_lower(char_)
+
+
 cdef inline uint64_t feature(Template kind, uint64_t first=0, uint64_t second=0) noexcept nogil:
     return mix(mix(mix(0, kind), first), second)
 
 
-cdef int spelling_features(
-    const uint32_t* form, const uint32_t* lower, int n_chars, uint64_t* keys
-) noexcept nogil:
-    cdef uint32_t initial = char_class(form[0]), kind, last_kind = initial
+cdef int spelling_features(Form* form, uint64_t* keys) noexcept nogil:
+    cdef const uint32_t* lower = form.lower
+    cdef uint32_t initial = form.classes[0]
     cdef uint64_t shape = feature(SHAPE, initial)
     cdef uint64_t suffix = feature(SUFFIX), prefix = feature(PREFIX)
-    cdef int i, n_runs = 1, n_keys = 3
+    cdef int i, n_chars = form.length, n_runs = 1, n_keys = 3
     for i in range(1, n_chars):
-        kind = char_class(form[i])
-        if kind != last_kind and n_runs < 6:
-            shape, last_kind, n_runs = mix(shape, kind), kind, n_runs + 1
+        if form.classes[i] != form.classes[i - 1] and n_runs < 6:
+            shape, n_runs = mix(shape, form.classes[i]), n_runs + 1
     keys[0] = shape
     keys[1] = feature(LENGTH, max(initial, <uint32_t>SYMBOL), min(n_chars, 6))
     keys[2] = mix(feature(ENDING, initial, min(n_chars, 3)), lower[n_chars - 1])
     for i in range(min(n_chars, 5)):
         keys[n_keys] = suffix = mix(suffix, lower[n_chars - 1 - i])
         n_keys += 1
-    if initial == UPPER and n_chars > 2:
-        keys[n_keys] = feature(CAPITALISED_SUFFIX, form[n_chars - 2], form[n_chars - 1])
-        n_keys += 1
     for i in range(min(n_chars, 3)):
         keys[n_keys] = prefix = mix(prefix, lower[i])
+        n_keys += 1
+    if initial == UPPER and n_chars > 2:
+        keys[n_keys] = feature(CAPITALISED_SUFFIX, form.chars[n_chars - 2], form.chars[n_chars - 1])
         n_keys += 1
     if initial == CASELESS:
         for i in range(min(n_chars, 4)):
@@ -99,50 +117,50 @@ cdef int spelling_features(
 cdef inline const Slot* find_word(
     Vocabulary vocabulary, const uint32_t* chars, int n_chars
 ) noexcept nogil:
-    return find_slot(&vocabulary.table, word_key(vocabulary.folding, chars, n_chars))
+    return find_slot(&vocabulary.table, word_key(&vocabulary.spelling, chars, n_chars))
 
 
-cdef int case_features(
-    Vocabulary vocabulary, const uint32_t* form, const uint32_t* lower, int n_chars, uint64_t* keys
-) noexcept nogil:
-    """The tag of the word in lower case, with a capital, or in capitals."""
-    cdef uint32_t variant[MAX_FORM]
+cdef int case_features(Vocabulary vocabulary, Form* form, uint64_t* keys) noexcept nogil:
+    """The tag of the word in lower case, or else with a capital."""
+    cdef uint32_t first = form.lower[0]
+    cdef uint64_t own = word_key(&vocabulary.spelling, form.chars, form.length)
     cdef const Slot* word
-    cdef int i, style, n_capitals
-    cdef bint differs
-    for style in range(3):
-        n_capitals = style if style < 2 else n_chars
-        differs = False
-        for i in range(n_chars):
-            variant[i] = to_upper(lower[i]) if i < n_capitals else lower[i]
-            differs |= variant[i] != form[i]
-        word = find_word(vocabulary, variant, n_chars)
-        if differs and word.key:
-            keys[0] = mix(feature(OTHER_CASE, n_capitals > 0, char_class(form[0])), label_of(word))
+    cdef int has_capital
+    for has_capital in range(2):
+        form.lower[0] = to_upper(first) if has_capital else first
+        word = find_word(vocabulary, form.lower, form.length)
+        form.lower[0] = first
+        if word.key and word.key != own:
+            keys[0] = mix(feature(OTHER_CASE, has_capital, form.classes[0]), label_of(word))
             return 1
     return 0
 
 
-cdef int part_features(
-    Vocabulary vocabulary, uint32_t initial, const uint32_t* lower, int n_chars, uint64_t* keys
-) noexcept nogil:
-    """The tags of the longest known words that begin and that end this one."""
-    cdef int shortest = 1 if initial == CASELESS else 3
-    cdef int n_cut, n_keys = 0
+cdef int stem_features(Vocabulary vocabulary, Form* form, uint64_t* keys) noexcept nogil:
+    """The tag of the longest known word that this one extends by a short suffix."""
+    cdef int n_cut, shortest = 1 if form.classes[0] == CASELESS else 3
     cdef const Slot* word
-    for n_cut in range(1, min(3, n_chars - shortest) + 1):
-        word = find_word(vocabulary, lower, n_chars - n_cut)
+    for n_cut in range(1, min(3, form.length - shortest) + 1):
+        word = find_word(vocabulary, form.lower, form.length - n_cut)
         if word.key:
             keys[0] = feature(STEM, n_cut, label_of(word))
-            keys[1] = mix(feature(STEM_AND_SUFFIX, n_cut, label_of(word)), lower[n_chars - 1])
-            n_keys = 2
-            break
-    for n_cut in range(1, min(5, n_chars - shortest) + 1):
-        word = find_word(vocabulary, lower + n_cut, n_chars - n_cut)
+            keys[1] = mix(
+                feature(STEM_AND_SUFFIX, n_cut, label_of(word)), form.lower[form.length - 1]
+            )
+            return 2
+    return 0
+
+
+cdef int tail_features(Vocabulary vocabulary, Form* form, uint64_t* keys) noexcept nogil:
+    """The tag of the longest known word that ends this one."""
+    cdef const Slot* word
+    cdef int n_cut
+    for n_cut in range(1, min(form.length, 6)):
+        word = find_word(vocabulary, form.lower + n_cut, form.length - n_cut)
         if word.key:
-            keys[n_keys] = feature(TAIL, initial, label_of(word))
-            return n_keys + 1
-    return n_keys
+            keys[0] = feature(TAIL, label_of(word))
+            return 1
+    return 0
 
 
 @cython.final
@@ -166,9 +184,10 @@ cdef class Vocabulary:
         if labels.shape[0] != n_words or n_candidates.shape[0] != n_words or folding.shape[0] % 2:
             raise InputError("the tables of words differ in length")
         for i in range(N_FOLDED):
-            self.folding[i] = i
+            self.spelling.folding[i] = i
         for i in range(0, folding.shape[0], 2):
-            self.folding[folding[i]] = folding[i + 1]
+            self.spelling.folding[folding[i]] = folding[i + 1]
+        self.spelling.has_long_words = len(text) > 4 * n_words
         self.memory = []
         allocate_table(&self.table, n_words, self.memory)
         cdef uint32_t* chars = <uint32_t*>PyUnicode_AsUCS4Copy(text)
@@ -176,7 +195,7 @@ cdef class Vocabulary:
             for i in range(n_words):
                 if start + lengths[i] > len(text):
                     raise InputError("the words are longer than their text")
-                key = word_key(self.folding, chars + start, lengths[i])
+                key = word_key(&self.spelling, chars + start, lengths[i])
                 insert(&self.table, Slot(key, first, n_candidates[i], labels[i]))
                 start += lengths[i]
                 first += n_candidates[i]
@@ -186,24 +205,23 @@ cdef class Vocabulary:
     cdef int features(
         self, const uint32_t* chars, Py_ssize_t n_chars, uint64_t* keys
     ) noexcept nogil:
-        cdef uint32_t form[MAX_FORM]
-        cdef uint32_t lower[MAX_FORM]
-        cdef int i, n_keys = 1, length = min(n_chars, MAX_FORM)
-        cdef bint has_case = False
+        cdef Form form
+        cdef Py_ssize_t skipped
+        cdef int i, n_keys = 1
         keys[0] = feature(BIAS)
-        if length == 0:
+        if n_chars <= 0:
             return n_keys
-        for i in range(length):
-            form[i] = lower[i] = fold(
-                self.folding, chars[i if i < MAX_FORM // 2 else n_chars - length + i]
-            )
-            if UPPER <= char_class(form[i]) <= LOWER:
-                lower[i] = to_lower(form[i])
-                has_case = True
-        n_keys += spelling_features(form, lower, length, keys + n_keys)
-        if has_case:
-            n_keys += case_features(self, form, lower, length, keys + n_keys)
-        return n_keys + part_features(self, char_class(form[0]), lower, length, keys + n_keys)
+        form.length = min(n_chars, MAX_FORM)
+        for i in range(form.length):
+            skipped = 0 if i < MAX_FORM // 2 else n_chars - form.length
+            read_char(&form, i, fold(self.spelling.folding, chars[skipped + i]))
+        n_keys += spelling_features(&form, keys + n_keys)
+        n_keys += stem_features(self, &form, keys + n_keys)
+        if form.classes[0] == CASELESS:
+            n_keys += tail_features(self, &form, keys + n_keys)
+        elif UPPER <= form.classes[0] <= LOWER:
+            n_keys += case_features(self, &form, keys + n_keys)
+        return n_keys
 
     def write_features(self, list words not None, uint64_t[:, ::1] keys not None):
         """Write each word's feature keys at the start of its row of `keys`."""
@@ -218,7 +236,7 @@ cdef class Vocabulary:
 
     def __contains__(self, str word not None):
         cdef uint32_t* chars = <uint32_t*>PyUnicode_AsUCS4Copy(word)
-        cdef uint64_t key = word_key(self.folding, chars, len(word))
+        cdef uint64_t key = word_key(&self.spelling, chars, len(word))
         PyMem_Free(chars)
         return find_slot(&self.table, key).key != 0
 

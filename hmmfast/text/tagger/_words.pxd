@@ -54,14 +54,14 @@ cdef inline void look_up(
             words[i] = boundary
             if i <= n_spans and spans[i - 1].start != BOUNDARY:
                 span = spans[i - 1]
-                words[i].key = word_key(tables.folding, chars + span.start, span.end - span.start)
+                words[i].key = word_key(tables.spelling, chars + span.start, span.end - span.start)
                 prefetch(home_slot(tables.words, words[i].key))
         for i in range(start, stop):
             if words[i].key:
                 slot = find_slot(tables.words, words[i].key)
                 words[i].first, words[i].n_entries = slot.first, slot.size
                 prefetch(tables.entries + slot.first)
-            words[i].key = pair_key(word_number(&words[i - 1]), word_number(&words[i]))
+            words[i].key = key_if_ambiguous(&words[i - 1], &words[i])
             prefetch(home_slot(&tables.pairs, words[i].key))
         for i in range(start, stop):
             slot = find_slot(&tables.pairs, words[i].key)
@@ -72,9 +72,10 @@ cdef inline void look_up(
             prefetch(tables.adjustments + entries[words[i].n_entries > 1].row * n_states)
 
 
-cdef inline uint32_t word_number(const Word* word) noexcept nogil:
-    """Its first entry; for an unknown word, a number that is in no pair."""
-    return word.first - (word.n_entries == 0)
+cdef inline uint64_t key_if_ambiguous(const Word* left, const Word* right) noexcept nogil:
+    """The key of two known words that leave a choice. All others share one, kept in cache."""
+    cdef uint64_t mask = -<uint64_t>(left.n_entries * right.n_entries > 1)
+    return pair_key(left.first & mask, right.first & mask)
 
 
 cdef inline Candidate candidate(const Tables* tables, Entry entry) noexcept nogil:

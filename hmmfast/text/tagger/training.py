@@ -19,7 +19,7 @@ from hmmfast.text.tagger.scheme import read_scheme
 
 # A tag is a candidate if it is at least this likely, relative to the word's likeliest: one share
 # for tags that the word was seen with, and one for others.
-_CANDIDATE_SHARES = (0.001, 0.01)
+_CANDIDATE_SHARES = (0.005, 0.02)
 # One word can veto a whole entity, so span tags get more room.
 _SPAN_CANDIDATE_SHARES = (0.001, 0.001)
 # The guesser's opinion of a known word is worth this many occurrences.
@@ -31,7 +31,7 @@ _MIN_ROW_COUNT = 2
 _PAIR_WEIGHT = 0.35
 _PAIR_BACK_OFF_COUNT = 0.3
 # A pair that only confirms tags as likely as this isn't kept.
-_OBVIOUS_SHARE = 0.9
+_OBVIOUS_SHARE = 0.85
 _MAX_PAIRS = 1 << 20
 
 
