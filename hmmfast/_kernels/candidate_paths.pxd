@@ -1,24 +1,28 @@
 # Sums over the paths of a candidate lattice, and its next best paths. See `candidates.pxd`; the
-# candidates here all have adjustments, and the last step has just one.
+# candidates here all have adjustments, and the last step has just one. Scores count in `unit`
+# nats.
 
 from libc.math cimport INFINITY, exp, log1p
 
 from hmmfast._kernels.candidates cimport Candidate, Step, follow_arc
 
 
-cdef inline double log_add(double a, double b) noexcept nogil:
+cdef inline double log_add(double a, double b, double unit) noexcept nogil:
     if a < b:
         a, b = b, a
-    return a if b == -INFINITY else a + log1p(exp(b - a))
+    return a if b == -INFINITY else a + log1p(exp((b - a) * unit)) / unit
 
 
 cdef inline double forward_candidates(
-    const Step* steps, Py_ssize_t n_steps, double* log_alpha  # out: one per candidate
+    const Step* steps,
+    Py_ssize_t n_steps,
+    double unit,
+    double* log_alpha,  # out: one per candidate
 ) noexcept nogil:
     """Return the log of the summed scores of all paths."""
     cdef const Candidate* target
     cdef Py_ssize_t t, i, j, n_sources = steps[0].n_candidates
-    cdef double total
+    cdef double score, total
     for i in range(n_sources):
         log_alpha[i] = steps[0].candidates[i].log_emit
     for t in range(1, n_steps):
@@ -26,9 +30,8 @@ cdef inline double forward_candidates(
             target = &steps[t].candidates[j]
             total = -INFINITY
             for i in range(n_sources):
-                total = log_add(
-                    total, follow_arc(log_alpha[i], &steps[t - 1].candidates[i], target, True)
-                )
+                score = follow_arc(log_alpha[i], &steps[t - 1].candidates[i], target, True)
+                total = log_add(total, score, unit)
             log_alpha[n_sources + j] = total + target.log_emit
         log_alpha += n_sources
         n_sources = steps[t].n_candidates
@@ -39,6 +42,7 @@ cdef inline void smooth_candidates(
     const Step* steps,
     Py_ssize_t n_steps,
     Py_ssize_t n_candidates,  # of all steps
+    double unit,
     const double* log_alpha,
     double* posteriors,       # out: one per candidate
 ) noexcept nogil:
@@ -59,7 +63,7 @@ cdef inline void smooth_candidates(
                 source = &steps[t - 1].candidates[i]
                 score = follow_arc(log_alpha[sources + i], source, target, True)
                 score += target.log_emit - log_alpha[targets + j]
-                posteriors[sources + i] += posteriors[targets + j] * exp(score)
+                posteriors[sources + i] += posteriors[targets + j] * exp(score * unit)
         targets = sources
 
 

@@ -5,12 +5,10 @@
 # for candidates i of step t-1 and j of step t, summed in that order. Of the candidates whose
 # complete sums tie, minus infinity included, the first wins. Without `is_adjusted`, this is a plain
 # HMM. With it, both ends of an arc adjust its score, each by the state at the other end.
+# Adjustments are whole numbers, so all scores are then in some fraction of a nat.
 
 from libc.stdint cimport int8_t, int32_t
 
-
-cdef enum:
-    ADJUSTMENT_UNITS = 16  # per nat
 
 cdef struct Adjustment:
     int8_t leaving   # for this state at the next step
@@ -101,7 +99,7 @@ cdef inline double follow_arc(
 ) noexcept nogil:
     score += source.log_leave[target.state]
     if is_adjusted:
-        score += (1.0 / <int>ADJUSTMENT_UNITS) * (
+        score += (
             source.adjustments[target.state].leaving + target.adjustments[source.state].entering
         )
     return score

@@ -33,7 +33,7 @@ def enumerate_taggings(tagger, words):
     firsts = np.cumsum([0, *sizes])
     tags = [boundary, *arrays["candidate_tags"]]
     rows = [boundary, *arrays["candidate_rows"]]
-    emits = [0, *arrays["candidate_scores"] / 256]
+    emits = [0, *arrays["candidate_scores"] / 16]
     boosts, at = {}, 0
     for left, right in arrays["pair_words"].reshape(-1, 2):
         for word, side in (left, 0), (right, 1):
@@ -46,7 +46,7 @@ def enumerate_taggings(tagger, words):
     for path in product(*(range(firsts[word], firsts[word + 1]) for word in numbers)):
         score = 0
         for pair, (i, j) in zip(pairwise(numbers), pairwise(path), strict=True):
-            score += arrays["transitions"][tags[i], tags[j]] / 256 + emits[j]
+            score += arrays["transitions"][tags[i], tags[j]] / 16 + emits[j]
             score += arrays["adjustments"][rows[i], tags[j], 0] / 16
             score += arrays["adjustments"][rows[j], tags[i], 1] / 16
             score += (boosts.get((*pair, 0, i), 0) + boosts.get((*pair, 1, j), 0)) / 16

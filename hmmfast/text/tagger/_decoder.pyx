@@ -20,7 +20,7 @@ from hmmfast.text._tokens cimport (
     return_workspace,
 )
 from hmmfast.text.tagger._lattice cimport Lattice, lay_out, tag_words
-from hmmfast.text.tagger._tables cimport TagTables
+from hmmfast.text.tagger._tables cimport SCORE_UNITS, TagTables
 from hmmfast.text.tagger._words cimport BOUNDARY
 
 from hmmfast._support.threads import map_ordered, thread_count
@@ -35,6 +35,8 @@ cdef enum:
     GIL_FREE_WORDS = 512
     CHUNK_WORDS = 1 << 11
     COPY_ROUND = 8
+
+cdef double UNIT = 1.0 / <int>SCORE_UNITS
 
 
 cdef str place(Py_ssize_t row):
@@ -168,9 +170,14 @@ cdef class Decoder:
         cdef Py_ssize_t t, i
         cdef list results = []
         try:
-            forward_candidates(lattice.steps, lattice.n_steps, lattice.scores)
+            forward_candidates(lattice.steps, lattice.n_steps, UNIT, lattice.scores)
             smooth_candidates(
-                lattice.steps, lattice.n_steps, lattice.n_candidates, lattice.scores, probabilities
+                lattice.steps,
+                lattice.n_steps,
+                lattice.n_candidates,
+                UNIT,
+                lattice.scores,
+                probabilities,
             )
             for t in range(1, lattice.n_steps - 1):
                 probabilities += lattice.steps[t - 1].n_candidates
@@ -187,7 +194,7 @@ cdef class Decoder:
         cdef Lattice lattice
         cdef Workspace* work = self.lattice_of(sentence, &lattice)
         try:
-            log_total = forward_candidates(lattice.steps, lattice.n_steps, lattice.scores)
+            log_total = forward_candidates(lattice.steps, lattice.n_steps, UNIT, lattice.scores)
             viterbi_candidates(lattice.steps, lattice.n_steps, True, lattice.scores, lattice.path)
             paths = best_paths(
                 lattice.steps, lattice.n_steps, lattice.n_candidates, lattice.scores, n
@@ -195,7 +202,10 @@ cdef class Decoder:
         finally:
             return_workspace(work)
         return [
-            ([self.tags[tag] for tag in states[1:lattice.n_steps - 1]], min(score - log_total, 0.0))
+            (
+                [self.tags[tag] for tag in states[1:lattice.n_steps - 1]],
+                min((score - log_total) * UNIT, 0.0),
+            )
             for score, states in paths
         ]
 

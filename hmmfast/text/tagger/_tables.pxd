@@ -8,10 +8,8 @@ from hmmfast.text.tagger._vocabulary cimport Spelling, Vocabulary
 
 
 cdef enum:
-    # Per nat. Sums of such scores are exact, however they are grouped.
-    SCORE_UNITS = 256
-    # Tables of bytes count in the kernel's ADJUSTMENT_UNITS.
-    FINE_PER_COARSE = 16
+    # Per nat. Scores are whole numbers, so their sums are exact however they are grouped.
+    SCORE_UNITS = 16
     TAG_LIMIT = 4096
 
 # A tag that a known word may have.

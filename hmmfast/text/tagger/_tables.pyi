@@ -4,7 +4,6 @@ from typing import Any
 from hmmfast.text.tagger._vocabulary import Vocabulary
 
 UNITS_PER_NAT: int
-COARSE_UNITS_PER_NAT: int
 IMPOSSIBLE: int
 MAX_TAGS: int
 

@@ -5,14 +5,13 @@ from libc.math cimport INFINITY
 from libc.stdint cimport INT16_MIN, INT32_MAX, int8_t, int16_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from hmmfast._kernels.candidates cimport ADJUSTMENT_UNITS, Adjustment
+from hmmfast._kernels.candidates cimport Adjustment
 from hmmfast.text.tagger._key_table cimport Slot, allocate, allocate_table, insert
 from hmmfast.text.tagger._vocabulary cimport Vocabulary
 
 from hmmfast.errors import InputError
 
 UNITS_PER_NAT = SCORE_UNITS
-COARSE_UNITS_PER_NAT = ADJUSTMENT_UNITS
 IMPOSSIBLE = INT16_MIN
 MAX_TAGS = TAG_LIMIT
 
@@ -71,7 +70,7 @@ cdef int load_arcs(
     cdef const int16_t* scores = &transitions[0, 0]
     cdef double* log_trans = <double*>allocate(tables.memory, n_states * n_states * sizeof(double))
     for i in range(n_states * n_states):
-        log_trans[i] = -INFINITY if scores[i] == INT16_MIN else scores[i] / <double>SCORE_UNITS
+        log_trans[i] = -INFINITY if scores[i] == INT16_MIN else <double>scores[i]
     tables.view.log_trans = log_trans
 
     cdef size_t size = adjustments.shape[0] * n_states * sizeof(Adjustment)

@@ -6,15 +6,7 @@ from libc.string cimport memset
 from hmmfast._kernels.candidates cimport Candidate
 from hmmfast.text._tokens cimport Span
 from hmmfast.text.tagger._key_table cimport Slot, find_slot, home_slot
-from hmmfast.text.tagger._tables cimport (
-    FINE_PER_COARSE,
-    SCORE_UNITS,
-    TAG_LIMIT,
-    Entry,
-    Tables,
-    TagTables,
-    pair_key,
-)
+from hmmfast.text.tagger._tables cimport TAG_LIMIT, Entry, Tables, TagTables, pair_key
 from hmmfast.text.tagger._vocabulary cimport MAX_FEATURES, word_key
 
 
@@ -83,7 +75,7 @@ cdef inline Candidate candidate(const Tables* tables, Entry entry) noexcept nogi
     return Candidate(
         tables.log_trans + entry.tag * n_states,
         tables.adjustments + entry.row * n_states,
-        entry.score / <double>SCORE_UNITS,
+        entry.score,
         entry.tag,
     )
 
@@ -91,9 +83,7 @@ cdef inline Candidate candidate(const Tables* tables, Entry entry) noexcept nogi
 cdef inline Candidate recall(const Tables* tables, const Word* word, Py_ssize_t i) noexcept nogil:
     """One of a known word's candidates."""
     cdef Entry entry = tables.entries[word.first + i]
-    entry.score += FINE_PER_COARSE * (
-        tables.boosts[word.left_boosts + i] + tables.boosts[word.right_boosts + i]
-    )
+    entry.score += tables.boosts[word.left_boosts + i] + tables.boosts[word.right_boosts + i]
     return candidate(tables, entry)
 
 
@@ -128,6 +118,6 @@ cdef inline Py_ssize_t guess(
         found[n_found] = tag
         n_found += (sums[tag] >= lowest) | (tag == free_tag)
     for i in range(n_found):
-        score = (sums[found[i]] - best) * FINE_PER_COARSE - tables.log_priors[found[i]]
+        score = sums[found[i]] - best - tables.log_priors[found[i]]
         out[i] = candidate(tables, Entry(score, found[i], found[i]))
     return n_found

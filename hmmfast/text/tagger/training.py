@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmfast.errors import InputError
-from hmmfast.text.tagger._tables import COARSE_UNITS_PER_NAT
-from hmmfast.text.tagger.corpus import MAX_CELLS, Corpus, Floats, Ints, quantize, quantize_coarsely
+from hmmfast.text.tagger._tables import UNITS_PER_NAT
+from hmmfast.text.tagger.corpus import MAX_CELLS, Corpus, Floats, Ints, quantize, quantize_to_bytes
 from hmmfast.text.tagger.counts import TagCounts
 from hmmfast.text.tagger.guesser import Guesser
 from hmmfast.text.tagger.scheme import read_scheme
@@ -76,7 +76,7 @@ def estimate(
     settings = {
         "tags": scheme.tags,
         "free_tag": scheme.free_tag,
-        "guess_margin": round(-np.log(min_shares[1]) * COARSE_UNITS_PER_NAT),
+        "guess_margin": round(-np.log(min_shares[1]) * UNITS_PER_NAT),
     }
     arrays = {
         "words": "".join(corpus.words).encode("utf-8", "surrogatepass"),
@@ -92,7 +92,7 @@ def estimate(
         "pair_words": pair_words.reshape(-1),
         "pair_boosts": pair_boosts,
         "feature_keys": guesser.keys[1:],
-        "feature_weights": quantize_coarsely(guesser.weights[1:]),
+        "feature_weights": quantize_to_bytes(guesser.weights[1:]),
         "tag_scores": quantize(np.log(corpus.tag_shares[:-1])),
     }
     return settings, arrays
@@ -142,7 +142,7 @@ def _adjust_arcs(corpus: Corpus, candidates: _Candidates) -> tuple[Ints, NDArray
         counts = corpus.by_tag(token_rows[tokens], neighbours, len(row_tags))
         back_off = _BACK_OFF_COUNT + _BACK_OFF_PER_TAG * np.count_nonzero(counts, axis=1)[:, None]
         ratios = counts / _neighbour_tags(corpus, tokens, neighbours)[row_tags] + back_off
-        sides.append(quantize_coarsely(np.log(ratios / (counts.sum(axis=1)[:, None] + back_off))))
+        sides.append(quantize_to_bytes(np.log(ratios / (counts.sum(axis=1)[:, None] + back_off))))
     return token_rows, np.stack(sides, axis=2)
 
 
@@ -172,4 +172,4 @@ def _boost_pairs(
     cells = starts[pair, side] + seen - firsts[words[bigram, side]]
     surprise = corpus.count[bigram] / (_PAIR_BACK_OFF_COUNT * candidates.probability[seen])
     boosts = _PAIR_WEIGHT * np.log1p(np.bincount(cells, surprise, lengths.sum()))
-    return pairs.astype(np.uint32), quantize_coarsely(boosts)
+    return pairs.astype(np.uint32), quantize_to_bytes(boosts)
