@@ -18,7 +18,7 @@ from hmmfast.text.variants import simplified_forms
 # The tagger shares the cache with the segmenter. Against the defaults, these cost 0.1 points of
 # accuracy on the dev split, and make `hmmfast tag` much faster.
 CANDIDATE_SHARES = (0.03, 0.08)
-MAX_PAIRS = 10_000
+MAX_PAIRS = 0
 LEXICON_WORDS = 78_000
 # A tag with fewer words than this is a slip of the annotators, or can't be learnt.
 MIN_TAG_COUNT = 5

@@ -25,6 +25,7 @@ cdef struct Tables:
     double* log_trans        # from row to column
     Adjustment* adjustments  # rows by state
     Entry* entries           # the boundary's, then word by word
+    bint has_pairs
     KeyTable pairs           # two words -> their boosts
     int8_t* boosts           # per entry of the first word, then of the second; zeros come first
     KeyTable features        # a feature -> its row of `weights`

@@ -111,6 +111,7 @@ cdef int load_pairs(
     cdef uint32_t left, right
     cdef uint16_t left_size
     require(pairs.shape[0] % 2 == 0 and boosts.shape[0] < INT32_MAX, "the pairs are misshapen")
+    tables.view.has_pairs = pairs.shape[0] > 0
     allocate_table(&tables.view.pairs, pairs.shape[0] // 2, tables.memory)
     tables.view.boosts = <int8_t*>allocate(tables.memory, at + boosts.shape[0])
     if boosts.shape[0]:

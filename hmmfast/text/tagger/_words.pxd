@@ -53,15 +53,25 @@ cdef inline void look_up(
                 slot = find_slot(tables.words, words[i].key)
                 words[i].first, words[i].n_entries = slot.first, slot.size
                 prefetch(tables.entries + slot.first)
-            words[i].key = key_if_ambiguous(&words[i - 1], &words[i])
-            prefetch(home_slot(&tables.pairs, words[i].key))
+        if tables.has_pairs:
+            find_boosts(tables, words + start, stop - start)
         for i in range(start, stop):
-            slot = find_slot(&tables.pairs, words[i].key)
-            words[i - 1].right_boosts = slot.first
-            words[i].left_boosts = slot.first + slot.size
             entries = tables.entries + words[i].first
             prefetch(tables.adjustments + entries[0].row * n_states)
             prefetch(tables.adjustments + entries[words[i].n_entries > 1].row * n_states)
+
+
+cdef inline void find_boosts(const Tables* tables, Word* words, Py_ssize_t n_words) noexcept nogil:
+    """For each word's pair with the one before it."""
+    cdef const Slot* slot
+    cdef Py_ssize_t i
+    for i in range(n_words):
+        words[i].key = key_if_ambiguous(&words[i - 1], &words[i])
+        prefetch(home_slot(&tables.pairs, words[i].key))
+    for i in range(n_words):
+        slot = find_slot(&tables.pairs, words[i].key)
+        words[i - 1].right_boosts = slot.first
+        words[i].left_boosts = slot.first + slot.size
 
 
 cdef inline uint64_t key_if_ambiguous(const Word* left, const Word* right) noexcept nogil:
