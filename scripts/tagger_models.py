@@ -15,8 +15,8 @@ from hmmfast.text.tagger.counts import TagCounts
 from hmmfast.text.tagger.training import estimate
 from hmmfast.text.variants import simplified_forms
 
-# The tagger shares the cache with the segmenter. Against the defaults, these cost 0.1 points of
-# accuracy on the dev split, and make `hmmfast tag` much faster.
+# Fewer candidates than the default, and no word pairs, cost under 0.3 points of accuracy on the
+# dev split and make `hmmfast tag` much faster.
 CANDIDATE_SHARES = (0.03, 0.08)
 MAX_PAIRS = 0
 LEXICON_WORDS = 78_000

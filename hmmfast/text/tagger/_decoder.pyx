@@ -29,6 +29,8 @@ from hmmfast.errors import InputError, InputTypeError
 
 cdef extern from "Python.h":
     uint32_t read_char "PyUnicode_READ"(int kind, const void* data, Py_ssize_t index)
+    void PyObject_GC_Track(object container)
+    void PyObject_GC_UnTrack(object container)
 
 cdef enum:
     # Below this many words, giving up the GIL costs more than it frees.
@@ -141,10 +143,16 @@ cdef class Decoder:
         for tagged in map_ordered(self.tag_chunk, chunks, threads):
             results += tagged
             PyErr_CheckSignals()
+        for tags in results:
+            PyObject_GC_Track(tags)
         return results
 
     def tag_chunk(self, tuple chunk):
-        """Tag some sentences as one run of words, given the row of the first."""
+        """Tag some sentences as one run of words, given the row of the first.
+
+        The lists are hidden from the garbage collector, which would otherwise go through them
+        again and again as a batch grows. The caller must show them to it.
+        """
         cdef Py_ssize_t row = chunk[0], n_chars = 0, i, start = 0
         cdef list tagged = []
         cdef Workspace* work = borrow_workspace()
@@ -156,7 +164,9 @@ cdef class Decoder:
             self.run(work)
             for i in range(work.n_tokens + 1):
                 if (<Span*>work.spans.data)[i].start == BOUNDARY:
-                    tagged.append(self.labels(<int32_t*>work.tags.data + start, i - start))
+                    tags = self.labels(<int32_t*>work.tags.data + start, i - start)
+                    PyObject_GC_UnTrack(tags)
+                    tagged.append(tags)
                     start = i + 1
             return tagged
         finally:

@@ -19,7 +19,7 @@ from hmmfast.text.tagger.scheme import read_scheme
 
 # A tag is a candidate if it is at least this likely, relative to the word's likeliest: one share
 # for tags that the word was seen with, and one for others.
-_CANDIDATE_SHARES = (0.005, 0.02)
+_CANDIDATE_SHARES = (0.005, 0.03)
 # One word can veto a whole entity, so span tags get more room.
 _SPAN_CANDIDATE_SHARES = (0.001, 0.001)
 # The guesser's opinion of a known word is worth this many occurrences.
