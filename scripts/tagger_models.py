@@ -7,6 +7,7 @@ from pathlib import Path
 
 from recut import Sentence, recut
 from segmenter_model import read_word_list
+from web_tokens import with_web_tokens
 
 from hmmfast import Segmenter, Tagger
 from hmmfast._support.text_files import read_lines
@@ -42,7 +43,7 @@ def chinese_tagger(data: Path, segmenter: Segmenter) -> Tagger:
     for name in CONVERSATIONAL:
         sentences += with_xpos(data / name, teacher, pud)
     # A line of raw text often holds several sentences.
-    paragraphs = in_paragraphs(recut(sentences, segmenter))
+    paragraphs = in_paragraphs(with_web_tokens(recut(sentences, segmenter)))
     counts = count_folded(sentences + paragraphs, folding)
     counts = replace(counts, counts=counts.counts / 2)
     settings, arrays = estimate(
@@ -83,11 +84,12 @@ def column(path: Path, name: str) -> Iterator[str]:
 
 
 def character_folding() -> dict[int, int]:
-    """Traditional to simplified, full-width to ASCII, and every digit to 0."""
+    """Traditional to simplified, full-width to ASCII, every digit to 0, and quotation marks and
+    brackets to one kind each.
+    """
     steps = {
         **simplified_forms(),
-        # Traditional text has its own quotation marks.
-        **dict(zip(map(ord, "「」『』‘’"), map(ord, "“”“”“”"), strict=True)),
+        **str.maketrans("「」『』‘’【】〔〕[]{}", "“”“”“”()()()()"),
         **{code + 0xFEE0: code for code in range(0x21, 0x7F)},
         **dict.fromkeys(b"123456789", ord("0")),
     }

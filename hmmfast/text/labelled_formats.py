@@ -17,6 +17,7 @@ CONLLU_ID = re.compile(r"\d+([-.]\d+)?")
 _LINE_NUMBER = re.compile(r"\s*\d{8}-\d\d-\d{3}-\d{3}/m(?!\S)")
 _BRACKETED_NAME = re.compile(r"(?<!\S)\[(?!/)((?:[^\s\[\]]+\s+)*[^\s\[\]]+/\w+)\]/?\w*(?!\S)")
 _ONE_SLASH_EACH = re.compile(r"(?:[^ /]+/[^ /]+ +)*")
+_QUOTED = re.compile(r'".+"')
 _METADATA = re.compile(r"#\s*(newdoc|newpar|\S+\s+=\s)")
 # Only ASCII spaces separate columns: in a file of characters, U+3000 is a word.
 _FIELD = re.compile(r"[^ \r\n]+")
@@ -105,6 +106,8 @@ def column_rows(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[st
             fields = [field.strip(" ") or field for field in line.rstrip().split("\t")]
         else:
             fields = _FIELD.findall(line)
+        if line[0] == '"' and all(map(_QUOTED.fullmatch, fields)):  # as a spreadsheet can save them
+            fields = [field[1:-1].replace('""', '"') for field in fields]
         if line.startswith("#"):
             # "#" and "#hashtag" are words too, when their line looks like the other rows.
             is_row = len(fields) == width if width else "\t" in line

@@ -19,6 +19,7 @@ FILES = {
     "slashes": "我/r  爱/v  北京/ns\n\n你好/l 。/w\n",
     "slashes and tabs": "我/r\t爱/v\u3000北京/ns \n 你好/l 。/w",
     "tab columns": "我\tr\n爱\tv\n北京\tns\n\n\n你好\tl\n。\tw",
+    "quoted": '"我"\t"r"\n"爱"\t"v"\n"北京"\t"ns"\n\n"你好"\t"l"\n"。"\t"w"',
     "space columns": "-DOCSTART- -X-\n\n我 r\n爱  v\n北京 ns \n \n你好 l\n。 w\n",
     "numbered": "# id = 1\n1\t我\tr\t-\n2\t爱\tv\t-\n3\t北京\tns\t-\n\n"
     "# note\n1\t你好\tl\t-\n2\t。\tw\t-",

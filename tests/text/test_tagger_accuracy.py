@@ -26,6 +26,11 @@ def test_chinese_as_the_segmenter_cuts_it(text):
     assert Tagger.load("zh").tag(hmmfast.cut(text)) == expected
 
 
+def test_symbols_and_addresses_in_chinese():
+    words = ["好", "开心", "🥳", "【", "见", "https://example.net/x", "】", "!!"]
+    assert Tagger.load("zh").tag(words)[2:] == ["/", "(", "VV", "ADD", ")", "."]
+
+
 @pytest.mark.parametrize("name", ["en", "zh"])
 def test_bundled_models_are_small(name):
     assert locate(name, "tagger").stat().st_size <= 5_000_000
