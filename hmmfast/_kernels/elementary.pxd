@@ -1,11 +1,11 @@
 """The exponential and the logarithm of a vector, good to about 1e-15."""
 
-from libc.math cimport INFINITY, M_SQRT2
+from libc.math cimport INFINITY, M_SQRT2, exp2
 
 from hmmfast._kernels.job cimport LN_2, LOG2_E
 from hmmfast._kernels.vector cimport (
-    ROUNDER, add, divide, exponent, scale, specialised, splat, subtract, times, times_plus, vec,
-    where_less,
+    N_ROOTS, ROUNDER, add, divide, exponent, power_of_two, roots_of_two, scale, specialised, splat,
+    subtract, times, times_plus, vec, where_less,
 )
 
 
@@ -13,30 +13,31 @@ cdef enum:
     EXP_VECTORS = 4
 
 
+cdef inline void prepare_exp() noexcept nogil:
+    cdef int i
+    for i in range(N_ROOTS):
+        roots_of_two[i] = exp2(<double>i / <double>N_ROOTS)
+
+
 cdef inline specialised exp_of(int n_vectors, vec* x) noexcept nogil:
     """Replace up to EXP_VECTORS vectors, from -700 to 700, with their exponentials.
 
-    Each is 2**k * exp(r), with r within log(2) / 2 of zero. Taking several through each stage
-    together gives the CPU work to do while it waits for a result.
+    Each is 2**(k / N_ROOTS) * exp(r), with r so small that a short Taylor series will do. Taking
+    several through each stage together gives the CPU work to do while it waits for a result.
     """
-    # The Taylor series, economised to degree 10.
-    cdef double[11] series = [
-        2.7626368812298976e-07, 2.763265362096721e-06, 2.4801504318888373e-05,
-        0.0001984119061989548, 0.0013888888932511072, 0.008333333367329769, 0.04166666666657308,
-        0.1666666666661561, 0.5000000000000006, 1.0000000000000013, 1,
-    ]
+    cdef double[7] series = [1, 1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720]
+    cdef int v, term, degree = 4 if N_ROOTS >= 256 else 6
     cdef vec[EXP_VECTORS] k, r
-    cdef int v, term
     for v in range(n_vectors):
-        k[v] = times_plus(x[v], splat(LOG2_E), splat(ROUNDER))
+        k[v] = times_plus(x[v], splat(LOG2_E * <double>N_ROOTS), splat(ROUNDER))
     for v in range(n_vectors):
-        r[v] = times_plus(subtract(k[v], splat(ROUNDER)), splat(-LN_2), x[v])
-        x[v] = splat(series[0])
-    for term in range(1, 11):
+        r[v] = times_plus(subtract(k[v], splat(ROUNDER)), splat(-LN_2 / <double>N_ROOTS), x[v])
+        x[v] = splat(series[degree])
+    for term in range(degree):
         for v in range(n_vectors):
-            x[v] = times_plus(x[v], r[v], splat(series[term]))
+            x[v] = times_plus(x[v], r[v], splat(series[degree - 1 - term]))
     for v in range(n_vectors):
-        x[v] = scale(x[v], k[v])
+        x[v] = times(x[v], power_of_two(k[v]))
 
 
 cdef inline vec log_of(vec x) noexcept nogil:

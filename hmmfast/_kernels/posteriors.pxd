@@ -6,7 +6,7 @@ in the output that they will become. Otherwise the block is computed again from 
 
 from libc.string cimport memcpy
 
-from hmmfast._kernels.arena cimport Arena, new_arena, release, take_doubles
+from hmmfast._kernels.arena cimport Arena, new_arena, release, take, take_doubles
 from hmmfast._kernels.block cimport (
     Block, count_blocks, count_members, count_steps, ends_here, first_position, next_group,
     resume_from, row_offset, save_checkpoint,
@@ -24,9 +24,18 @@ from hmmfast._kernels.vector cimport LANES, add, load, specialised, store
 from hmmfast._kernels.weights cimport weigh
 
 
+cdef struct Rescaling:
+    Py_ssize_t block
+    Py_ssize_t slot
+    double factor
+
+
 cdef struct History:
     double* checkpoints  # for each block, the outgoing rows of the step before it
-    double* factors  # for each block, a copy of `Sweep.factors`, when rows wait in the output
+    # A stack of the factors other than 1, for the blocks whose rows wait in the output. It has
+    # room for every step, but few steps are rescaled, and untouched memory costs nothing.
+    Rescaling* rescalings
+    Py_ssize_t n_rescalings
 
 
 cdef inline Status posteriors(Job* job) noexcept nogil:
@@ -37,19 +46,19 @@ cdef inline Status posteriors(Job* job) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef Sweep sweep
     cdef Block* block = &sweep.block
-    cdef History history = History(NULL, NULL)
+    cdef History history = History(NULL, NULL, 0)
     prepare_sweep(&sweep, job, &arena)
     sweep.returning = take_doubles(&arena, (block.capacity + 1) * block.pitch)
     if block.max_blocks > 1:
         history.checkpoints = take_doubles(&arena, block.max_blocks * block.pitch)
         if job.lattice != NULL:
-            history.factors = take_doubles(&arena, block.max_blocks * _count_slots(block))
+            history.rescalings = <Rescaling*>take(&arena, _count_positions(job), sizeof(Rescaling))
 
     cdef Status status = NO_MEMORY if arena.failed else DONE
     while status == DONE and next_group(job, block):
-        status = _go_forward(job, &sweep, history)
+        status = _go_forward(job, &sweep, &history)
         if status == DONE and not all_given_up(job, block):
-            status = _go_back(job, &sweep, history)
+            status = _go_back(job, &sweep, &history)
     release(&arena)
 
     cdef Py_ssize_t cell
@@ -60,14 +69,16 @@ cdef inline Status posteriors(Job* job) noexcept nogil:
     return status
 
 
-cdef inline Py_ssize_t _count_slots(const Block* block) noexcept nogil:
-    return block.max_members * block.capacity
+cdef inline Py_ssize_t _count_positions(const Job* job) noexcept nogil:
+    cdef Py_ssize_t last = job.stop - 1
+    return job.steps.firsts[last] + job.steps.lengths[last] - job.steps.firsts[job.first]
 
 
-cdef inline Status _go_forward(Job* job, Sweep* sweep, History history) noexcept nogil:
+cdef inline Status _go_forward(Job* job, Sweep* sweep, History* history) noexcept nogil:
     cdef Block* block = &sweep.block
-    cdef Py_ssize_t k, m, n_blocks = count_blocks(block, 0), n_slots = _count_slots(block)
+    cdef Py_ssize_t k, m, n_blocks = count_blocks(block, 0)
     cdef Status status
+    history.n_rescalings = 0
     for k in range(n_blocks):
         status = forward_block(job, sweep, k)
         if status != DONE or all_given_up(job, block):
@@ -75,13 +86,34 @@ cdef inline Status _go_forward(Job* job, Sweep* sweep, History history) noexcept
         if k > 0:
             save_checkpoint(block, history.checkpoints + k * block.pitch)
         if k < n_blocks - 1 and job.lattice != NULL:
-            memcpy(history.factors + k * n_slots, sweep.factors, n_slots * sizeof(double))
             for m in range(count_members(block, 0)):
                 _write_rows(job, block, m, block.outgoing)
+                _push_factors(sweep, history, k, m)
     return DONE
 
 
-cdef inline Status _go_back(Job* job, Sweep* sweep, History history) noexcept nogil:
+cdef inline void _push_factors(
+    const Sweep* sweep, History* history, Py_ssize_t k, Py_ssize_t m
+) noexcept nogil:
+    cdef Py_ssize_t slot, first = m * sweep.block.capacity
+    for slot in range(first, first + count_steps(&sweep.block, m)):
+        if sweep.factors[slot] != 1:
+            history.rescalings[history.n_rescalings] = Rescaling(k, slot, sweep.factors[slot])
+            history.n_rescalings += 1
+
+
+cdef inline void _pop_factors(Sweep* sweep, History* history, Py_ssize_t k) noexcept nogil:
+    cdef Py_ssize_t slot
+    cdef Rescaling rescaling
+    for slot in range(sweep.block.n_members * sweep.block.capacity):
+        sweep.factors[slot] = 1
+    while history.n_rescalings > 0 and history.rescalings[history.n_rescalings - 1].block == k:
+        history.n_rescalings -= 1
+        rescaling = history.rescalings[history.n_rescalings]
+        sweep.factors[rescaling.slot] = rescaling.factor
+
+
+cdef inline Status _go_back(Job* job, Sweep* sweep, History* history) noexcept nogil:
     cdef Block* block = &sweep.block
     cdef Py_ssize_t k, m, n_blocks = count_blocks(block, 0)
     cdef Status status = DONE
@@ -119,10 +151,10 @@ cdef inline void _carry_back(const Job* job, Sweep* sweep) noexcept nogil:
             scale_row(row, block.stride, 1 / total)
 
 
-cdef inline Status _restore(Job* job, Sweep* sweep, History history, Py_ssize_t k) noexcept nogil:
+cdef inline Status _restore(Job* job, Sweep* sweep, History* history, Py_ssize_t k) noexcept nogil:
     """Bring back block k's weights, factors and outgoing rows."""
     cdef Block* block = &sweep.block
-    cdef Py_ssize_t m, n_slots = _count_slots(block)
+    cdef Py_ssize_t m
     block.start = k * block.capacity
     if k > 0:
         resume_from(block, history.checkpoints + k * block.pitch)
@@ -130,7 +162,7 @@ cdef inline Status _restore(Job* job, Sweep* sweep, History history, Py_ssize_t 
         weigh(job, block, m, sweep.weights)
     if job.lattice == NULL:
         return sweep_forward(job, &job.chain.weights, sweep)
-    memcpy(sweep.factors, history.factors + k * n_slots, n_slots * sizeof(double))
+    _pop_factors(sweep, history, k)
     for m in range(count_members(block, 0)):
         _read_rows(job, block, m, block.outgoing)
     return DONE

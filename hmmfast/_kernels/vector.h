@@ -154,6 +154,25 @@ HELPER double vec_largest(vec x) {
 
 HELPER vec vec_scale(vec x, vec rounded) { return (vec)((vec_bits)x + ((vec_bits)rounded << 52)); }
 
+/* With eight lanes, a table of two vectors can be looked up without leaving the registers. */
+#define ROOT_BITS (LANES == 8 ? 4 : 8)
+#define N_ROOTS (1 << ROOT_BITS)
+static double roots_of_two[N_ROOTS];
+
+HELPER vec vec_power_of_two(vec rounded) {
+    vec_bits k = (vec_bits)rounded;
+    vec root = {0};
+#if X86_LANES == 8
+    root = _mm512_permutex2var_pd(vec_load(roots_of_two), (__m512i)k, vec_load(roots_of_two + 8));
+#else
+    /* Reading the indices from memory is faster than moving each out of the vector. */
+    union { vec_bits vector; uint64_t lanes[LANES]; } indices = {k};
+    __asm__("" : "+m"(indices));
+    EACH_LANE(i) root[i] = roots_of_two[indices.lanes[i] % N_ROOTS];
+#endif
+    return vec_scale(root, (vec)(k >> ROOT_BITS));
+}
+
 HELPER vec vec_exponent(vec x) {
     return (vec)(((vec_bits)x >> 52) + (vec_bits)vec_splat(ROUNDER)) - (ROUNDER + 1023);
 }

@@ -5,6 +5,8 @@ from libc.stdint cimport uint64_t
 
 cdef extern from "vector.h" nogil:
     enum: LANES
+    enum: N_ROOTS
+    double roots_of_two[N_ROOTS]  # to be filled with 2**(i / N_ROOTS)
     const double ROUNDER
 
     ctypedef struct vec:
@@ -33,6 +35,7 @@ cdef extern from "vector.h" nogil:
     uint64_t less_bits "vec_less_bits" (vec a, vec b)
 
     vec scale "vec_scale" (vec x, vec rounded)  # x * 2**k, where rounded is k + ROUNDER
+    vec power_of_two "vec_power_of_two" (vec rounded)  # 2**(k / N_ROOTS)
     vec exponent "vec_exponent" (vec x)  # floor(log2(x))
 
     # specialise(n, low, high, function, *arguments) calls function(n, *arguments), with a copy

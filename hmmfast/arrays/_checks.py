@@ -35,7 +35,8 @@ def as_scores(value: object, name: str) -> NDArray[Any]:
     array = as_array(value, name)
     if array.dtype.kind not in "fiu":
         raise InputTypeError(f"{name} must hold real numbers, not {array.dtype.name}")
-    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["ALIGNED"])
+    dtype = np.float32 if array.dtype == np.float32 else np.float64
+    return array.astype(dtype, copy=not array.flags.aligned)
 
 
 def as_integers(value: object, name: str) -> NDArray[Any]:
@@ -48,7 +49,7 @@ def as_integers(value: object, name: str) -> NDArray[Any]:
         raise InputTypeError(f"{name} must hold integers, not {array.dtype.name}{hint}")
     if array.ndim != 1:
         raise InputError(f"{name} must have one dimension, but its shape is {array.shape}")
-    return np.require(array, array.dtype.newbyteorder("="), ["ALIGNED", "C"])
+    return array.astype(array.dtype.newbyteorder("="), "C", copy=not array.flags.aligned)
 
 
 def positive_integer(value: Any, name: str) -> int:

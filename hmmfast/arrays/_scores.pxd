@@ -4,10 +4,10 @@ cimport numpy as cnp
 
 
 cdef inline cnp.ndarray score_array(object value, str name):
-    """`_checks.as_scores`, without the cost of calling it for a plain float64 array."""
+    """`_checks.as_scores`, without the cost of calling it for an array that is fine as it is."""
     if (
         cnp.PyArray_CheckExact(value)
-        and cnp.PyArray_TYPE(value) == cnp.NPY_FLOAT64
+        and cnp.PyArray_TYPE(value) in (cnp.NPY_FLOAT64, cnp.NPY_FLOAT32)
         and cnp.PyArray_ISBEHAVED_RO(value)
     ):
         return value
