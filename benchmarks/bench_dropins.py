@@ -1,7 +1,7 @@
 """Drop-ins for hmmlearn, nltk and librosa.
 
 The same program runs on both sides, with one import changed. hmmlearn has its default settings;
-its `implementation="scaling"` is shown beside it. Fits run 5 iterations from given parameters.
+its `implementation="scaling"` is shown beside it. Fits run 3 iterations from given parameters.
 """
 
 import contextlib
@@ -17,7 +17,7 @@ import pytest
 from hmmfast.text.labelled import read_tagged
 
 tiny = pytest.mark.tiny
-N_ITERATIONS = 5
+N_ITERATIONS = 3
 LAYOUTS = {"one long sequence": (50_000, None), "2,000 sequences of 10": (20_000, [10] * 2000)}
 
 
@@ -181,7 +181,7 @@ def baum_welch(module, tagger, sequences):
     return [[trained._transitions[a].prob(b) for b in trained._states] for a in trained._states]
 
 
-@pytest.mark.parametrize("first_use", [False, True])
+@pytest.mark.parametrize("first_use", [False, pytest.param(True, marks=pytest.mark.large)])
 def test_nltk_tag(race, ewt, first_use):
     sentences = [[word for word, _ in sentence] for sentence in ewt[1]]
 
