@@ -6,7 +6,8 @@ hmmlearn and librosa run as their bare compiled kernels, and dynamax is compiled
 vmap, float64) for just the output asked for. A slow peer runs on the first part of the input.
 
 "BLAS product" is one matrix product with a multiply-add for every arc of every pass. That is the
-limit for forward and backward, and a bound on Viterbi, which needs an add and a max for each arc.
+limit for forward and backward, and for a Viterbi step that adds and compares every arc. Emission
+probabilities are uniform, which leaves Viterbi few states to skip, unless a row says otherwise.
 """
 
 from dataclasses import dataclass, replace
@@ -169,6 +170,15 @@ def test_viterbi_at_other_state_counts(race, n):
     del peers["dynamax"]
     title = f"`viterbi`, {n} states, one long sequence"
     race(title, our_paths(problem), peers, work=problem.n_steps, unit="step")
+
+
+@pytest.mark.parametrize("n", [128, 512])
+def test_viterbi_with_sharper_emissions(race, n):
+    problem = Problem.random(n, STEPS[n])
+    problem.log_emit = np.random.default_rng(0).normal(size=problem.log_emit.shape)
+    title = f"`viterbi`, {n} states, one long sequence of standard normal scores"
+    peers = viterbi_peers(problem)
+    race(title, our_paths(problem), peers, work=problem.n_steps, unit="step", target=10)
 
 
 @pytest.mark.parametrize("layout", ["float32", "Fortran order"])

@@ -114,6 +114,8 @@ cdef inline Status advance(
             return STOPPED
     else:
         for t in range(from_start, n_steps):
+            if valid != ALL_LANES:  # a NaN must not decide which states are listed
+                break
             n_members = count_members(block, t)
             _take_transitions(job, shortlist, block, t, n_members)
             for m in range(n_members):

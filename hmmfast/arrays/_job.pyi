@@ -22,7 +22,7 @@ class Job:
     """The length of a padded row."""
     def __init__(self, transitions: Transitions, emissions: Emissions) -> None: ...
     def stop(self) -> None:
-        """Make the kernels that are running on other threads return early."""
+        """Make the kernels that are running on other threads raise InterruptedError soon."""
     def viterbi(self, path: NDArray[np.int64], beam_width: int, first: int, stop: int) -> None: ...
     def trellis(
         self,

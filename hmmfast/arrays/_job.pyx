@@ -161,9 +161,9 @@ cdef class Job:
             self.emissions.refuse()
         if status == NO_MEMORY:
             raise MemoryError("there isn't enough memory for the kernel's working rows")
-        if status == STOPPED and self.interruption is not None:
-            interruption, self.interruption = self.interruption, None
-            raise interruption
+        if status == STOPPED or self.stopping:
+            # The output is unfinished, so nothing may go on to read it.
+            raise self.interruption or InterruptedError("the call was stopped")
         cdef const double* scores = <const double*>_data(self.scores)
         cdef Py_ssize_t index
         for index in range(first, stop):

@@ -45,7 +45,7 @@ cdef class Transitions:
                 f"log_trans must have shape (n_states, n_states), with at least one state,"
                 f" but its shape is {shape_of(trans)}"
             )
-        cdef Py_ssize_t n = trans.shape[0]
+        cdef Py_ssize_t state, n = trans.shape[0]
         if n > MAX_STATES:
             raise InputError(f"log_trans has {n} states, and the limit is {MAX_STATES}")
 
@@ -60,8 +60,11 @@ cdef class Transitions:
         chain.log_end = chain.log_start + chain.stride
         chain.best_arcs = chain.log_end + chain.stride
         chain.log_columns = chain.best_arcs + chain.stride
-        _copy_row(log_start, "log_start", chain, chain.log_start)
-        _copy_row(log_end if chain.has_end else Ellipsis, "log_end", chain, chain.log_end)
+        for state in range(chain.stride):
+            chain.log_start[state] = chain.log_end[state] = 0 if state < n else -INFINITY
+        _copy_row(log_start, "log_start", n, chain.log_start)
+        if chain.has_end:
+            _copy_row(log_end, "log_end", n, chain.log_end)
         self.lowest = _copy_columns(trans, chain)
 
     def __dealloc__(self):
@@ -156,13 +159,8 @@ cdef void _find_best_arcs(Chain* chain) noexcept:
             chain.best_arcs[source] = max(chain.best_arcs[source], column[source])
 
 
-cdef int _copy_row(object value, str name, const Chain* chain, double* row) except -1:
-    """Check `value` and copy it to a padded row. Ellipsis stands for zeros."""
-    cdef Py_ssize_t state, n = chain.n_states
-    for state in range(chain.stride):
-        row[state] = 0 if state < n else -INFINITY
-    if value is Ellipsis:
-        return 0
+cdef int _copy_row(object value, str name, Py_ssize_t n, double* row) except -1:
+    cdef Py_ssize_t state
     cdef cnp.ndarray scores = score_array(value, name)
     if scores.ndim != 1 or scores.shape[0] != n:
         raise InputError(

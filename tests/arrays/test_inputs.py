@@ -125,8 +125,9 @@ def test_rows_of_any_integer_type(rng, dtype):
 @pytest.mark.usefixtures("every_build")
 @pytest.mark.parametrize("function", [*FUNCTIONS, hmmfast.nbest])
 @pytest.mark.parametrize("n", [2, 7, 13, 101])
-def test_an_invalid_emission_is_named_wherever_it_is(function, n):
-    identity = np.where(np.eye(n), 0, -np.inf)
+@pytest.mark.parametrize("switch", [-1, -np.inf])
+def test_an_invalid_emission_is_named_wherever_it_is(function, n, switch):
+    log_trans = np.where(np.eye(n), 0, switch * np.arange(1, n + 1))
     for step, state, value in [(0, 0, np.nan), (299, n - 1, np.inf), (150, 1, 1e300)]:
         # The recursion may by then have found the sequence impossible, or too hard to scale.
         for hurdle in 0, -np.inf, [0] + [-1e4] * (n - 1):
@@ -134,7 +135,7 @@ def test_an_invalid_emission_is_named_wherever_it_is(function, n):
             log_emit[[3, 296]] = hurdle
             log_emit[step, state] = value
             with pytest.raises(InputError, match=rf"log_emit\[{step}, {state}\] is {value!r:.2}"):
-                function(np.zeros(n), identity, log_emit)
+                function(np.zeros(n), log_trans, log_emit)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import pytest
 
 import hmmfast
 from hmmfast.arrays import _shares, engine
+from hmmfast.arrays._job import Job
 
 
 @pytest.fixture
@@ -63,6 +64,13 @@ def test_errors_come_out_of_threads():
     log_emit[90, 4, 1] = np.nan
     with pytest.raises(hmmfast.InputError, match=r"log_emit\[90, 4, 1\] is nan"):
         hmmfast.posteriors([0, 0], np.zeros((2, 2)), log_emit, threads=3)
+
+
+def test_a_stopped_job_hands_on_no_unfinished_rows():
+    job = Job(engine.Transitions([0], [[0]]), engine.Emissions([[0]]))
+    job.stop()
+    with pytest.raises(InterruptedError):
+        job.trellis(0)
 
 
 # Each call would take from minutes to hours. A broadcast array takes no memory.
