@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 from harness import machine, report, results, texts
 from harness.race import Race
+from threadpoolctl import threadpool_limits
 
-# Before any bench file imports NumPy, JAX or Numba.
+# The variables reach the libraries that load from now on, and child processes. A pytest plugin may
+# have loaded NumPy already, whose spare BLAS threads would spin on the core being timed.
 os.environ.update(machine.ONE_THREAD)
+threadpool_limits(1)
 
 HERE = Path(__file__).parent
 ROWS: list[results.Row] = []
