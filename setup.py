@@ -16,7 +16,7 @@ CHECKED = os.environ.get("HMMFAST_CHECKED") == "1"
 BUILD = Path("build", "checked" if CHECKED else "release")
 
 # Contraction into fused multiply-adds would make sums differ between instruction sets.
-FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-g1" if CHECKED else "-g0"]
+FLAGS = ["-ffp-contract=off", "-fno-math-errno", *(["-O1", "-g1"] if CHECKED else ["-O3", "-g0"])]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
 # A module whose name ends like this is built for that instruction set, on x86-64 only.
 WIDE_FLAGS = {

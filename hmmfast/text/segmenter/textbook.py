@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hmmfast.errors import ModelFileError
 from hmmfast.text.segmenter.arcs import ARC_FROM, ARC_TO, BY_SOURCE, BY_TARGET, B, E, S
 from hmmfast.text.segmenter.characters import BOUNDARY, UNKNOWN
 
@@ -48,7 +49,10 @@ def estimate_textbook(counts: NDArray[np.float64]) -> Textbook:
 
 def classic_model(stored_counts: memoryview) -> Textbook:
     """As in an `HMM`, the known symbols' emissions sum to 1, and the unknown one is extra."""
-    model = estimate_textbook(np.asarray(stored_counts, float))
+    counts = np.asarray(stored_counts, float)
+    if not (np.isfinite(counts) & (counts >= 0)).all():
+        raise ModelFileError("the model's textbook counts are damaged")
+    model = estimate_textbook(counts)
     return model._replace(emission=model.emission / (1 - model.emission[UNKNOWN]))
 
 
