@@ -1,8 +1,8 @@
 """A fast, exact hidden Markov model engine.
 
 >>> import hmmfast
->>> hmmfast.cut("他来到北京")
-['他', '来到', '北京']
+>>> hmmfast.cut("小明是中国人")
+['小明', '是', '中国人']
 """
 
 from importlib import import_module

@@ -139,6 +139,7 @@ def test_a_saved_model_loads_whole(segmenter, tmp_path, monkeypatch):
         ("range_values", lambda values: values | np.uint32(0xFFF)),
         ("range_values", lambda values: values[1:]),
         ("range_starts", lambda starts: starts[::-1]),
+        ("range_starts", lambda starts: starts + np.uint32(1)),
         ("range_starts", lambda starts: starts + np.uint32(0x110000)),
         ("arc_scores", lambda scores: scores[:, :7]),
         ("arc_scores", lambda scores: scores[:3]),

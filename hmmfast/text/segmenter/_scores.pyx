@@ -62,8 +62,8 @@ cdef class ScoreTables:
     cdef int map_characters(self, const uint32_t[::1] starts, const uint32_t[::1] values) except -1:
         cdef Py_ssize_t i, n_ranges = starts.shape[0]
         cdef uint32_t char_, end
-        if values.shape[0] != n_ranges:
-            raise InputError("its character ranges and their values differ in number")
+        if values.shape[0] != n_ranges or not n_ranges or starts[0]:
+            raise InputError("its character ranges don't give every character a value")
         # Most of the table is never touched, and so never takes memory.
         self.characters = <uint32_t*>calloc(N_CODE_POINTS, sizeof(uint32_t))
         if self.characters == NULL:
