@@ -154,7 +154,10 @@ def test_parallel_mode(ours, peer, texts):
 def test_whole_corpora(mode, n_edits, corpora, our_tagger, their_tagger):
     if not find_spec("snownlp"):
         pytest.skip("needs snownlp")
-    lines = [line for text in corpus_texts(corpora).values() for line in text]
+    texts = corpus_texts(corpora)
+    if mode == "pos":  # jieba's posseg needs an hour for all of the traditional text
+        texts |= {name: texts[name][::25] for name in texts if re.search("traditional|as_", name)}
+    lines = [line for text in texts.values() for line in text]
     for tagger in our_tagger, their_tagger:
         edit_dictionary(tagger.tokenizer, lines, n_edits)
     assert_agreement(our_tagger, their_tagger, lines, [mode])
