@@ -34,7 +34,10 @@ cdef class Dictionary:
         # Both arrays begin with an entry for NO_VALUE, so that a miss needs no branch.
         self.counts = stored.array("counts", "q")
         self.tags = stored.array("tags", "i")
-        self.total = int(stored.setting("total", str))
+        total = stored.setting("total", str)  # it may not fit JSON's 64 bits
+        if not (total.isdecimal() and len(total) < 100):
+            raise stored.damaged("its total is not a number")
+        self.total = int(total)
         self.tag_names = tuple(stored.setting("tag_names", list))
         cdef Py_ssize_t i, n_entries = self.counts.shape[0], n_tags = len(self.tag_names)
         if n_entries == 0 or self.tags.shape[0] != n_entries or self.counts[0] != 0:
