@@ -100,10 +100,7 @@ for call in [
 
 def test_ctrl_c_ends_a_long_call():
     with subprocess.Popen(
-        [sys.executable, "-c", ENDLESS_CALLS],
-        stdout=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        [sys.executable, "-c", ENDLESS_CALLS], stdout=subprocess.PIPE, text=True
     ) as process:
         try:
             for _ in range(5):
