@@ -23,3 +23,8 @@ def test_a_parser_survives_damaged_input(name, tmp_path):
         else:
             data = draw.randbytes(7)
         target(data, tmp_path)
+
+
+def test_posseg_tables_with_a_dead_end_still_give_a_path(tmp_path):
+    pytest.importorskip("jieba")
+    targets["TARGETS"]["jieba_cache"](bytes.fromhex("626129bfed450000"), tmp_path)

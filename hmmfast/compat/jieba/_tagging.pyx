@@ -120,7 +120,9 @@ cdef class TagModel(CharacterTable):
             first = n_tiers
             n_tiers += add_tiers(arriving, n_arriving, self.states_of(chars[t]), t, tiers + first)
             if n_tiers == first:
-                return -1  # only tables other than jieba's have dead ends
+                # Only tables other than jieba's have dead ends. Then any path will do.
+                memset(kept, 0, n_steps * sizeof(StateSet))
+                return 0
 
         # Back from the end, through the states that lead to it with the fewest floors.
         cdef StateSet states = tiers[first].states
