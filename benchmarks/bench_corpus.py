@@ -1,4 +1,4 @@
-"""Corpora: JSON Lines, Arrow, Parquet, compressed text, shards and a cluster.
+"""Corpus formats and clusters.
 
 hmmfast's commands run as whole processes with the bundled model, start-up included. Each peer does
 the same job with rjieba and the same libraries on a slice, with its start-up left out. Rates count

@@ -5,10 +5,12 @@ has rows of its own. Files repeat the text up to their size.
 """
 
 import functools
+import os
 import random
+from pathlib import Path
 
 import pytest
-from harness import Call, Command, head, optional, package_folder, utf8_size
+from harness import Call, Command, head, optional, package_folder, same, utf8_size
 
 import hmmfast
 from hmmfast import Segmenter
@@ -86,15 +88,20 @@ def test_command(race, text_file, options, out, way, target):
 
 
 @pytest.mark.large
-def test_two_threads(race, text_file, out):
+@pytest.mark.parametrize("to", ["a file", os.devnull])
+def test_two_threads(race, text_file, out, to):
+    """Replacing a file makes ext4 start writing it out, which no thread shares."""
     path, single = text_file(2000), out.with_name("single.txt")
+    if to == os.devnull:
+        out = single = Path(to)
     race(
-        "`hmmfast segment`, 2 GB, two threads",
+        f"`hmmfast segment`, 2 GB, two threads, to {to}",
         segment(path, out, threads=2),
         {"one thread": segment(path, single)},
         work=path.stat().st_size,
         target=1.8,
         threads=2,
+        agree=None if to == os.devnull else same,
     )
 
 

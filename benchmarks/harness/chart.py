@@ -40,5 +40,5 @@ def draw(areas: list[Area], path: Path) -> None:
     axes.tick_params(which="both", left=False)
     axes.tick_params(which="minor", labelbottom=False)
     axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.set_xlabel("Speed of hmmfast over the fastest peer (log scale; 1× is a tie)", color=QUIET)
+    axes.set_xlabel("Speed over the fastest peer (log scale)", color=QUIET)
     figure.savefig(path, dpi=110, metadata={"Software": None})

@@ -196,28 +196,38 @@ cdef inline object single_character(uint32_t char_):
     return <object>single_characters[char_]
 
 
+cdef inline PyObject* two_byte_slice(const uint16_t* source, Py_ssize_t length) except NULL:
+    """A new str of two or more characters, without the checks and calls of a general slice."""
+    cdef uint16_t widest = source[0]
+    cdef Py_ssize_t i = 1
+    # In a Chinese word the first character settles the width.
+    while widest <= 0xFF and i < length:
+        widest |= source[i]
+        i += 1
+    cdef PyObject* string = new_string(length, widest)
+    cdef void* target = PyUnicode_DATA(<object>string)
+    if widest > 0xFF:
+        memcpy(target, source, 4)
+        for i in range(2, length):
+            (<uint16_t*>target)[i] = source[i]
+    else:
+        for i in range(length):
+            (<uint8_t*>target)[i] = source[i]
+    return string
+
+
 cdef list slices(object text, const Span* spans, Py_ssize_t n_tokens):
     cdef list tokens = PyList_New(n_tokens)
     cdef bint is_two_byte = PyUnicode_KIND(text) == 2
     cdef const uint16_t* data = <const uint16_t*>PyUnicode_DATA(text)
-    cdef const uint16_t* source
-    cdef uint16_t* target
-    cdef PyObject* string
-    cdef Py_ssize_t i, j, length
+    cdef Py_ssize_t i, length
     for i in range(n_tokens):
         length = spans[i].end - spans[i].start
-        source = data + spans[i].start if is_two_byte else NULL
-        if is_two_byte and length == 1:
-            token = single_character(source[0])
-        elif is_two_byte and length > 1 and source[0] > 0xFF:
-            # The first character settles the width, which a slice would scan for.
-            string = new_string(length, 0xFFFF)
-            target = <uint16_t*>PyUnicode_DATA(<object>string)
-            target[0], target[1] = source[0], source[1]
-            for j in range(2, length):
-                target[j] = source[j]
-            PySequence_Fast_ITEMS(tokens)[i] = string
+        if is_two_byte and length > 1:
+            PySequence_Fast_ITEMS(tokens)[i] = two_byte_slice(data + spans[i].start, length)
             continue
+        if is_two_byte and length == 1:
+            token = single_character(data[spans[i].start])
         else:
             token = PyUnicode_Substring(text, spans[i].start, spans[i].end)
         Py_INCREF(token)

@@ -79,9 +79,15 @@ cdef inline StateScores after_boundary() noexcept nogil:
 
 cdef void decode_classic(Rows rows, Steps steps, size_t n_steps) noexcept nogil:
     cdef StateScores best = after_boundary()
-    cdef size_t t
-    for t in range(n_steps):
-        advance(&best, (<ArcScores*>rows.classic)[classic_row(rows, steps.symbols + t)], steps, t)
+    cdef const ArcScores* table = <ArcScores*>rows.classic
+    cdef size_t t = 0
+    while t < n_steps:
+        advance(&best, table[classic_row(rows, steps.symbols + t)], steps, t)
+        t += 1
+        # Up to the next boundary a symbol is its own row. The last symbol is a boundary.
+        while steps.symbols[t - 1] != BOUNDARY:
+            advance(&best, table[steps.symbols[t]], steps, t)
+            t += 1
 
 
 cdef void decode_bigram(Rows rows, Steps steps, size_t n_steps) noexcept nogil:
