@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import pytest
 import regex
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import hmmfast
@@ -37,6 +37,7 @@ def test_every_interface_gives_each_character_once(segmenter, text):
 
 
 @settings(max_examples=600)
+@example(EAGER[0], "\u094dक")
 @given(models, texts)
 def test_no_cut_inside_a_grapheme_cluster(segmenter, text):
     for piece in text.split():

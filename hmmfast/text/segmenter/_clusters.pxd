@@ -21,7 +21,7 @@ cdef inline Py_ssize_t cluster_end(
     const uint8_t* kinds, Py_ssize_t start, Py_ssize_t n_chars
 ) noexcept nogil:
     cdef uint8_t base = kinds[start], before, kind
-    cdef bint is_linked = False, is_flag = False
+    cdef bint is_linked = base == g.LINKER, is_flag = False
     cdef Py_ssize_t at
     for at in range(start + 1, n_chars):
         before, kind = kinds[at - 1], kinds[at]
