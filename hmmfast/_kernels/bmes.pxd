@@ -90,10 +90,17 @@ cdef inline int states_greater(StateScores a, StateScores b) noexcept nogil:
     return pairs_greater(a.inside, b.inside, a.ending, b.ending)
 
 
-cdef inline void bmes_cap(StateScores* best, double starting, double continuing) noexcept nogil:
-    """Cap the scores of the states that start a word, and of those that go on with one."""
-    best.inside = pair_min(best.inside, pair_of(starting, continuing))
-    best.ending = pair_min(best.ending, pair_of(starting, continuing))
+cdef inline ArcScores bmes_cap(ArcScores arcs, double starting, double continuing) noexcept nogil:
+    """Cap the arcs that start a word, and those that go on with one.
+
+    Capping the running scores would take fewer instructions, but the next step would wait for them.
+    """
+    cdef pair caps = pair_of(starting, continuing)
+    arcs.earlier_to_inside = pair_min(arcs.earlier_to_inside, caps)
+    arcs.later_to_inside = pair_min(arcs.later_to_inside, caps)
+    arcs.earlier_to_ending = pair_min(arcs.earlier_to_ending, caps)
+    arcs.later_to_ending = pair_min(arcs.later_to_ending, caps)
+    return arcs
 
 
 cdef inline int bmes_last_state(const StateScores* best, bint later_wins_ties) noexcept nogil:

@@ -42,6 +42,8 @@ cdef enum:
     # Pairs are looked up a block at a time: their cache misses overlap, and their rows are still
     # in the cache when the recursion reaches them.
     BLOCK = 128
+    # Rows are found these many steps ahead of the recursion, while it waits on its own results.
+    LEAD = 12
     PADDING = 16
 
 # An entry per step, in one scratch buffer.
@@ -69,8 +71,7 @@ cdef double[8] GAP_CAPS = [
 
 cdef inline void advance(StateScores* best, ArcScores arcs, Steps steps, size_t t) noexcept nogil:
     cdef const double* caps = GAP_CAPS + 2 * steps.gaps[t]
-    steps.back_pointers[t] = bmes_step(best, arcs, NULL, False)
-    bmes_cap(best, caps[0], caps[1])
+    steps.back_pointers[t] = bmes_step(best, bmes_cap(arcs, caps[0], caps[1]), NULL, False)
 
 
 cdef inline StateScores after_boundary() noexcept nogil:
@@ -90,21 +91,31 @@ cdef void decode_classic(Rows rows, Steps steps, size_t n_steps) noexcept nogil:
             t += 1
 
 
+cdef inline const int16_t* find_arcs(
+    Rows rows, const Bucket* home, const uint16_t* symbol
+) noexcept nogil:
+    cdef const int16_t* found = rows.bigram + bigram_row(home, symbol) * N_ARCS
+    __builtin_prefetch(found)
+    return found
+
+
 cdef void decode_bigram(Rows rows, Steps steps, size_t n_steps) noexcept nogil:
     cdef StateScores best = after_boundary()
     cdef const Bucket* homes[BLOCK]
     cdef const int16_t* found[BLOCK]
     cdef ArcScores arcs
-    cdef size_t first = 0, size, i
+    cdef size_t first = 0, size, lead, i
     while first < n_steps:
         size = min(n_steps - first, <size_t>BLOCK)
+        lead = min(size, <size_t>LEAD)
         for i in range(size):
             homes[i] = home_bucket(rows, pair_key(steps.symbols + first + i))
             __builtin_prefetch(homes[i])
+        for i in range(lead):
+            found[i] = find_arcs(rows, homes[i], steps.symbols + first + i)
         for i in range(size):
-            found[i] = rows.bigram + bigram_row(homes[i], steps.symbols + first + i) * N_ARCS
-            __builtin_prefetch(found[i])
-        for i in range(size):
+            if i + LEAD < size:
+                found[i + LEAD] = find_arcs(rows, homes[i + LEAD], steps.symbols + first + i + LEAD)
             pairs_from_int16(found[i], <pair*>&arcs)
             advance(&best, arcs, steps, first + i)
         first += size
