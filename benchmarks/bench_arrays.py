@@ -19,7 +19,7 @@ from harness import Call, Command, optional
 from harness.contenders import same
 
 import hmmfast
-from hmmfast.arrays._build import load_kernels
+from hmmfast.arrays._build import default_kernels, load_kernels
 from hmmfast.arrays._transitions import use_kernels
 
 hmmc, librosa, jax = optional("hmmlearn._hmmc"), optional("librosa.sequence"), optional("jax")
@@ -99,7 +99,7 @@ class Problem:
 def on_build(name, call):
     use_kernels(load_kernels(name))
     call()
-    use_kernels(load_kernels(hmmfast.build_info().kernel))
+    use_kernels(*default_kernels())
 
 
 def our_paths(problem):

@@ -3,7 +3,8 @@
 So small a step is bound by latency. The scores stay in registers, and the winners are noted on
 the way forward, where the CPU has time to spare: bit `8 * i + j` of a step's word says that
 state i is a best predecessor of state j. The words wait in the path array that they turn into,
-so no sequence needs any scratch memory.
+so no sequence needs any scratch memory. In a batch, a few sequences advance in turns, and each
+fills the others' waiting time.
 """
 
 from libc.math cimport INFINITY
@@ -25,6 +26,17 @@ from hmmfast._kernels.vector cimport (
 
 cdef enum:
     FEW_BLOCK_STEPS = 128
+    MAX_RUNNERS = 4
+
+
+cdef struct Runner:
+    # A sequence that is under way.
+    Py_ssize_t index
+    Py_ssize_t position  # of its next step
+    Py_ssize_t end
+    double[FEW_STATES] row  # the best score of each state
+    const double* scores[FEW_BLOCK_STEPS]  # the emission rows of its next steps
+    double[FEW_BLOCK_STEPS * FEW_STATES] converted
 
 
 cdef inline Py_ssize_t best_last_state(
@@ -42,71 +54,113 @@ cdef inline Py_ssize_t best_last_state(
 
 
 cdef inline Status few_state_viterbi(Job* job) noexcept nogil:
-    cdef const Chain* chain = job.chain
-    cdef const double* scores[FEW_BLOCK_STEPS]
-    cdef double[FEW_BLOCK_STEPS * FEW_STATES] converted
-    cdef double[FEW_STATES] row
-    cdef Py_ssize_t index, first, length, start, count, state, n = chain.n_states
+    cdef Runner[MAX_RUNNERS] places
+    cdef Runner* runners[MAX_RUNNERS]  # those under way come first
+    cdef Py_ssize_t r, count, n_runners = 0
     cdef uint64_t valid = ALL_LANES
-    for index in range(job.first, job.stop):
-        first, length, start = job.steps.firsts[index], job.steps.lengths[index], 0
-        if length == 0:
-            job.scores[index] = 0
-            continue
-        while start < length:
-            count = min(FEW_BLOCK_STEPS, length - start)
-            find_scores(job.steps, n, first + start, 1, count, scores, converted)
-            specialise(
-                count_pairs(n), 1, FEW_PAIRS, _advance,
-                chain, scores, count, start == 0, row, job.path + first + start, &valid,
-            )
-            if valid != ALL_LANES:
-                return BAD_SCORE
-            if must_stop(job, count * step_work(&chain.scores)):
-                return STOPPED
-            start += count
-        state = best_last_state(row, chain.log_end, n, &job.scores[index])
-        if job.scores[index] > -INFINITY and not _trace(job, job.path + first, length, state):
+    for r in range(MAX_RUNNERS):
+        runners[r] = &places[r]
+    while True:
+        while n_runners < MAX_RUNNERS and _start_next(job, runners[n_runners], &valid):
+            n_runners += 1
+        if n_runners == 0:
+            return DONE
+        count = FEW_BLOCK_STEPS
+        for r in range(n_runners):
+            count = min(count, runners[r].end - runners[r].position)
+        specialise(n_runners, 1, MAX_RUNNERS, _advance_runners, job, runners, count, &valid)
+        if valid != ALL_LANES:
+            return BAD_SCORE
+        if must_stop(job, n_runners * (count + 1) * step_work(&job.chain.scores)):
             return STOPPED
-    return DONE
+        for r in reversed(range(n_runners)):
+            if runners[r].position == runners[r].end:
+                if not _finish(job, runners[r].index, runners[r].row):
+                    return STOPPED
+                n_runners -= 1
+                runners[r], runners[n_runners] = runners[n_runners], runners[r]
+
+
+cdef inline bint _start_next(Job* job, Runner* runner, uint64_t* valid) noexcept nogil:
+    """Take the first step of the job's next sequence, passing over empty ones. False at the end."""
+    cdef Py_ssize_t v, n = job.chain.n_states
+    while job.first < job.stop and job.steps.lengths[job.first] == 0:
+        job.scores[job.first] = 0
+        job.first += 1
+    if job.first == job.stop:
+        return False
+    cdef Py_ssize_t first = job.steps.firsts[job.first]
+    runner.index, runner.position = job.first, first + 1
+    runner.end = first + job.steps.lengths[job.first]
+    job.first += 1
+    find_scores(job.steps, n, first, 1, 1, runner.scores, runner.converted)
+    for v in range(job.chain.stride // LANES):
+        store(
+            runner.row + v * LANES,
+            add_emission(
+                load(job.chain.log_start + v * LANES),
+                runner.scores[0] + v * LANES,
+                n - v * LANES,
+                valid,
+            ),
+        )
+    return True
+
+
+cdef inline vec add_emission(
+    vec incoming, const double* scores, Py_ssize_t count, uint64_t* valid
+) noexcept nogil:
+    """Add `count` emission scores. One that is invalid clears its lane's bit in `valid`."""
+    cdef vec emission = load_part(scores, count, -INFINITY)
+    valid[0] &= less_bits(emission, splat(SCORE_LIMIT))
+    return add(incoming, emission)
+
+
+cdef inline specialised _advance_runners(
+    int n_runners, const Job* job, Runner** runners, Py_ssize_t count, uint64_t* valid
+) noexcept nogil:
+    cdef Py_ssize_t r, n = job.chain.n_states
+    for r in range(n_runners):
+        find_scores(
+            job.steps, n, runners[r].position, 1, count, runners[r].scores, runners[r].converted
+        )
+    specialise(count_pairs(n), 1, FEW_PAIRS, _advance, n_runners, job, runners, count, valid)
+    for r in range(n_runners):
+        runners[r].position += count
 
 
 cdef inline specialised _advance(
-    int n_pairs,
-    const Chain* chain,
-    const double** scores,
-    Py_ssize_t count,
-    bint from_start,
-    double* row,
-    int64_t* words,
-    uint64_t* valid,
+    int n_pairs, int n_runners, const Job* job, Runner** runners, Py_ssize_t count, uint64_t* valid
 ) noexcept nogil:
-    """Carry `row`, the best score of each state, through `count` steps."""
-    cdef int v, n_vectors = count_vectors(n_pairs)
-    cdef Py_ssize_t t, in_last_vector = chain.n_states - (n_vectors - 1) * LANES
+    """Carry each runner's row through `count` steps."""
+    cdef int r, v, n_vectors = count_vectors(n_pairs)
+    cdef Py_ssize_t t, in_last_vector = job.chain.n_states - (n_vectors - 1) * LANES
     cdef FewMatrix trans
-    cdef vec[FEW_VECTORS] best
+    cdef vec[MAX_RUNNERS][FEW_VECTORS] best
     cdef vec[FEW_STATES] sources
-    cdef vec emission
+    cdef int64_t* words[MAX_RUNNERS]
     cdef uint64_t word, all_valid = valid[0]
-    load_few_matrix(n_pairs, &chain.scores, -INFINITY, &trans)
-    for v in range(n_vectors):
-        best[v] = load((chain.log_start if from_start else row) + v * LANES)
-    for t in range(count):
-        word = 0
-        if t > 0 or not from_start:
-            spread_sources(n_pairs, best, sources)
-            for v in range(n_vectors):
-                _best_arcs(n_pairs, sources, &trans, v, &best[v], &word)
-        words[t] = word
+    load_few_matrix(n_pairs, &job.chain.scores, -INFINITY, &trans)
+    for r in range(n_runners):
+        words[r] = job.path + runners[r].position
         for v in range(n_vectors):
-            emission = load_part(
-                scores[t] + v * LANES, LANES if v < n_vectors - 1 else in_last_vector, -INFINITY
-            )
-            all_valid &= less_bits(emission, splat(SCORE_LIMIT))
-            best[v] = add(best[v], emission)
-    for v in range(n_vectors):
-        store(row + v * LANES, best[v])
+            best[r][v] = load(runners[r].row + v * LANES)
+    for t in range(count):
+        for r in range(n_runners):
+            word = 0
+            spread_sources(n_pairs, best[r], sources)
+            for v in range(n_vectors):
+                _best_arcs(n_pairs, sources, &trans, v, &best[r][v], &word)
+                best[r][v] = add_emission(
+                    best[r][v],
+                    runners[r].scores[t] + v * LANES,
+                    LANES if v < n_vectors - 1 else in_last_vector,
+                    &all_valid,
+                )
+            words[r][t] = word
+    for r in range(n_runners):
+        for v in range(n_vectors):
+            store(runners[r].row + v * LANES, best[r][v])
     valid[0] = all_valid
 
 
@@ -125,6 +179,16 @@ cdef inline specialised _best_arcs(
         word[0] |= equal_bits(arcs[i], best[0]) << (8 * i + v * LANES)
 
 
+cdef inline bint _finish(Job* job, Py_ssize_t index, const double* row) noexcept nogil:
+    """Write a sequence's score and path. False if told to stop."""
+    cdef Py_ssize_t state = best_last_state(
+        row, job.chain.log_end, job.chain.n_states, &job.scores[index]
+    )
+    if job.scores[index] == -INFINITY:
+        return True
+    return _trace(job, job.path + job.steps.firsts[index], job.steps.lengths[index], state)
+
+
 cdef inline bint _trace(
     Job* job, int64_t* path, Py_ssize_t length, Py_ssize_t state
 ) noexcept nogil:
@@ -137,7 +201,7 @@ cdef inline bint _trace(
         for t in reversed(range(start, length)):
             winners = <uint64_t>path[t] >> state & bit_0_of_each_byte
             path[t] = state
-            state = (leading_zeros(winners) ^ 63 if highest else lowest_bit(winners)) >> 3
+            state = <unsigned>(leading_zeros(winners) ^ 63 if highest else lowest_bit(winners)) >> 3
         if must_stop(job, 16 * (length - start)):
             return False
         length = start

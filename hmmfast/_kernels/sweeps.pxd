@@ -11,13 +11,13 @@ Backward, with the same factors, which makes each row of posteriors sum to 1:
     posterior[t, i] = outgoing[t, i] * beta[t, i]
     returning[t, i] = factor[t] * emit[t, i] * beta[t, i]
 
-Each has a form for a group of sequences, and one for a sequence alone whose row fits in
-registers. Both add in the same order.
+Each has a form for a group of sequences, and one for a row that fits in registers: that of a
+sequence alone, or of a few states. A sequence's result doesn't depend on its group.
 """
 
 from hmmfast._kernels.arena cimport Arena, take_doubles
 from hmmfast._kernels.block cimport (
-    MAX_GROUP, Block, count_members, count_steps, ends_here, new_block, row_offset
+    MAX_GROUP, Block, count_members, count_steps, new_block, row_offset
 )
 from hmmfast._kernels.few_states cimport (
     FEW_PAIRS, FEW_STATES, FewMatrix, count_pairs, count_vectors, few_sum_product, load_few_matrix
@@ -54,24 +54,35 @@ cdef struct Sweep:
 
 
 cdef inline void prepare_sweep(Sweep* sweep, const Job* job, Arena* arena) noexcept nogil:
-    sweep.block = new_block(job, job.chain.n_states <= FEW_STATES, arena)
+    sweep.block = new_block(job, False, arena)
     sweep.weights = new_weights(job, &sweep.block, arena)
     sweep.factors = take_doubles(arena, sweep.block.max_members * sweep.block.capacity)
+
+
+cdef inline bint _stays_in_registers(const Block* block, const Matrix* matrix) noexcept nogil:
+    return matrix.n_states <= FEW_STATES or block.n_members == 1 and fits_in_registers(matrix)
+
+
+cdef inline Status _poll_after_block(
+    Job* job, const Block* block, const Matrix* matrix
+) noexcept nogil:
+    cdef Py_ssize_t work = block.n_members * count_steps(block, 0) * step_work(matrix)
+    return STOPPED if must_stop(job, work) else DONE
 
 
 cdef inline Status sweep_forward(Job* job, const Matrix* trans, Sweep* sweep) noexcept nogil:
     """Fill in the block's incoming and outgoing rows and its factors."""
     cdef Block* block = &sweep.block
     cdef Py_ssize_t t, m, n_members, n = trans.n_states
-    if block.n_members == 1 and fits_in_registers(trans):
-        if n <= FEW_STATES:
-            specialise(count_pairs(n), 1, FEW_PAIRS, _forward_few, trans, sweep)
-        else:
+    if _stays_in_registers(block, trans):
+        if n > FEW_STATES:
             specialise(
-                trans.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS, _forward_alone,
-                0, trans, sweep,
+                trans.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS, _forward_in_registers,
+                0, False, trans, sweep,
             )
-        return STOPPED if must_stop(job, count_steps(block, 0) * step_work(trans)) else DONE
+        else:
+            specialise(count_pairs(n), 1, FEW_PAIRS, _forward_few, trans, sweep)
+        return _poll_after_block(job, block, trans)
 
     for t in range(count_steps(block, 0)):
         n_members = count_members(block, t)
@@ -111,46 +122,54 @@ cdef inline void _emit_forward(Sweep* sweep, Py_ssize_t m, Py_ssize_t t) noexcep
 
 
 cdef inline specialised _forward_few(int n_pairs, const Matrix* trans, Sweep* sweep) noexcept nogil:
-    _forward_alone(count_vectors(n_pairs), n_pairs, trans, sweep)
+    if sweep.block.n_members > 1:
+        _forward_in_registers(count_vectors(n_pairs), n_pairs, True, trans, sweep)
+    else:
+        _forward_in_registers(count_vectors(n_pairs), n_pairs, False, trans, sweep)
 
 
-cdef inline specialised _forward_alone(
-    int n_vectors, int n_pairs, const Matrix* trans, Sweep* sweep
+cdef inline specialised _forward_in_registers(
+    int n_vectors, int n_pairs, bint takes_turns, const Matrix* trans, Sweep* sweep
 ) noexcept nogil:
-    """`n_pairs` is 0 unless the states are few."""
-    cdef double* incoming = sweep.block.incoming
-    cdef double* outgoing = sweep.block.outgoing
+    """`n_pairs` is 0 unless the states are few. Only then may several members take turns."""
+    cdef Block block = sweep.block  # a local, which no store below can change
     cdef double* factors = sweep.factors
     cdef const double** emit = sweep.weights.rows
-    cdef Py_ssize_t t, pitch = sweep.block.pitch
-    cdef bint from_start = sweep.block.start == 0
+    cdef Py_ssize_t t, m, slot, n_members = 1
+    cdef double* incoming
+    cdef double* outgoing
     cdef FewMatrix few
     cdef vec[REGISTER_VECTORS] row
     cdef vec small
     cdef int v
     load_few_matrix(n_pairs, trans, 0, &few)
-    if from_start:
-        fill_row(outgoing - pitch, trans.n_states, 1)
-    for v in range(n_vectors):
-        row[v] = load(outgoing - pitch + v * LANES)
-    for t in range(count_steps(&sweep.block, 0)):
-        if t > 0 or not from_start:
-            _multiply_alone(n_vectors, n_pairs, trans, &few, outgoing - pitch, row)
-        small = small_weights(row[0])
-        for v in range(1, n_vectors):
-            small = larger(small, small_weights(row[v]))
-        for v in range(n_vectors):
-            store(incoming + v * LANES, row[v])
-        factors[t] = 1
-        if rarely(less_bits(splat(0), small) != 0):
-            factors[t] = rescale(incoming, n_vectors * LANES, &sweep.log_scales[0])
+    if block.start == 0:
+        for m in range(block.n_members):
+            fill_row(block.outgoing + row_offset(&block, m, -1), trans.n_states, 1)
+    _load_row(n_vectors, block.outgoing - block.pitch, row)
+    for t in range(count_steps(&block, 0)):
+        if takes_turns:
+            n_members = count_members(&block, t)
+        for m in range(n_members):
+            slot = m * block.capacity + t
+            incoming = block.incoming + row_offset(&block, m, t)
+            outgoing = block.outgoing + row_offset(&block, m, t)
+            if takes_turns:
+                _load_row(n_vectors, outgoing - block.pitch, row)
+            if block.start + t > 0:
+                _multiply_row(n_vectors, n_pairs, trans, &few, outgoing - block.pitch, row)
+            small = small_weights(row[0])
+            for v in range(1, n_vectors):
+                small = larger(small, small_weights(row[v]))
             for v in range(n_vectors):
-                row[v] = load(incoming + v * LANES)
-        for v in range(n_vectors):
-            row[v] = times(row[v], load(emit[t] + v * LANES))
-            store(outgoing + v * LANES, row[v])
-        incoming += pitch
-        outgoing += pitch
+                store(incoming + v * LANES, row[v])
+            factors[slot] = 1
+            if rarely(less_bits(splat(0), small) != 0):
+                factors[slot] = rescale(incoming, n_vectors * LANES, &sweep.log_scales[m])
+                _load_row(n_vectors, incoming, row)
+            for v in range(n_vectors):
+                row[v] = times(row[v], load(emit[slot] + v * LANES))
+                store(outgoing + v * LANES, row[v])
 
 
 cdef inline Status sweep_backward(Job* job, const Matrix* reverse, Sweep* sweep) noexcept nogil:
@@ -158,15 +177,15 @@ cdef inline Status sweep_backward(Job* job, const Matrix* reverse, Sweep* sweep)
     cdef Block* block = &sweep.block
     cdef Py_ssize_t t, m, v, n_continuing, offset, slot, n = reverse.n_states
     cdef vec beta
-    if block.n_members == 1 and fits_in_registers(reverse):
-        if n <= FEW_STATES:
-            specialise(count_pairs(n), 1, FEW_PAIRS, _backward_few, reverse, sweep)
-        else:
+    if _stays_in_registers(block, reverse):
+        if n > FEW_STATES:
             specialise(
-                reverse.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS, _backward_alone,
-                0, reverse, sweep,
+                reverse.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS,
+                _backward_in_registers, 0, False, reverse, sweep,
             )
-        return STOPPED if must_stop(job, count_steps(block, 0) * step_work(reverse)) else DONE
+        else:
+            specialise(count_pairs(n), 1, FEW_PAIRS, _backward_few, reverse, sweep)
+        return _poll_after_block(job, block, reverse)
 
     for t in reversed(range(count_steps(block, 0))):
         n_continuing = count_members(block, t + 1)
@@ -207,45 +226,58 @@ cdef inline specialised _emit_backward(
 cdef inline specialised _backward_few(
     int n_pairs, const Matrix* reverse, Sweep* sweep
 ) noexcept nogil:
-    _backward_alone(count_vectors(n_pairs), n_pairs, reverse, sweep)
+    if sweep.block.n_members > 1:
+        _backward_in_registers(count_vectors(n_pairs), n_pairs, True, reverse, sweep)
+    else:
+        _backward_in_registers(count_vectors(n_pairs), n_pairs, False, reverse, sweep)
 
 
-cdef inline specialised _backward_alone(
-    int n_vectors, int n_pairs, const Matrix* reverse, Sweep* sweep
+cdef inline specialised _backward_in_registers(
+    int n_vectors, int n_pairs, bint takes_turns, const Matrix* reverse, Sweep* sweep
 ) noexcept nogil:
-    cdef double* posteriors = sweep.block.incoming
-    cdef const double* outgoing = sweep.block.outgoing
+    cdef Block block = sweep.block
     cdef double* returning = sweep.returning
     cdef const double* factors = sweep.factors
     cdef const double** emit = sweep.weights.rows
-    cdef Py_ssize_t t, offset, pitch = sweep.block.pitch, count = count_steps(&sweep.block, 0)
-    cdef bint from_end = ends_here(&sweep.block, 0)
+    cdef Py_ssize_t t, m, slot, offset, n_members = 1, count = count_steps(&block, 0)
+    cdef Py_ssize_t n_continuing = count_members(&block, count)
     cdef FewMatrix few
     cdef vec[REGISTER_VECTORS] row
-    cdef vec factor
     cdef int v
     load_few_matrix(n_pairs, reverse, 0, &few)
-    for v in range(n_vectors):
-        if from_end:
-            row[v] = splat(sweep.last_betas[0])
-        else:
-            row[v] = load(returning + count * pitch + v * LANES)
+    _load_row(n_vectors, returning + count * block.pitch, row)
     for t in reversed(range(count)):
-        if t < count - 1 or not from_end:
-            _multiply_alone(n_vectors, n_pairs, reverse, &few, returning + (t + 1) * pitch, row)
-        factor = splat(factors[t])
-        for v in range(n_vectors):
-            offset = t * pitch + v * LANES
-            _emit_backward(
-                &row[v],
-                times(load(emit[t] + v * LANES), factor),
-                outgoing + offset,
-                posteriors + offset,
-                returning + offset,
-            )
+        if takes_turns:
+            n_members = count_members(&block, t)
+        for m in range(n_members):
+            offset, slot = row_offset(&block, m, t), m * block.capacity + t
+            if m < n_continuing:
+                if takes_turns:
+                    _load_row(n_vectors, returning + offset + block.pitch, row)
+                _multiply_row(
+                    n_vectors, n_pairs, reverse, &few, returning + offset + block.pitch, row
+                )
+            else:
+                for v in range(n_vectors):
+                    row[v] = splat(sweep.last_betas[m])
+            for v in range(n_vectors):
+                _emit_backward(
+                    &row[v],
+                    times(load(emit[slot] + v * LANES), splat(factors[slot])),
+                    block.outgoing + offset + v * LANES,
+                    block.incoming + offset + v * LANES,
+                    returning + offset + v * LANES,
+                )
+        n_continuing = n_members
 
 
-cdef inline specialised _multiply_alone(
+cdef inline specialised _load_row(int n_vectors, const double* source, vec* row) noexcept nogil:
+    cdef int v
+    for v in range(n_vectors):
+        row[v] = load(source + v * LANES)
+
+
+cdef inline specialised _multiply_row(
     int n_vectors,
     int n_pairs,
     const Matrix* matrix,

@@ -21,9 +21,9 @@ from hmmfast._kernels.block cimport (
     last_rows, new_block, next_group, resume_from, row_offset, save_checkpoint, take_rows,
 )
 from hmmfast._kernels.few_states cimport FEW_STATES
-from hmmfast._kernels.few_viterbi cimport best_last_state, few_state_viterbi
+from hmmfast._kernels.few_viterbi cimport add_emission, best_last_state, few_state_viterbi
 from hmmfast._kernels.job cimport (
-    BAD_SCORE, DONE, NO_MEMORY, SCORE_LIMIT, STOPPED, Chain, Job, Status, must_stop, step_work
+    BAD_SCORE, DONE, NO_MEMORY, STOPPED, Chain, Job, Status, must_stop, step_work
 )
 from hmmfast._kernels.matrix cimport DENSE, REGISTER_VECTORS, Matrix
 from hmmfast._kernels.product cimport (
@@ -32,8 +32,8 @@ from hmmfast._kernels.product cimport (
 from hmmfast._kernels.rows cimport row_max
 from hmmfast._kernels.shortlist cimport max_plus_from_contenders
 from hmmfast._kernels.vector cimport (
-    ALL_LANES, LANES, add, equal_bits, larger, leading_zeros, less_bits, load, load_part,
-    lowest_bit, specialise, specialised, splat, store, vec,
+    ALL_LANES, LANES, add, equal_bits, larger, leading_zeros, load, lowest_bit, specialise,
+    specialised, splat, store, vec,
 )
 
 
@@ -213,10 +213,7 @@ cdef inline specialised _emit_row(
 cdef inline specialised _emit(
     vec incoming, const double* scores, Py_ssize_t count, double* outgoing, uint64_t* valid
 ) noexcept nogil:
-    """Add `count` emission scores. One that is invalid clears its lane's bit in `valid`."""
-    cdef vec emission = load_part(scores, count, -INFINITY)
-    valid[0] &= less_bits(emission, splat(SCORE_LIMIT))
-    store(outgoing, add(incoming, emission))
+    store(outgoing, add_emission(incoming, scores, count, valid))
 
 
 cdef inline Py_ssize_t best_predecessor(

@@ -31,6 +31,12 @@ def load_kernels(name: str) -> object:
     return import_module(_module_name(name)).kernels
 
 
+def default_kernels() -> tuple[object, object]:
+    """The build in use, and the one for tiny models: half-empty AVX-512 vectors lose to AVX2."""
+    name = _IN_USE.kernel
+    return load_kernels(name), load_kernels("avx2" if name == "avx512" else name)
+
+
 def _module_name(build: str) -> str:
     return f"hmmfast._kernels.build_{build}"
 

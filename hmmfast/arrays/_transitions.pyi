@@ -1,6 +1,6 @@
 from numpy.typing import ArrayLike
 
-def use_kernels(capsule: object) -> None: ...
+def use_kernels(capsule: object, narrow_capsule: object = None) -> None: ...
 
 class Transitions:
     """Start, transition and end scores, checked and copied. Safe to share between threads.

@@ -10,7 +10,7 @@ from hmmfast._kernels.job cimport SCORE_LIMIT
 from hmmfast._kernels.matrix cimport NOT_LAID_OUT, Matrix, lay_out, lay_out_arcs
 from hmmfast.arrays._scores cimport read_score, score_array, shape_of
 
-from hmmfast.arrays._build import build_info, load_kernels
+from hmmfast.arrays._build import default_kernels
 from hmmfast.arrays._checks import refuse_scores
 from hmmfast.errors import InputError
 
@@ -21,15 +21,19 @@ cdef enum:
     TILE = 16  # rows transposed together
 
 cdef const Kernels* _kernels
+cdef const Kernels* _narrow_kernels  # for a row that fits in one of their vectors
 
 
-def use_kernels(capsule):
+def use_kernels(capsule, narrow_capsule=None):
     """Give these kernels to every `Transitions` made from now on."""
-    global _kernels
+    global _kernels, _narrow_kernels
     _kernels = <const Kernels*>PyCapsule_GetPointer(capsule, b"hmmfast.Kernels")
+    _narrow_kernels = <const Kernels*>PyCapsule_GetPointer(
+        narrow_capsule or capsule, b"hmmfast.Kernels"
+    )
 
 
-use_kernels(load_kernels(build_info().kernel))
+use_kernels(*default_kernels())
 
 
 cdef const Kernels* current_kernels() noexcept:
@@ -50,9 +54,9 @@ cdef class Transitions:
             raise InputError(f"log_trans has {n} states, and the limit is {MAX_STATES}")
 
         cdef Chain* chain = &self.chain
-        self.kernels = _kernels
+        self.kernels = _narrow_kernels if n <= _narrow_kernels.lanes else _kernels
         chain.n_states = n
-        chain.stride = (n + _kernels.lanes - 1) // _kernels.lanes * _kernels.lanes
+        chain.stride = (n + self.kernels.lanes - 1) // self.kernels.lanes * self.kernels.lanes
         chain.highest_predecessor = highest_predecessor
         chain.has_end = log_end is not None
         chain.log_start = take_doubles(&self.arena, (n + 3) * chain.stride)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hmmfast
-from hmmfast.arrays._build import load_kernels
+from hmmfast.arrays._build import default_kernels, load_kernels
 from hmmfast.arrays._transitions import use_kernels
 
 # The AVX-512 build's source with plain vector code, for the CPUs that can't run that build.
@@ -49,7 +49,7 @@ def every_build(request):
     else:
         use_kernels(load_kernels(request.param))
     yield
-    use_kernels(load_kernels(hmmfast.build_info().kernel))
+    use_kernels(*default_kernels())
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ SHOW_BUILD = """
 import hmmfast
 from hmmfast.arrays import engine
 from hmmfast.arrays._job import Job
-one_state = Job(engine.Transitions([0], [[0]]), engine.Emissions([]))
-assert one_state.stride == hmmfast.build_info().lanes
+nine_states = Job(engine.Transitions([0] * 9, [[0] * 9] * 9), engine.Emissions([]))
+assert nine_states.stride == 8 + hmmfast.build_info().lanes
 print(hmmfast.build_info().kernel)
 """
 
