@@ -21,7 +21,7 @@ from hmmfast._kernels.bmes cimport (
 from hmmfast._kernels.pair cimport pair, pairs_from_int16
 from hmmfast.text._tokens cimport Cutter, Span, Workspace, cut_text, reserve, return_workspace
 from hmmfast.text.segmenter._clusters cimport join_clusters
-from hmmfast.text.segmenter._gaps cimport CLUSTERING, CUT, SPACE, skip_plain
+from hmmfast.text.segmenter._gaps cimport CLUSTERING, CUT, SPACE
 from hmmfast.text.segmenter._rules cimport apply_rules
 from hmmfast.text.segmenter._scores cimport (
     BOUNDARY,
@@ -139,11 +139,14 @@ cdef inline Py_ssize_t trace_words(
 
 
 cdef inline void cut_around_spaces(Steps steps, Py_ssize_t n_chars) noexcept nogil:
-    cdef Py_ssize_t at = skip_plain(steps.kinds, 0, n_chars)
-    while at < n_chars:
-        if steps.kinds[at] == SPACE:
-            steps.gaps[at] = steps.gaps[at + 1] = CUT
-        at = skip_plain(steps.kinds, at + 1, n_chars)
+    cdef const uint8_t* kinds = steps.kinds
+    cdef uint8_t* gaps = steps.gaps
+    cdef uint8_t by_space
+    cdef Py_ssize_t at
+    # Whole vectors, which may reach into the padding.
+    for at in range((n_chars + PADDING - 1) // PADDING * PADDING):
+        by_space = -((kinds[at] == SPACE) | (kinds[at + 1] == SPACE))
+        gaps[at + 1] = gaps[at + 1] & ~by_space | CUT & by_space
 
 
 cdef inline Py_ssize_t drop_spaces(

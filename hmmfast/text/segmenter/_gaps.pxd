@@ -50,8 +50,7 @@ cdef inline Py_ssize_t skip_plain(
 
 cdef inline void settle(uint8_t* gaps, Py_ssize_t at, uint8_t gap) noexcept nogil:
     """Set a gap, unless something that takes precedence has."""
-    if gaps[at] in (FREE, IN_RUN):
-        gaps[at] = gap
+    gaps[at] = gap if gaps[at] in (FREE, IN_RUN) else gaps[at]
 
 
 cdef extern from * nogil:

@@ -29,9 +29,13 @@ cdef inline bint is_ascii_alphanumeric(Py_UCS4 char_) noexcept nogil:
     return "a" <= char_ <= "z" or "0" <= char_ <= "9" or "A" <= char_ <= "Z"
 
 
+cdef inline bint is_name_char(Py_UCS4 char_) noexcept nogil:
+    return is_ascii_alphanumeric(char_) or char_ in ".-_+"
+
+
 cdef inline Py_ssize_t name_end(const Text* text, Py_ssize_t at) noexcept nogil:
     """Where a run ends that could be a scheme, a host or a mailbox."""
-    while is_ascii_alphanumeric(char_at(text, at)) or char_at(text, at) in ".-_+":
+    while is_name_char(char_at(text, at)):
         at += 1
     return at
 
@@ -69,6 +73,11 @@ cdef inline Py_ssize_t link_end(const Text* text, Py_ssize_t start, Py_ssize_t a
     return 0
 
 
+cdef inline bint may_be_link(const Text* text, Py_ssize_t run_end) noexcept nogil:
+    """Whether a link may open with the letters and digits before `run_end`."""
+    return is_name_char(char_at(text, run_end)) or char_at(text, run_end) in ":@"
+
+
 cdef inline bint connects(const Text* text, Py_ssize_t at) noexcept nogil:
     """Whether the punctuation at `at`, between letters or digits, is part of the word."""
     cdef Py_UCS4 char_ = char_at(text, at)
@@ -91,16 +100,28 @@ cdef inline Py_ssize_t word_end(const Text* text, Py_ssize_t at, uint8_t* seen) 
         at += 1
 
 
+cdef inline Py_ssize_t join_run(
+    const uint8_t* kinds, Py_ssize_t at, uint8_t* gaps, uint8_t* seen
+) noexcept nogil:
+    """Join the letters and digits from `at` on, and return the last one's position."""
+    seen[0] = kinds[at]
+    while kinds[at + 1] & (LETTER | DIGIT):
+        at += 1
+        seen[0] |= kinds[at]
+        settle(gaps, at, JOIN)
+    return at
+
+
 cdef inline void apply_rules(
     const uint32_t* chars, const uint8_t* kinds, Py_ssize_t n_chars, uint8_t* gaps
 ) noexcept nogil:
     cdef Text text = Text(chars, kinds, n_chars)
-    cdef Py_ssize_t start = skip_plain(kinds, 0, n_chars), end, at
+    cdef Py_ssize_t start = skip_plain(kinds, 0, n_chars), joined, end, at
     cdef Py_ssize_t searched = 0  # no link starts before this, so that no name is read twice
     cdef bint stands_alone
     cdef uint8_t seen
     while start < n_chars:
-        end, stands_alone = start + 1, kinds[start] != SPACE
+        joined, end, stands_alone = start, start + 1, kinds[start] != SPACE
         if kinds[start] == PICTOGRAPH:
             while gaps[end] == JOIN:
                 end += 1
@@ -108,18 +129,18 @@ cdef inline void apply_rules(
             while kinds[end] == UNCASED_LETTER:
                 end += 1
         elif kinds[start] & (LETTER | DIGIT):
-            end = 0
-            if start >= searched and chars[start] < 0x80:
+            # Most words are one run, and each further loop over it would mispredict its end.
+            joined, end = join_run(kinds, start, gaps, &seen), 0
+            if start >= searched and chars[start] < 0x80 and may_be_link(&text, joined + 1):
                 searched = name_end(&text, start)
                 end = link_end(&text, start, searched)
             if not end:
-                seen = 0
-                end = word_end(&text, start, &seen)
+                end = word_end(&text, joined + 1, &seen)
                 # The model may attach a number or a lone letter to its neighbours: 1998年, T恤.
                 stands_alone = seen & LETTER and end - start > 1
-        for at in range(start + 1, end):
+        for at in range(joined + 1, end):
             settle(gaps, at, JOIN)
         if stands_alone:
             settle(gaps, start, CUT)
             settle(gaps, end, CUT)
-        start = skip_plain(kinds, end, n_chars)
+        start = skip_plain(kinds, end + (kinds[end] == SPACE), n_chars)
