@@ -5,11 +5,13 @@ branches.
 """
 
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcpy
+from libc.string cimport memset
 
-from hmmfast.text._trie cimport NO_VALUE, ROOT, Trie, TrieView, trie_code, trie_probe, trie_value
+from hmmfast.text._trie cimport (
+    NO_VALUE, ROOT, Trie, TrieView, trie_code, trie_probe, trie_step, trie_value
+)
 from hmmfast.text.segmenter._gaps cimport (
     CUT,
     DIGIT,
@@ -72,8 +74,7 @@ cdef inline void walk_together(
     cdef size_t i, start, n_tried, length = 1
     cdef uint32_t slot, is_child, is_word
     for i in range(n_walks):
-        nodes[i] = trie_probe(&trie, ROOT, trie_code(&trie, chars[starts[i]]))
-        nodes[i] &= -(trie.nodes[nodes[i]].parent == ROOT)
+        nodes[i] = trie_step(&trie, ROOT, chars[starts[i]])
     while n_walks:
         # Only the last walk can have reached the end of the text.
         n_tried = n_walks - (starts[n_walks - 1] + length == n_chars)
@@ -90,15 +91,11 @@ cdef inline void walk_together(
             n_walks += is_child
 
 
-cdef inline void fill(uint8_t* data, uint8_t value, Py_ssize_t size) noexcept nogil:
-    """As memset, for a few bytes of a padded buffer: up to 8 take no branch."""
-    cdef uint64_t word, kept
-    while size > 0:
-        kept = ~(~0ULL >> 64 - 8 * min(size, 8))
-        memcpy(&word, data, 8)
-        word = word & kept | value * 0x0101010101010101ULL & ~kept
-        memcpy(data, &word, 8)
-        data, size = data + 8, size - 8
+cdef inline void fill(uint8_t* data, uint8_t value, size_t size) noexcept nogil:
+    """As memset, but the commonest sizes, from 1 to 4, all take the same branch."""
+    data[0] = data[(size - 1) >> 1] = data[size >> 1] = data[size - 1] = value
+    if size > 4:
+        memset(data, value, size)
 
 
 @cython.final
