@@ -2,7 +2,9 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from hmmfast.text._tokens cimport Buffer, Cutter, Span, Workspace
+from hmmfast.text._buffer cimport Buffer
+from hmmfast.text._strings cimport Span
+from hmmfast.text._tokens cimport Cutter, Workspace
 
 
 cdef enum:

@@ -4,21 +4,14 @@ cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memchr, memcpy
 
-from hmmfast.text._tokens cimport (
-    BAD_UTF8,
-    MAX_TEXT_LENGTH,
-    OUT_OF_MEMORY,
-    Cutter,
-    Span,
-    Workspace,
-    read_utf8,
-    release_workspace,
-    reserve,
-)
+from hmmfast.text._buffer cimport reserve
+from hmmfast.text._strings cimport Span
+from hmmfast.text._tokens cimport MAX_TEXT_LENGTH, Cutter, release_workspace
+from hmmfast.text._utf8 cimport BAD_UTF8, read_utf8, write_utf8
 
 from hmmfast.errors import InputError
 
@@ -174,36 +167,6 @@ cdef inline bint has_any(dict record, tuple keys) except -1:
     return False
 
 
-cdef Py_ssize_t encode_string(Cell cell, uint8_t* text, Workspace* work) noexcept nogil:
-    """Write a str as UTF-8 and fill `work` as `read_utf8` would, in one pass without the GIL."""
-    cdef uint32_t* chars = <uint32_t*>reserve(&work.chars, cell.size * sizeof(uint32_t))
-    cdef uint32_t* offsets = <uint32_t*>reserve(&work.offsets, (cell.size + 1) * sizeof(uint32_t))
-    cdef uint32_t char_, tail, encoded, size, at = 0
-    cdef Py_ssize_t i
-    if chars == NULL or offsets == NULL:
-        return OUT_OF_MEMORY
-    for i in range(cell.size):
-        if cell.kind == 2:
-            char_ = (<const uint16_t*>cell.data)[i]
-        else:
-            char_ = cell.data[i] if cell.kind == 1 else (<const uint32_t*>cell.data)[i]
-        # The sequence as a little-endian number; `tail` is its last two bytes.
-        tail = 0x8080 | char_ >> 6 & 0x3F | (char_ & 0x3F) << 8
-        if 0x800 <= char_ < 0x10000:
-            encoded, size = 0xE0 | char_ >> 12 | tail << 8, 3
-        elif char_ < 0x80:
-            encoded, size = char_, 1
-        elif char_ < 0x800:
-            encoded, size = 0xC0 | tail, 2
-        else:
-            encoded, size = 0x80F0 | char_ >> 18 | char_ >> 4 & 0x3F00 | tail << 16, 4
-        memcpy(text + at, &encoded, 4)
-        chars[i], offsets[i] = char_, at
-        at += size
-    offsets[cell.size] = at
-    return cell.size
-
-
 cdef class Scanner:
     """Cuts the texts of a column and hands each to `take`. It belongs to one thread."""
 
@@ -233,7 +196,7 @@ cdef class Scanner:
         return 0
 
     cdef int cut_cell(self, Cell* cell, Tokens* tokens) noexcept nogil:
-        cdef Py_ssize_t n_chars, bad_offset
+        cdef Py_ssize_t n_chars
         tokens.text, tokens.n_tokens = NULL, 0
         if cell.state != PRESENT:
             return 0
@@ -242,11 +205,11 @@ cdef class Scanner:
         if text == NULL:
             return -1
         if cell.kind:
-            n_chars = encode_string(cell[0], text, &self.work)
+            n_chars = write_utf8(cell.data, cell.kind, cell.size, text, &self.work)
         else:
             if cell.size:
                 memcpy(text, cell.data, cell.size)
-            n_chars = read_utf8(cell.data, cell.size, &self.work, &bad_offset)
+            n_chars = read_utf8(cell.data, cell.size, &self.work)
         if n_chars == BAD_UTF8:
             cell.state = INVALID
             return 0

@@ -5,8 +5,9 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy, memset
 
+from hmmfast.text._buffer cimport Buffer, reserve
 from hmmfast.text._columns cimport Column, Scanner, Tokens
-from hmmfast.text._tokens cimport Buffer, Span, reserve
+from hmmfast.text._strings cimport Span
 
 
 cdef extern from * nogil:

@@ -3,7 +3,8 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from hmmfast.text._tokens cimport Cutter, Span, Workspace, is_space
+from hmmfast.text._strings cimport Span
+from hmmfast.text._tokens cimport Cutter, Workspace, is_space
 from hmmfast.text._trie cimport NO_VALUE, Trie, trie_find
 
 

@@ -1,6 +1,8 @@
 # What every tokenizer takes and gives: code points in, ranges of them out.
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, uint32_t
+
+from hmmfast.text._buffer cimport Buffer
 
 
 cdef enum:
@@ -8,22 +10,13 @@ cdef enum:
     MAX_TEXT_LENGTH = 1 << 30
     N_SCRATCH_BUFFERS = 8
 
-# Memory that grows on demand and is reused from one text to the next. All zeros is empty.
-cdef struct Buffer:
-    char* data
-    size_t capacity
-
-cdef struct Span:
-    int32_t start  # in code points
-    int32_t end    # exclusive
-
 # Everything that one call writes to. All zeros is empty; `release_workspace` frees it.
 cdef struct Workspace:
     Py_ssize_t n_tokens
     Buffer spans    # Span per token
     Buffer tags     # int32 per token, an index into `tag_names`; only taggers fill it
-    Buffer chars    # uint32 per code point, filled by `read_str` and `read_utf8`
-    Buffer offsets  # uint32 per code point and one more, filled by `read_utf8`
+    Buffer chars    # uint32 per code point, filled by `read_str` or by `_utf8.pxd`
+    Buffer offsets  # uint32 per code point and one more, its place in the UTF-8
     Buffer scratch[N_SCRATCH_BUFFERS]  # a cutter's own; meaningless between calls to `cut`
 
 
@@ -38,21 +31,10 @@ cdef class Cutter:
     ) noexcept nogil
 
 
-cdef void* grow(Buffer* buffer, size_t size) noexcept nogil
 cdef void release_workspace(Workspace* work) noexcept nogil
 
 # Fill `work.chars` from a str (or a subclass; the caller checks) and return their number.
 cdef Py_ssize_t read_str(object text, Workspace* work) except -1
-
-# Fill `work.chars` and `work.offsets` from UTF-8 and return the number of code points, or one of
-# these. After BAD_UTF8, `bad_offset[0]` is the first byte of the faulty sequence.
-cdef enum:
-    OUT_OF_MEMORY = -1
-    BAD_UTF8 = -2
-    TOO_LONG = -3
-cdef Py_ssize_t read_utf8(
-    const uint8_t* data, Py_ssize_t size, Workspace* work, Py_ssize_t* bad_offset
-) noexcept nogil
 
 # The tokens in `work` as slices of `text`, which `read_str` has read into it.
 cdef list token_strings(object text, Workspace* work)
@@ -61,11 +43,6 @@ cdef list token_strings(object text, Workspace* work)
 cdef Workspace* cut_text(Cutter cutter, object text) except NULL
 cdef Workspace* borrow_workspace() except NULL
 cdef void return_workspace(Workspace* work) noexcept
-
-
-cdef inline void* reserve(Buffer* buffer, size_t size) noexcept nogil:
-    """At least `size` bytes, with the old contents kept; NULL when out of memory."""
-    return <void*>buffer.data if size < buffer.capacity else grow(buffer, size)
 
 
 cdef inline bint is_space(uint32_t char_) noexcept nogil:

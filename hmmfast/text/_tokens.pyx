@@ -2,29 +2,17 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred
-from cpython.list cimport PyList_New, PyList_SET_ITEM
-from cpython.ref cimport Py_INCREF, PyObject
-from cpython.sequence cimport PySequence_Fast_ITEMS
-from cpython.unicode cimport (
-    PyUnicode_DATA,
-    PyUnicode_FromOrdinal,
-    PyUnicode_GET_LENGTH,
-    PyUnicode_KIND,
-    PyUnicode_Substring,
-)
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free, realloc
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
+from libc.stdint cimport int32_t, uint32_t
+from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
+
+from hmmfast.text._buffer cimport Buffer, reserve
+from hmmfast.text._strings cimport Span, slices, widen
 
 from hmmfast._support.threads import map_ordered, thread_count
 from hmmfast.errors import InputError, InputTypeError
 
-
-cdef extern from "Python.h":
-    PyObject* new_string "PyUnicode_New"(Py_ssize_t size, Py_UCS4 max_char) except NULL
-
-cdef extern from *:
-    const uint64_t BOTH_HALVES "0x100000001ULL"
 
 cdef enum:
     # Below this many characters, giving up the GIL costs more than it frees.
@@ -32,15 +20,6 @@ cdef enum:
     # A workspace that has served a longer text than this is not kept for the next call.
     KEPT_LENGTH = 1 << 14
     BATCH_CHUNK_LENGTH = 1 << 16
-
-
-cdef void* grow(Buffer* buffer, size_t size) noexcept nogil:
-    cdef size_t capacity = size + size // 4 + 256
-    cdef char* data = <char*>realloc(buffer.data, capacity)
-    if data != NULL:
-        buffer.data = data
-        buffer.capacity = capacity
-    return data
 
 
 cdef void release_workspace(Workspace* work) noexcept nogil:
@@ -78,18 +57,6 @@ cdef void return_workspace(Workspace* work) noexcept:
         free(work)
 
 
-cdef void widen(const void* data, int kind, Py_ssize_t n_chars, uint32_t* chars) noexcept nogil:
-    cdef Py_ssize_t i
-    if kind == 2:
-        for i in range(n_chars):
-            chars[i] = (<const uint16_t*>data)[i]
-    elif kind == 1:
-        for i in range(n_chars):
-            chars[i] = (<const uint8_t*>data)[i]
-    else:
-        memcpy(chars, data, n_chars * sizeof(uint32_t))
-
-
 cdef int check_length(Py_ssize_t n_chars) except -1:
     if n_chars > MAX_TEXT_LENGTH:
         raise InputError(
@@ -107,132 +74,6 @@ cdef Py_ssize_t read_str(object text, Workspace* work) except -1:
         raise MemoryError
     widen(PyUnicode_DATA(text), PyUnicode_KIND(text), n_chars, chars)
     return n_chars
-
-
-cdef inline int decode_any(const uint8_t* data, Py_ssize_t size, uint32_t* char_) noexcept nogil:
-    """Decode one sequence of two to four bytes, and return its length or 0."""
-    cdef int length = 2 if data[0] < 0xE0 else 3 if data[0] < 0xF0 else 4
-    cdef uint32_t smallest = 0x80 if length == 2 else 0x800 if length == 3 else 0x10000
-    cdef uint32_t value = data[0] & (0x7F >> length)
-    cdef int i
-    if not 0xC2 <= data[0] <= 0xF4 or length > size:
-        return 0
-    for i in range(1, length):
-        if data[i] & 0xC0 != 0x80:
-            return 0
-        value = value << 6 | data[i] & 0x3F
-    if not smallest <= value <= 0x10FFFF or 0xD800 <= value <= 0xDFFF:
-        return 0
-    char_[0] = value
-    return length
-
-
-cdef inline bint decode_two(const uint8_t* data, uint64_t* chars) noexcept nogil:
-    """Decode two three-byte sequences, if they are that, one in each half of a word."""
-    cdef uint64_t word, block
-    memcpy(&word, data, 8)
-    if word & 0xC0C0F0C0C0F0ULL != 0x8080E08080E0ULL:
-        return False
-    word = word & 0xFFFFFF | word >> 24 << 32
-    chars[0] = (
-        (word & 0x0F * BOTH_HALVES) << 12
-        | (word & 0x3F00 * BOTH_HALVES) >> 2
-        | word >> 16 & 0x3F * BOTH_HALVES
-    )
-    # Of the blocks of 0x800 code points, block 0 is overlong forms and block 27 surrogates.
-    # Adding 31 carries into bit 5 unless the number is 0.
-    block = chars[0] >> 11 & 31 * BOTH_HALVES
-    block = (block + 31 * BOTH_HALVES) & ((block ^ 27 * BOTH_HALVES) + 31 * BOTH_HALVES)
-    return block & 32 * BOTH_HALVES == 32 * BOTH_HALVES
-
-
-cdef Py_ssize_t read_utf8(
-    const uint8_t* data, Py_ssize_t size, Workspace* work, Py_ssize_t* bad_offset
-) noexcept nogil:
-    if size > MAX_TEXT_LENGTH:
-        return TOO_LONG
-    cdef uint32_t* chars = <uint32_t*>reserve(&work.chars, size * sizeof(uint32_t))
-    cdef uint32_t* offsets = <uint32_t*>reserve(&work.offsets, (size + 1) * sizeof(uint32_t))
-    if chars == NULL or offsets == NULL:
-        return OUT_OF_MEMORY
-
-    cdef Py_ssize_t at = 0, n_chars = 0
-    cdef uint64_t two_chars, two_offsets
-    cdef int length
-    while at < size:
-        # Runs of three-byte sequences, which is what Chinese text is, go two at a time.
-        two_offsets = at * BOTH_HALVES + (3ULL << 32)
-        while at + 8 <= size and decode_two(data + at, &two_chars):
-            memcpy(chars + n_chars, &two_chars, 8)
-            memcpy(offsets + n_chars, &two_offsets, 8)
-            two_offsets += 6 * BOTH_HALVES
-            n_chars += 2
-            at += 6
-        offsets[n_chars] = at
-        if data[at] < 0x80:
-            chars[n_chars] = data[at]
-            at += 1
-        else:
-            length = decode_any(data + at, size - at, chars + n_chars)
-            if length == 0:
-                bad_offset[0] = at
-                return BAD_UTF8
-            at += length
-        n_chars += 1
-    offsets[n_chars] = size
-    return n_chars
-
-
-# Half of all Chinese tokens are one character, so those strings are shared, as CPython shares
-# its Latin-1 ones. Each is made on first use.
-cdef PyObject* single_characters[0x10000]
-
-
-cdef inline object single_character(uint32_t char_):
-    if single_characters[char_] == NULL:
-        string = PyUnicode_FromOrdinal(char_)
-        Py_INCREF(string)
-        single_characters[char_] = <PyObject*>string
-    return <object>single_characters[char_]
-
-
-cdef inline PyObject* two_byte_slice(const uint16_t* source, Py_ssize_t length) except NULL:
-    """A new str of two or more characters, without the checks and calls of a general slice."""
-    cdef uint16_t widest = source[0]
-    cdef Py_ssize_t i = 1
-    # In a Chinese word the first character settles the width.
-    while widest <= 0xFF and i < length:
-        widest |= source[i]
-        i += 1
-    cdef PyObject* string = new_string(length, widest)
-    cdef void* target = PyUnicode_DATA(<object>string)
-    if widest > 0xFF:
-        memcpy(target, source, 4)
-        for i in range(2, length):
-            (<uint16_t*>target)[i] = source[i]
-    else:
-        for i in range(length):
-            (<uint8_t*>target)[i] = source[i]
-    return string
-
-
-cdef list slices(object text, const Span* spans, Py_ssize_t n_tokens):
-    cdef list tokens = PyList_New(n_tokens)
-    cdef bint is_two_byte = PyUnicode_KIND(text) == 2
-    cdef const uint16_t* data = <const uint16_t*>PyUnicode_DATA(text)
-    cdef Py_ssize_t i, length
-    for i in range(n_tokens):
-        length = spans[i].end - spans[i].start
-        if is_two_byte and length > 1:
-            PySequence_Fast_ITEMS(tokens)[i] = two_byte_slice(data + spans[i].start, length)
-            continue
-        if is_two_byte and length == 1:
-            token = single_character(data[spans[i].start])
-        else:
-            token = PyUnicode_Substring(text, spans[i].start, spans[i].end)
-        Py_INCREF(token)
-        PyList_SET_ITEM(tokens, i, token)
-    return tokens
 
 
 cdef list token_strings(object text, Workspace* work):

@@ -1,34 +1,21 @@
-"""Tokens out as bytes: records made of `Part`s, or the buffers of Arrow lists."""
+"""Tokens out as bytes: records made of `Part`s."""
 
 cimport cython
-from cpython.buffer cimport PyBuffer_FillInfo
 from cpython.ref cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
-from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy
 
+from hmmfast.text._buffer cimport Buffer, reserve
 from hmmfast.text._columns cimport PADDING, Cell, Column, Scanner, Tokens
-from hmmfast.text._tokens cimport Buffer, Cutter, Span, reserve
-
-from hmmfast.errors import InputError
+from hmmfast.text._output cimport Literal, Output, append, append_literal, end_at, put, room
+from hmmfast.text._strings cimport Span
+from hmmfast.text._tokens cimport Cutter
 
 
 cdef enum:
     MAX_DIGITS = 10
-
-# Constant bytes, followed by `PADDING` more that may be read.
-cdef struct Literal:
-    const char* data
-    size_t size
-
-
-cdef inline char* put(char* at, Literal literal) noexcept nogil:
-    # A copy of a fixed size is one instruction; what it writes too much is overwritten next.
-    memcpy(at, literal.data, PADDING)
-    if literal.size > PADDING:
-        memcpy(at, literal.data, literal.size)
-    return at + literal.size
 
 
 cdef inline char* put_number(char* at, uint32_t number) noexcept nogil:
@@ -41,60 +28,6 @@ cdef inline char* put_number(char* at, uint32_t number) noexcept nogil:
         at[i] = c"0" + number % 10
         number //= 10
     return at + n_digits
-
-
-@cython.final
-cdef class Output:
-    """Bytes that grow without the GIL, and that Python then reads in place."""
-
-    cdef Buffer buffer
-    cdef size_t size
-    cdef Py_ssize_t n_readers
-
-    def __cinit__(self, size_t capacity=0):
-        if self.room(capacity) == NULL:
-            raise MemoryError
-
-    def __dealloc__(self):
-        free(self.buffer.data)
-
-    def __getbuffer__(self, Py_buffer* view, int flags):
-        PyBuffer_FillInfo(view, self, self.buffer.data, self.size, True, flags)
-        self.n_readers += 1
-
-    def __releasebuffer__(self, Py_buffer* view):
-        self.n_readers -= 1
-
-    cdef Output emptied(self):
-        """The same memory again, unless it is still being read."""
-        if self.n_readers:
-            return Output(self.size)
-        self.size = 0
-        return self
-
-    cdef inline char* room(self, size_t size) noexcept nogil:
-        """Where `size` more bytes can go; NULL when out of memory. Follow with `end_at`."""
-        cdef char* data = <char*>reserve(&self.buffer, self.size + size + PADDING)
-        return data + self.size if data != NULL else NULL
-
-    cdef inline void end_at(self, const char* end) noexcept nogil:
-        self.size = end - self.buffer.data
-
-    cdef inline int append(self, const void* data, size_t size) noexcept nogil:
-        cdef char* at = self.room(size)
-        if at == NULL:
-            return -1
-        if size:
-            memcpy(at, data, size)
-        self.size += size
-        return 0
-
-    cdef inline int put(self, Literal literal) noexcept nogil:
-        cdef char* at = self.room(literal.size)
-        if at == NULL:
-            return -1
-        self.end_at(put(at, literal))
-        return 0
 
 
 @cython.final
@@ -159,7 +92,7 @@ cdef class Escapes:
         cdef Literal character, replacement
         while True:
             at = self.skip_plain(text, start, end)
-            if out.append(text + start, at - start) < 0:
+            if append(out, text + start, at - start) < 0:
                 return -1
             if at == end:
                 return 0
@@ -171,7 +104,7 @@ cdef class Escapes:
                 ):
                     start, replacement = at + character.size, self.replacements.items[i]
                     break
-            if out.put(replacement) < 0:
+            if append_literal(out, replacement) < 0:
                 return -1
 
 
@@ -202,12 +135,12 @@ cdef class Part:
 
     cdef inline int write(self, const Tokens* tokens, Output out) noexcept nogil:
         if tokens.text == NULL:
-            return out.put(self.null)
+            return append_literal(out, self.null)
         if tokens.n_tokens == 0 and self.has_empty:
-            return out.put(self.empty)
-        if out.put(self.opening) < 0 or self.write_content(tokens, out) < 0:
+            return append_literal(out, self.empty)
+        if append_literal(out, self.opening) < 0 or self.write_content(tokens, out) < 0:
             return -1
-        return out.put(self.closing)
+        return append_literal(out, self.closing)
 
     cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
         return 0
@@ -217,7 +150,7 @@ cdef class Part:
         return self.joints.items[tokens.tags[i] if self.is_labelled else 0]
 
     cdef inline int end_list(self, const Tokens* tokens, char* at, Output out) noexcept nogil:
-        out.end_at(at - self.separator.size if tokens.n_tokens else at)
+        end_at(out, at - self.separator.size if tokens.n_tokens else at)
         return 0
 
 
@@ -281,7 +214,7 @@ cdef class Words(Part):
     cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
         cdef const Literal* joints = self.joints.items
         cdef size_t stride = PADDING + self.joints.longest, start, end
-        cdef Cursor cursor = Cursor(0, out.room(tokens.n_tokens * stride), 0, 0)
+        cdef Cursor cursor = Cursor(0, room(out, tokens.n_tokens * stride), 0, 0)
         cursor.plain_end = self.escapes.skip_plain(tokens.text, 0, tokens.text_size)
         while cursor.at != NULL:
             if self.is_labelled:
@@ -295,17 +228,17 @@ cdef class Words(Part):
 
             start = tokens.offsets[tokens.spans[cursor.token].start]
             end = tokens.offsets[tokens.spans[cursor.token].end]
-            out.end_at(cursor.at)
+            end_at(out, cursor.at)
             if (
                 self.escapes.copy(tokens.text, start, end, out) < 0
-                or out.put(self.joint(tokens, cursor.token)) < 0
+                or append_literal(out, self.joint(tokens, cursor.token)) < 0
             ):
                 break
             if end > cursor.plain_end:
                 cursor.plain_start = end
                 cursor.plain_end = self.escapes.skip_plain(tokens.text, end, tokens.text_size)
             cursor.token += 1
-            cursor.at = out.room((tokens.n_tokens - cursor.token) * stride)
+            cursor.at = room(out, (tokens.n_tokens - cursor.token) * stride)
         return -1
 
 
@@ -315,7 +248,7 @@ cdef class Tags(Part):
 
     cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
         cdef Py_ssize_t i
-        cdef char* at = out.room(tokens.n_tokens * self.joints.longest)
+        cdef char* at = room(out, tokens.n_tokens * self.joints.longest)
         if at == NULL:
             return -1
         for i in range(tokens.n_tokens):
@@ -330,7 +263,7 @@ cdef class Offsets(Part):
     cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
         cdef Py_ssize_t i
         cdef size_t stride = 2 * MAX_DIGITS + self.middle.size + self.separator.size
-        cdef char* at = out.room(tokens.n_tokens * stride)
+        cdef char* at = room(out, tokens.n_tokens * stride)
         if at == NULL:
             return -1
         for i in range(tokens.n_tokens):
@@ -355,18 +288,18 @@ cdef class ConlluRows(Part):
         for i in range(tokens.n_tokens):
             span = tokens.spans + i
             touches_next = i + 1 < tokens.n_tokens and span[1].start == span.end
-            at = out.room(MAX_DIGITS + 1)
+            at = room(out, MAX_DIGITS + 1)
             if at == NULL:
                 return -1
             at = put_number(at, i + 1)
             at[0] = c"\t"
-            out.end_at(at + 1)
+            end_at(out, at + 1)
             if (
                 self.escapes.copy(
                     tokens.text, tokens.offsets[span.start], tokens.offsets[span.end], out
                 ) < 0
-                or out.put(self.joint(tokens, i)) < 0
-                or out.put(NO_SPACE_AFTER if touches_next else SPACE_AFTER) < 0
+                or append_literal(out, self.joint(tokens, i)) < 0
+                or append_literal(out, NO_SPACE_AFTER if touches_next else SPACE_AFTER) < 0
             ):
                 return -1
         return 0
@@ -414,70 +347,4 @@ cdef inline int reopen_object(const Cell* json, Output out) noexcept nogil:
     cdef Py_ssize_t brace = json.size - 1
     while brace > 0 and json.data[brace] != c"}":
         brace -= 1
-    return out.append(json.data, max(brace, 0))
-
-
-@cython.final
-cdef class ListWriter(Scanner):
-    """Writes the tokens of each text in Arrow's layout for a list of strings."""
-
-    cdef Output validity, list_ends, word_ends, words, tags, spans
-    cdef bint keeps_tags, keeps_spans
-    cdef int32_t n_tokens
-
-    def __cinit__(self, Cutter cutter, bint keeps_spans):
-        self.keeps_tags, self.keeps_spans = cutter.tag_names is not None, keeps_spans
-        self.validity, self.list_ends, self.word_ends = Output(), Output(), Output()
-        self.words, self.tags, self.spans = Output(), Output(), Output()
-
-    def write(self, Column texts not None):
-        """The lists' validity and offsets; the words' offsets and bytes; tags; spans."""
-        self.validity, self.list_ends = self.validity.emptied(), self.list_ends.emptied()
-        self.word_ends, self.words = self.word_ends.emptied(), self.words.emptied()
-        self.tags, self.spans = self.tags.emptied(), self.spans.emptied()
-        self.n_tokens = 0
-        if self.list_ends.append(&self.n_tokens, 4) or self.word_ends.append(&self.n_tokens, 4):
-            raise MemoryError
-        self.scan(texts)
-        if self.words.size > INT32_MAX:
-            raise InputError("the tokens of one batch are over Arrow's limit of 2 GiB")
-        return self.validity, self.list_ends, self.word_ends, self.words, self.tags, self.spans
-
-    cdef int take(self, const Tokens* tokens) noexcept nogil:
-        cdef Py_ssize_t n_tokens = tokens.n_tokens
-        cdef uint8_t no_bits = 0
-        if tokens.row % 8 == 0 and self.validity.append(&no_bits, 1) < 0:
-            return -1
-        cdef char* validity = self.validity.buffer.data
-        validity[tokens.row // 8] |= (tokens.text != NULL) << tokens.row % 8
-        if n_tokens and (
-            self.append_words(tokens[0]) < 0
-            or self.keeps_tags and self.tags.append(tokens.tags, n_tokens * sizeof(int32_t)) < 0
-            or self.keeps_spans and self.spans.append(tokens.spans, n_tokens * sizeof(Span)) < 0
-        ):
-            return -1
-        self.n_tokens += n_tokens
-        return self.list_ends.append(&self.n_tokens, sizeof(int32_t))
-
-    cdef int append_words(self, Tokens tokens) noexcept nogil:
-        cdef int32_t* ends = <int32_t*>self.word_ends.room(tokens.n_tokens * sizeof(int32_t))
-        cdef char* at = self.words.room(tokens.n_tokens * PADDING)
-        cdef char* words = self.words.buffer.data
-        cdef size_t start, size
-        cdef Py_ssize_t i
-        if ends == NULL or at == NULL:
-            return -1
-        for i in range(tokens.n_tokens):
-            start = tokens.offsets[tokens.spans[i].start]
-            size = tokens.offsets[tokens.spans[i].end] - start
-            if size > PADDING:
-                self.words.end_at(at)
-                at = self.words.room(size + (tokens.n_tokens - i) * PADDING)
-                words = self.words.buffer.data
-                if at == NULL:
-                    return -1
-            at = put(at, Literal(<const char*>tokens.text + start, size))
-            ends[i] = at - words
-        self.words.end_at(at)
-        self.word_ends.end_at(<char*>(ends + tokens.n_tokens))
-        return 0
+    return append(out, json.data, max(brace, 0))

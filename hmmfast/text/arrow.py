@@ -9,8 +9,8 @@ from hmmfast._support.extras import require
 from hmmfast._support.threads import map_ordered, thread_count
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.text._columns import Column
+from hmmfast.text._list_writer import ListWriter
 from hmmfast.text._tokens import Cutter
-from hmmfast.text._writers import ListWriter
 
 pa = require("pyarrow", "arrow")
 

@@ -8,7 +8,8 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 
 from hmmfast._kernels.word_lattice cimport Lattice
 from hmmfast.compat.jieba._words cimport Snapshot, WordsView
-from hmmfast.text._tokens cimport Cutter, Span, Workspace
+from hmmfast.text._strings cimport Span
+from hmmfast.text._tokens cimport Cutter, Workspace
 
 
 # What a piece of text is. `_patterns.py` has the same numbers.
@@ -70,3 +71,12 @@ cdef inline void push_span(Workspace* work, int32_t start, int32_t end) noexcept
     """Add a token for which there is room."""
     (<Span*>work.spans.data)[work.n_tokens] = Span(start, end)
     work.n_tokens += 1
+
+
+cdef inline bint is_line_end(
+    const uint32_t* window, Py_ssize_t at, const Lattice* lattice
+) noexcept nogil:
+    """Whether an LF follows the CR at `at`, and both are outside the blocks."""
+    if at + 1 == lattice.n_chars or window[at + 1] != c"\n":
+        return False
+    return not (lattice.is_open[at] or lattice.is_open[at + 1])

@@ -6,7 +6,8 @@ from libc.string cimport memset
 
 from hmmfast._kernels.word_lattice cimport Lattice, LongWord, Position, viterbi_words
 from hmmfast.compat.jieba._words cimport Edit, Snapshot, Words, WordsView, hint_key, is_hinted
-from hmmfast.text._tokens cimport Workspace, borrow_workspace, read_str, reserve, return_workspace
+from hmmfast.text._buffer cimport reserve
+from hmmfast.text._tokens cimport Workspace, borrow_workspace, read_str, return_workspace
 from hmmfast.text._trie cimport (
     NO_VALUE,
     NOWHERE,

@@ -6,12 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from hmmfast.compat.jieba._cutters import (
-    AccurateCutter,
-    FullCutter,
-    SearchCutter,
-    UnknownWordCutter,
-)
+from hmmfast.compat.jieba._accurate_mode import AccurateCutter, SearchCutter, UnknownWordCutter
+from hmmfast.compat.jieba._full_mode import FullCutter
 from hmmfast.compat.jieba._lexicon import Lexicon
 from hmmfast.compat.jieba._patterns import Keys, Settings, Watch, keep_all_parts, keep_matches
 from hmmfast.compat.jieba._tables import tag_model, unknown_word_model

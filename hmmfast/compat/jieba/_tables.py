@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from hmmfast._support.extras import missing_extra
+from hmmfast.compat.jieba._accurate_mode import UnknownWordModel
 from hmmfast.compat.jieba._cache import Tables, load_compiled
-from hmmfast.compat.jieba._cutters import UnknownWordModel
 from hmmfast.compat.jieba._tagging import TagModel
 from hmmfast.compat.jieba._words import Dictionary
 from hmmfast.errors import InputError

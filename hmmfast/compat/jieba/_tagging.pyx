@@ -24,23 +24,18 @@ from hmmfast.compat.jieba._state_sets cimport (
     CharacterStates,
     StateSet,
     Tier,
+    add_state,
     add_tiers,
     both,
     first_state,
-    add_state,
     is_empty,
     neighbours,
     only_first,
 )
 from hmmfast.compat.jieba._words cimport NO_TAG, Edit, Words, find_edit
-from hmmfast.text._tokens cimport (
-    Span,
-    Workspace,
-    cut_text,
-    reserve,
-    return_workspace,
-    token_strings,
-)
+from hmmfast.text._buffer cimport reserve
+from hmmfast.text._strings cimport Span
+from hmmfast.text._tokens cimport Workspace, cut_text, return_workspace, token_strings
 from hmmfast.text._trie cimport trie_find
 
 from array import array

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from hmmfast.text._tokens cimport Buffer
+from hmmfast.text._buffer cimport Buffer
 from hmmfast.text._trie cimport BranchTable, GrowingTrie, Trie, TrieView
 
 

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
-from hmmfast.text._tokens cimport reserve
+from hmmfast.text._buffer cimport reserve
 from hmmfast.text._trie cimport (
     NO_VALUE,
     NOWHERE,

@@ -19,7 +19,9 @@ from hmmfast._kernels.bmes cimport (
     state_scores,
 )
 from hmmfast._kernels.pair cimport pair, pairs_from_int16
-from hmmfast.text._tokens cimport Cutter, Span, Workspace, cut_text, reserve, return_workspace
+from hmmfast.text._buffer cimport reserve
+from hmmfast.text._strings cimport Span
+from hmmfast.text._tokens cimport Cutter, Workspace, cut_text, return_workspace
 from hmmfast.text.segmenter._clusters cimport join_clusters
 from hmmfast.text.segmenter._gaps cimport CLUSTERING, CUT, SPACE
 from hmmfast.text.segmenter._rules cimport apply_rules

@@ -10,13 +10,13 @@ from libc.stdint cimport int32_t, uint32_t
 
 from hmmfast._kernels.candidate_paths cimport best_paths, forward_candidates, smooth_candidates
 from hmmfast._kernels.candidates cimport viterbi_candidates
+from hmmfast.text._buffer cimport reserve
+from hmmfast.text._strings cimport Span
 from hmmfast.text._tokens cimport (
     MAX_TEXT_LENGTH,
     Cutter,
-    Span,
     Workspace,
     borrow_workspace,
-    reserve,
     return_workspace,
 )
 from hmmfast.text.tagger._lattice cimport Lattice, lay_out, tag_words

@@ -4,7 +4,9 @@
 from libc.stdint cimport int32_t, uint32_t
 
 from hmmfast._kernels.candidates cimport Arc, Candidate, Step, best_arc
-from hmmfast.text._tokens cimport Span, Workspace, reserve
+from hmmfast.text._buffer cimport reserve
+from hmmfast.text._strings cimport Span
+from hmmfast.text._tokens cimport Workspace
 from hmmfast.text.tagger._tables cimport Tables, TagTables
 from hmmfast.text.tagger._words cimport Word, guess, look_up, recall
 

@@ -3,8 +3,7 @@
 cimport cython
 from cpython.mem cimport PyMem_Free
 from cpython.unicode cimport PyUnicode_AsUCS4Copy
-from libc.math cimport expf, sqrtf
-from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport uint16_t, uint32_t, uint64_t
 
 from hmmfast.text.tagger._key_table cimport Slot, allocate_table, find_slot, insert, label_of, mix
 
@@ -239,44 +238,3 @@ cdef class Vocabulary:
         cdef uint64_t key = word_key(&self.spelling, chars, len(word))
         PyMem_Free(chars)
         return find_slot(&self.table, key).key != 0
-
-
-def descend(
-    float[:, ::1] weights,           # per feature and tag; row 0 stands for no feature
-    float[::1] gradient_sums,        # per feature, of squares
-    const int32_t[:, ::1] features,  # per word, rows of `weights`
-    const float[:, ::1] shares,      # per word and tag
-    float[::1] errors,               # scratch, per tag
-    float rate,
-):
-    """One AdaGrad step per word on the cross-entropy of a softmax over its features' weights."""
-    cdef Py_ssize_t word, i, tag, row, n_tags = weights.shape[1]
-    cdef float highest, total, squared, step
-    cdef float* error = &errors[0]
-    cdef float* weight
-    with nogil:
-        for word in range(features.shape[0]):
-            for tag in range(n_tags):
-                error[tag] = 0
-            for i in range(features.shape[1]):
-                if features[word, i]:
-                    weight = &weights[features[word, i], 0]
-                    for tag in range(n_tags):
-                        error[tag] += weight[tag]
-            highest, total, squared = error[0], 0, 0
-            for tag in range(n_tags):
-                highest = max(highest, error[tag])
-            for tag in range(n_tags):
-                error[tag] = expf(error[tag] - highest)
-                total += error[tag]
-            for tag in range(n_tags):
-                error[tag] = error[tag] / total - shares[word, tag]
-                squared += error[tag] * error[tag]
-            for i in range(features.shape[1]):
-                row = features[word, i]
-                if row:
-                    gradient_sums[row] += squared
-                    step = rate / sqrtf(gradient_sums[row])
-                    weight = &weights[row, 0]
-                    for tag in range(n_tags):
-                        weight[tag] -= step * error[tag]

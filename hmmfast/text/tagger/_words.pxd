@@ -4,7 +4,7 @@ from libc.stdint cimport INT16_MIN, int8_t, int16_t, uint16_t, uint32_t, uint64_
 from libc.string cimport memset
 
 from hmmfast._kernels.candidates cimport Candidate
-from hmmfast.text._tokens cimport Span
+from hmmfast.text._strings cimport Span
 from hmmfast.text.tagger._key_table cimport Slot, find_slot, home_slot
 from hmmfast.text.tagger._tables cimport TAG_LIMIT, Entry, Tables, TagTables, pair_key
 from hmmfast.text.tagger._vocabulary cimport MAX_FEATURES, word_key

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmfast.text.tagger._vocabulary import FEATURES_PER_WORD, Vocabulary, descend
+from hmmfast.text.tagger._descent import descend
+from hmmfast.text.tagger._vocabulary import FEATURES_PER_WORD, Vocabulary
 from hmmfast.text.tagger.corpus import MAX_CELLS, Corpus, Floats, Ints
 
 _LEARNING_RATE = 0.3

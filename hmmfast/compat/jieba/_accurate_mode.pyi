@@ -1,0 +1,16 @@
+from hmmfast._support.model_file import StoredModel
+from hmmfast.compat.jieba._patterns import Scanning
+from hmmfast.compat.jieba._words import Words
+from hmmfast.text._tokens import Cutter
+
+class UnknownWordModel:
+    def __init__(self, stored: StoredModel) -> None: ...
+
+class AccurateCutter(Cutter):
+    def __init__(
+        self, words: Words, scanning: Scanning, model: UnknownWordModel | None
+    ) -> None: ...
+    def tokens(self, text: str) -> list[tuple[str, int, int]]: ...
+
+class UnknownWordCutter(AccurateCutter): ...
+class SearchCutter(AccurateCutter): ...

@@ -1,0 +1,1 @@
+"""For Cython code only; see `_strings.pxd`."""
