@@ -15,7 +15,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from harness import Call, Command, optional
+from harness import Call, Command, optional, sizes
 from harness.contenders import same
 
 import hmmfast
@@ -272,6 +272,68 @@ def test_posteriors(race, n, shape):
         target=sum_product_target(n, shape),
         headline=shape == "long" and n == 17,
     )
+
+
+def scaled_log_alpha(problem, log_emit):
+    _, alpha, scales = hmmc.forward_scaling(problem.start, problem.trans, np.exp(log_emit))
+    return np.log(alpha) - np.cumsum(np.log(scales))[:, None]
+
+
+def scaled_log_beta(problem, log_emit):
+    emit = np.exp(log_emit)
+    scales = hmmc.forward_scaling(problem.start, problem.trans, emit)[2]
+    beta = hmmc.backward_scaling(problem.start, problem.trans, emit, scales)
+    return np.log(beta) - np.cumsum(np.log(scales[::-1]))[::-1, None]
+
+
+# For each function: the field of its result to compare, and hmmlearn's fastest way to it.
+RECURSIONS = {
+    "viterbi": ("path", lambda p, x: hmmc.viterbi(p.start, p.trans, x)[1]),
+    "log_likelihood": (None, lambda p, x: hmmc.forward_scaling(p.start, p.trans, np.exp(x))[0]),
+    "forward": ("log_alpha", scaled_log_alpha),
+    "backward": (None, scaled_log_beta),
+    "posteriors": ("probabilities", scaled_posteriors),
+}
+
+
+@sizes(10, 50_000)
+@pytest.mark.parametrize("name", RECURSIONS)
+def test_every_size(race, name, size):
+    (field, peer), problem = RECURSIONS[name], Problem.random(21, size)
+
+    def ours(problem):
+        return problem.ours(getattr(hmmfast, name), field)
+
+    peers = {"hmmlearn": problem.each(peer, ours)}
+    race(f"`{name}`, 21 states, {size:,} steps", ours(problem), peers, work=size, unit="step")
+
+
+def decode_online(problem):
+    decoder = hmmfast.OnlineViterbi(np.log(problem.start), np.log(problem.trans))
+    pushed = [
+        decoder.push(problem.log_emit[0, first : first + 1000])
+        for first in range(0, problem.n_steps, 1000)
+    ]
+    return np.concatenate([*pushed, decoder.finish()])
+
+
+DECODERS = {
+    "`nbest`, 5 paths": lambda problem: problem.ours(hmmfast.nbest, n=5),
+    "`beam_search`, width 8": lambda problem: problem.ours(hmmfast.beam_search, width=8),
+    "`OnlineViterbi`, 1,000 steps a push": lambda problem: partial(decode_online, problem),
+}
+
+
+@sizes(10, 3_000)
+@pytest.mark.parametrize("name", DECODERS, ids=["nbest", "beam", "online"])
+def test_other_decoders(race, name, size):
+    problem = Problem.random(200, size)
+    references = {
+        "`viterbi`": our_paths(problem),
+        "hmmlearn's Viterbi": viterbi_peers(problem)["hmmlearn"],
+    }
+    title = f"{name}, 200 states, {size:,} steps"
+    race(title, DECODERS[name](problem), references=references, work=size, unit="step")
 
 
 def test_states_that_trail_far_behind(race):

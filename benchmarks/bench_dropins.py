@@ -108,6 +108,14 @@ def test_categorical(race, method, layout, target):
     race_hmmlearn(race, title, "CategoricalHMM", 8, method, LAYOUTS[layout], target=target)
 
 
+@pytest.mark.large
+@pytest.mark.parametrize("family", ["CategoricalHMM", "GaussianHMM"])
+@pytest.mark.parametrize("method", ["fit", "predict"])
+def test_large_hmmlearn(race, family, method):
+    title = f"`{family}.{method}`, 8 states, one sequence of 500,000"
+    race_hmmlearn(race, title, family, 8, method, (500_000, None))
+
+
 @pytest.mark.parametrize("kind", ["diag", "full"])
 @pytest.mark.parametrize(("layout", "target"), list(zip(LAYOUTS, [5, 30], strict=True)))
 def test_gaussian(race, kind, layout, target):
@@ -276,7 +284,11 @@ def race_librosa(race, title, decoder, n_states, n_steps, **settings):
 
 
 @pytest.mark.parametrize(
-    ("n_states", "n_steps"), [(4, 20_000), (8, 20_000), (24, 10_000), (128, 2000), (512, 1000)]
+    ("n_states", "n_steps"),
+    [
+        *[(4, 20_000), (8, 20_000), (24, 10_000), (128, 2000), (512, 1000)],
+        pytest.param(24, 100_000, marks=pytest.mark.large),
+    ],
 )
 def test_librosa_viterbi(race, n_states, n_steps):
     title = f"librosa's `viterbi`, {n_states} states, {n_steps:,} frames"

@@ -8,9 +8,9 @@ and their rate counts each step once per iteration.
 
 import numpy as np
 import pytest
-from harness import Call, Command, optional, same
+from harness import Call, Command, optional, same, sizes
 
-from hmmfast import HMM
+from hmmfast import HMM, MarkovChain
 
 hmmlearn, nltk = optional("hmmlearn.hmm"), optional("nltk.tag.hmm")
 
@@ -186,6 +186,36 @@ def test_sample(race):
         work=100_000,
         unit="steps",
         agree=None,
+    )
+
+
+@sizes(10, 100_000)
+@pytest.mark.parametrize("method", ["filter", "forecast", "nbest", "log_joint"])
+def test_methods_without_a_peer(race, method, size):
+    hmm, sequence = random_model(8), Data(1, size).arrays[0]
+    arguments = [sequence, hmm.decode(sequence).path] if method == "log_joint" else [sequence]
+    race(
+        f"`HMM.{method}`, 8 states, {size:,} steps",
+        lambda: getattr(hmm, method)(*arguments),
+        references={"`HMM.decode`": lambda: hmm.decode(sequence)},
+        work=size,
+        unit="steps",
+    )
+
+
+@sizes(3, 50)
+def test_markov_chain(race, size):
+    hmm = random_model(size)
+    chain = MarkovChain(hmm.start, hmm.transition)
+    race(
+        f"`MarkovChain.stationary`, {size} states",
+        chain.stationary,
+        {"hmmlearn": Call(prepare=lambda: twin(hmm).get_stationary_distribution)},
+    )
+    race(
+        f"`MarkovChain.after`, {size} states, 1,000 steps",
+        lambda: chain.after(1000),
+        references={"NumPy": lambda: hmm.start @ np.linalg.matrix_power(hmm.transition, 1000)},
     )
 
 

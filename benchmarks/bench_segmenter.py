@@ -169,6 +169,21 @@ def test_cut_batch(race, lines):
     )
 
 
+def test_spans(race, lines):
+    def loop(function):
+        return lambda: sum(len(function(line)) for line in some)
+
+    some, segmenter = head(lines, megabytes=3), Segmenter.load("zh")
+    peers = {"rjieba": Call(prepare=lambda: loop(rjieba.tokenize))}
+    race("`spans` in a loop", loop(segmenter.spans), peers, work=utf8_size(some), agree=None)
+
+
+@pytest.mark.parametrize("method", ["tags", "confidence", "nbest", "explain"])
+def test_methods_without_a_peer(race, lines, method):
+    few, function = head(lines, megabytes=0.1), getattr(Segmenter.load("zh"), method)
+    race(f"`{method}` in a loop", lambda: [function(line) for line in few], work=utf8_size(few))
+
+
 @pytest.mark.large
 def test_one_long_line(race, lines):
     text = "".join(lines)

@@ -7,10 +7,10 @@ The models differ, so accuracy stands beside speed in place of a check that the 
 
 import random
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, islice
 
 import pytest
-from harness import Call, optional
+from harness import Call, optional, sizes
 
 import hmmfast
 from hmmfast import Tagger
@@ -52,8 +52,9 @@ def trained(train, corpora, name):
 
 def accuracy(gold, tag_of=lambda tag: tag):
     def figures(output):
-        tags = [[tag_of(item) for item in sentence] for sentence in output]
-        return {"accuracy": score_tagger(lambda _: tags, gold, bool).accuracy}
+        tags = ([tag_of(item) for item in sentence] for sentence in output)
+        scores = score_tagger(lambda batch: islice(tags, len(batch)), gold, bool)
+        return {"accuracy": scores.accuracy}
 
     return figures
 
@@ -111,6 +112,40 @@ def test_against_the_perceptron(race, corpora, name):
     race_tagging(race, corpora, name, "`tag_batch` against the perceptron", in_one_batch, peers)
 
 
+@pytest.mark.parametrize("method", ["confidence", "posteriors", "nbest"])
+def test_methods_without_a_peer(race, corpora, method):
+    sentences = [[word for word, _ in sentence] for sentence in splits(corpora, "EWT UPOS")[1]]
+    function = getattr(Tagger.load("en"), method)
+    race(
+        f"`{method}` per sentence, EWT UPOS",
+        lambda: [function(sentence) for sentence in sentences],
+        work=sum(map(len, sentences)),
+        unit="words",
+    )
+
+
+@sizes(1, 500)
+def test_peoples_daily(race, peoples_daily, size):
+    """These rows need no public corpus."""
+    training, gold = peoples_daily[:4000], peoples_daily[::-1][:size]
+    sentences = [[word for word, _ in sentence] for sentence in gold]
+    tagger, few = Tagger.train(training), sentences[:500]
+
+    def prepare():
+        theirs = train_tnt(training)
+        return lambda: [theirs.tag(sentence) for sentence in few]
+
+    figures = accuracy(gold[: len(few)], lambda pair: pair[1])
+    race(
+        f"`tag_batch`, People's Daily, {len(tagger.tags)} tags, a batch of {size:,}",
+        Call(lambda: in_one_batch(tagger, sentences), figures=accuracy(gold)),
+        {"nltk TnT": Call(prepare=prepare, work=sum(map(len, few)), figures=figures)},
+        work=sum(map(len, sentences)),
+        unit="words",
+        agree=None,
+    )
+
+
 @pytest.mark.parametrize("name", ["EWT UPOS", "EWT XPOS"])
 def test_train(race, corpora, name):
     sentences = splits(corpora, name)[0]
@@ -144,7 +179,13 @@ def test_entities(race, corpora):
     tagger = Tagger.train(train)
     found = score_tagger(tagger.tag_batch, test, tagger.knows).all_entities
     figures = {"precision": found.precision, "recall": found.recall, "F1": found.f1}
-    race.note("Entities by character, UNER GSDSimp", figures)
+    sentences = [[character for character, _ in sentence] for sentence in test]
+    race(
+        "`entities` by character, UNER GSDSimp",
+        Call(lambda: [tagger.entities(sentence) for sentence in sentences], figures=figures),
+        work=sum(map(len, sentences)),
+        unit="characters",
+    )
 
 
 def tags_by_span(tokens):

@@ -1,6 +1,7 @@
 """What a bench file imports. The `race` fixture and the text fixtures are in conftest.py."""
 
 from harness.contenders import Call, Command, optional, same
+from harness.race import sizes
 from harness.texts import head, package_folder, utf8_size
 
-__all__ = ["Call", "Command", "head", "optional", "package_folder", "same", "utf8_size"]
+__all__ = ["Call", "Command", "head", "optional", "package_folder", "same", "sizes", "utf8_size"]

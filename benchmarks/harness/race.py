@@ -15,6 +15,13 @@ SHORTEST_ROUND = 1e-3
 MOST_ROUNDS = 50
 
 
+def sizes(tiny: int, usual: int) -> pytest.MarkDecorator:
+    """Run a test with each `size`: tiny, usual, and ten times that."""
+    tiniest = pytest.param(tiny, marks=pytest.mark.tiny)
+    largest = pytest.param(10 * usual, marks=pytest.mark.large)
+    return pytest.mark.parametrize("size", [tiniest, usual, largest])
+
+
 class Race:
     def __init__(self, benchmark: Any, test: pytest.Item, budget: float, rows: list[Row]) -> None:
         self._benchmark, self._test, self._budget, self._rows = benchmark, test, budget, rows
@@ -102,10 +109,10 @@ class Race:
             run()  # The plugin would keep one result alive while the next is made.
 
         first = self._rounds(f"{name} (first round)", run_and_drop, 1, 1)
-        if first > 4 * self._budget:
+        if first > 10 * self._budget:
             return first
         calls = max(1, int(SHORTEST_ROUND / first))
-        rounds = min(MOST_ROUNDS, max(2, int(self._budget / (first * calls))))
+        rounds = min(MOST_ROUNDS, max(3, int(self._budget / (first * calls))))
         return min(first, self._rounds(name, run if calls > 1 else run_and_drop, rounds, calls))
 
     def _rounds(self, name: str, run: Callable[[], Any], rounds: int, calls: int) -> float:

@@ -26,8 +26,9 @@ pytest benchmarks
 - Each row times hmmfast and its peers on one job in one run. Everyone runs once first, which warms
   caches and compilers, and outputs are compared then. Where outputs differ by design, as between
   two segmenters, they aren't compared.
-- A figure is the fastest of up to 50 rounds; a job that takes over a second gets one round. A slow
-  peer may run on a slice of the input, and is then compared by rate.
+- A figure is the fastest of 4 to 50 rounds; a job that takes over three seconds gets one round. A
+  slow peer may run on a slice of the input, and is then compared by rate.
+- A row with no ratio has no peer that does the job.
 - Everything runs on one thread, held to one core, unless the row says otherwise.
 - **Ratio** is hmmfast's speed over the fastest installed peer. Limits and baselines are in
   *italics* and don't count as peers.

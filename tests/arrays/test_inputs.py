@@ -70,12 +70,15 @@ def test_any_layout_gives_the_same_result(rng, n, layout):
 
 @pytest.mark.usefixtures("every_build")
 @every_function
-@pytest.mark.parametrize(("n", "structure"), [(3, "dense"), (20, "dense"), (110, "banded")])
+@pytest.mark.parametrize(
+    ("n", "structure"), [(3, "dense"), (7, "dense"), (20, "dense"), (110, "banded")]
+)
 def test_ragged_and_padded_batches_equal_their_sequences(rng, function, n, structure):
     model = reference.random_model(rng, n, structure)
-    lengths = np.array([4, 0, 140, 7, 7, 1, 7, 0])
-    is_step = np.arange(140) < lengths[:, None]
-    padded = np.where(is_step[..., None], reference.random_scores(rng, (8, 140, n)), np.nan)
+    # Some end at the edge of a block, and some go on for blocks after their neighbours.
+    lengths = np.array([4, 0, 140, 7, 7, 1, 7, 0, 600, 292, 129, 293, 186])
+    is_step = np.arange(600) < lengths[:, None]
+    padded = np.where(is_step[..., None], reference.random_scores(rng, (13, 600, n)), np.nan)
 
     def call(*arguments):
         return parts(function(*model[:2], *arguments, log_end=model.log_end))

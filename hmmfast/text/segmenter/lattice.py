@@ -24,6 +24,7 @@ _TRANSITIONS = engine.Transitions(
 )
 _STARTS_WORD = ARC_FROM >= E
 _ARCS_INTO = np.argsort(ARC_TO * 4 + ARC_FROM).reshape(4, 2)
+_STATE_BY_JOINS = np.array([S, B, E, M])  # 2 if joined to the left, plus 1 if to the right
 
 
 class Segmentation(NamedTuple):
@@ -57,16 +58,25 @@ class Lattice:
         return found
 
     def word_probabilities(self, spans: list[tuple[int, int]]) -> list[float]:
+        if not spans:
+            return []
+        starts, ends = np.array(spans).T
+        edges = np.zeros(len(self._scores), int)
+        edges[starts + 1] += 1
+        edges[ends] -= 1
+        goes_on = edges.cumsum() > 0  # whether a step is in the same word as the one before it
+        states = _STATE_BY_JOINS[goes_on[:-1] * 2 + goes_on[1:]]
+        steps = np.flatnonzero(goes_on)
+        inside = np.zeros(len(goes_on))
+        inside[steps] = self._scores[steps, ARC_BETWEEN[states[steps - 1], states[steps]]]
+
         log_alpha, total = engine.forward(_TRANSITIONS, self._emissions)
         log_beta = engine.backward(_TRANSITIONS, self._emissions)
-        log_words = np.empty(len(spans))
-        for index, (start, end) in enumerate(spans):
-            states = [S] if end - start == 1 else [B, *[M] * (end - start - 2), E]
-            entering = np.logaddexp(*log_alpha[start, _ARCS_INTO[states[0]]])
-            inside = self._scores[range(start + 1, end), ARC_BETWEEN[states[:-1], states[1:]]]
-            leaving = log_beta[end - 1, _ARCS_INTO[states[-1], 0]]
-            log_words[index] = entering + inside.sum() + leaving
-        return [*map(float, np.exp(log_words - total).clip(max=1))]
+        entering = np.logaddexp(*log_alpha[starts, _ARCS_INTO[states[starts]].T])
+        leaving = log_beta[ends - 1, _ARCS_INTO[states[ends - 1], 0]]
+        log_words = entering + np.add.reduceat(inside, starts) + leaving
+        probabilities: list[float] = np.exp(log_words - total).clip(max=1).tolist()
+        return probabilities
 
     def explain(self) -> Explanation:
         by_arc = engine.trellis(_TRANSITIONS, self._emissions).scores[:-1, _ARCS_INTO]
