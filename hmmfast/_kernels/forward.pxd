@@ -9,7 +9,8 @@ from hmmfast._kernels.block cimport (
 )
 from hmmfast._kernels.elementary cimport log_of
 from hmmfast._kernels.job cimport (
-    BAD_SCORE, DONE, FILTERED, LOG_ALPHA, LOG_BETA, NO_MEMORY, NOTHING, Job, Status, opening_scores
+    BAD_SCORE, DONE, LOG_ALPHA, LOG_BETA, NO_MEMORY, NOTHING, Job, Status, is_filtering,
+    opening_scores, output_row,
 )
 from hmmfast._kernels.rows cimport row_sum
 from hmmfast._kernels.scaling cimport SMALLEST_EXACT
@@ -39,7 +40,7 @@ cdef inline Status _forward_group(Job* job, Sweep* sweep) noexcept nogil:
         if status != DONE or all_given_up(job, block):
             return status
         for m in range(count_members(block, 0)):
-            if job.output == FILTERED:
+            if is_filtering(job):
                 _write_filtered(job, block, m)
             elif job.output != NOTHING:
                 _write_logs(job, sweep, m)
@@ -97,14 +98,15 @@ cdef inline bint all_given_up(const Job* job, const Block* block) noexcept nogil
 
 cdef inline void _write_filtered(const Job* job, Block* block, Py_ssize_t m) noexcept nogil:
     cdef Py_ssize_t t, state, n = job.chain.n_states
-    cdef double* out = job.lattice + first_position(job, block, m) * n
+    cdef double* out
     cdef const double* row
     cdef double total
     for t in range(count_steps(block, m)):
         row = block.outgoing + row_offset(block, m, t)
+        out = output_row(job, first_position(job, block, m) + t)
         total = row_sum(row, n)
         for state in range(n):
-            out[t * n + state] = row[state] / total if total > 0 else 0
+            out[state] = row[state] / total if total > 0 else 0
 
 
 cdef inline void _write_logs(const Job* job, Sweep* sweep, Py_ssize_t m) noexcept nogil:
@@ -119,7 +121,7 @@ cdef inline void _write_logs(const Job* job, Sweep* sweep, Py_ssize_t m) noexcep
         find_member_scores(job, block, m, 0, count_steps(block, m))
     for t in range(count_steps(block, m)):
         slot, incoming = m * block.capacity + t, block.incoming + row_offset(block, m, t)
-        out = job.lattice + (first_position(job, block, m) + t * direction(job)) * n
+        out = output_row(job, first_position(job, block, m) + t * direction(job))
         log_scale += job.chain.log_scale
         if sweep.factors[slot] != 1:
             log_scale -= log(sweep.factors[slot])

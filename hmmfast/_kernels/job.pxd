@@ -33,6 +33,7 @@ cdef enum Output:
     LOG_ALPHA
     LOG_BETA  # the same recursion, run from the last step to the first
     FILTERED
+    LAST_FILTERED  # of one sequence: each row takes the place of the one before it
 
 
 cdef struct Chain:
@@ -126,6 +127,14 @@ cdef inline bint must_stop(Job* job, Py_ssize_t work) noexcept nogil:
     return job.poll(job.caller)
 
 
+cdef inline bint is_filtering(const Job* job) noexcept nogil:
+    return job.output == FILTERED or job.output == LAST_FILTERED
+
+
+cdef inline double* output_row(const Job* job, Py_ssize_t position) noexcept nogil:
+    return job.lattice + (0 if job.output == LAST_FILTERED else position * job.chain.n_states)
+
+
 cdef inline const double* opening_scores(const Job* job) noexcept nogil:
     """The scores that go with the step at which the forward recursion begins."""
     return job.chain.log_end if job.output == LOG_BETA else job.chain.log_start
@@ -133,6 +142,6 @@ cdef inline const double* opening_scores(const Job* job) noexcept nogil:
 
 cdef inline const double* closing_scores(const Job* job) noexcept nogil:
     """The scores that go with the step at which it ends, or NULL."""
-    if job.output == LOG_BETA or job.output == FILTERED or not job.chain.has_end:
+    if job.output == LOG_BETA or is_filtering(job) or not job.chain.has_end:
         return NULL
     return job.chain.log_end

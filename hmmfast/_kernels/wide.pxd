@@ -9,8 +9,8 @@ from libc.string cimport memcpy, memset
 
 from hmmfast._kernels.arena cimport Arena, new_arena, release, take, take_doubles
 from hmmfast._kernels.job cimport (
-    BAD_SCORE, DONE, FILTERED, LOG_ALPHA, LOG_BETA, NO_MEMORY, SCORE_LIMIT, STOPPED, Job,
-    Status, closing_scores, must_stop, opening_scores, step_work,
+    BAD_SCORE, DONE, LOG_ALPHA, LOG_BETA, NO_MEMORY, SCORE_LIMIT, STOPPED, Job, Status,
+    closing_scores, is_filtering, must_stop, opening_scores, output_row, step_work,
 )
 from hmmfast._kernels.matrix cimport Matrix
 from hmmfast._kernels.steps cimport find_scores, row_at
@@ -137,14 +137,14 @@ cdef inline Status _step_forward(
 
     cdef double* out
     if write_output and job.lattice != NULL:
-        out = job.lattice + (work.position + step * work.direction) * n
+        out = output_row(job, work.position + step * work.direction)
         if job.output == LOG_ALPHA:
             for state in range(n):
                 out[state] = to_log(outgoing[state], work.exponent)
         elif job.output == LOG_BETA:
             for state in range(n):
                 out[state] = to_log(work.incoming[state], exponent_before)
-        elif job.output == FILTERED:
+        elif is_filtering(job):
             _write_shares(outgoing, n, out)
     return STOPPED if must_stop(job, ARC_WORK * step_work(work.forward.lists)) else DONE
 

@@ -8,6 +8,7 @@ NOTHING: int
 LOG_ALPHA: int
 LOG_BETA: int
 FILTERED: int
+LAST_FILTERED: int
 
 class Job:
     """Each kernel takes the sequences from `first` up to `stop`; threads may take other shares."""

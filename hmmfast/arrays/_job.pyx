@@ -22,6 +22,7 @@ NOTHING = kernel.NOTHING
 LOG_ALPHA = kernel.LOG_ALPHA
 LOG_BETA = kernel.LOG_BETA
 FILTERED = kernel.FILTERED
+LAST_FILTERED = kernel.LAST_FILTERED
 
 
 @cython.final

@@ -30,6 +30,7 @@ __all__ = [
     "expected_counts",
     "filtered",
     "forward",
+    "last_filtered",
     "log_likelihood",
     "nbest",
     "posteriors",
@@ -95,6 +96,15 @@ def filtered(
     run(job, threads, job.forward, _job.FILTERED, probabilities)
     _settle_impossible(job, on_impossible, probabilities, 0)
     return Posteriors(probabilities, job.result)
+
+
+def last_filtered(transitions: Transitions, emissions: Emissions) -> Floats:
+    """The last row of `filtered` for one sequence that isn't empty, without the others' memory."""
+    job = Job(transitions, emissions)
+    probabilities = np.zeros(transitions.n_states)
+    run(job, 1, job.forward, _job.LAST_FILTERED, probabilities)
+    _settle_impossible(job, "raise", None, 0)
+    return probabilities
 
 
 def posteriors(

@@ -276,11 +276,12 @@ class HMM(SavedModel):
 
     def forecast(self, sequence: Symbols, steps: int = 1) -> Floats:
         """P(state `steps` steps after the last observation), given that the sequence goes on."""
-        filtered = self.filter(sequence).probabilities
-        if not len(filtered):  # The first state lies one step ahead.
+        emissions = self._emissions(sequence)[0]
+        if not emissions.n_steps:  # The first state lies one step ahead.
             now, steps = self.start, whole_number("steps", steps, 1) - 1
         else:
-            now, steps = filtered[-1], whole_number("steps", steps, 0)
+            now = engine.last_filtered(self._model.transitions, emissions)
+            steps = whole_number("steps", steps, 0)
         if not (later := advance(now, self.transition, steps)).any():
             raise InputError("under this model, the sequence is sure to have ended by then")
         return later

@@ -28,6 +28,7 @@ def assert_agrees_with_the_reference(model, table, lengths, rows=None, dtype=np.
         assert_allclose(actual, expected, rtol=1e-11, atol=1e-9, equal_nan=False)
 
     transitions = engine.Transitions(*model)
+    close(engine.last_filtered(transitions, engine.Emissions(sequences[-1])), filtered[-1])
     for emissions in (
         engine.Emissions(log_emit, None, lengths),
         engine.Emissions(table, rows, lengths),
