@@ -51,6 +51,13 @@ class StoredModel:
             raise self.damaged(f"the setting {name!r} is missing or no {kind.__name__}")
         return value
 
+    def strings(self, name: str) -> tuple[str, ...]:
+        """A setting that must be a list of strings."""
+        values = tuple(self.setting(name, list))
+        if not all(isinstance(value, str) for value in values):
+            raise self.damaged(f"the setting {name!r} holds something other than strings")
+        return values
+
     def array(self, name: str, element: str, ndim: int = 1) -> memoryview:
         """A read-only array that must be there, with this `struct` element type and rank."""
         tensor = self._tensors.get(name)

@@ -1,5 +1,6 @@
 """One function per parser, from arbitrary bytes. Each may refuse them, but only with our errors."""
 
+import json
 import struct
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -79,7 +80,8 @@ def records(data, folder):
             convert_files(source, output, job, threads=1)
             if suffix == "jsonl":
                 for line in filter(bytes.strip, output.read_bytes().split(b"\n")):
-                    assert "tokens" in orjson.loads(line)
+                    # Unlike orjson, json takes the NaNs and lone surrogates that other fields keep.
+                    assert "tokens" in json.loads(line.decode())
 
 
 def dictionary(data, folder):

@@ -25,6 +25,11 @@ def test_a_parser_survives_damaged_input(name, tmp_path):
         target(data, tmp_path)
 
 
-def test_posseg_tables_with_a_dead_end_still_give_a_path(tmp_path):
+@pytest.mark.parametrize(
+    "edits",
+    ["626129bfed450000", "00406bff00ff000000"],
+    ids=["posseg tables with a dead end", "a tag that is a list"],
+)
+def test_what_fuzzing_found_in_the_jieba_cache(edits, tmp_path):
     pytest.importorskip("jieba")
-    targets["TARGETS"]["jieba_cache"](bytes.fromhex("626129bfed450000"), tmp_path)
+    targets["TARGETS"]["jieba_cache"](bytes.fromhex(edits), tmp_path)

@@ -60,7 +60,7 @@ cdef class TagModel(CharacterTable):
     cdef Tier starts[2]
 
     def __init__(self, stored):
-        self.tag_names = tuple(stored.setting("tag_names", list))
+        self.tag_names = stored.strings("tag_names")
         self.log_floor = stored.setting("log_floor", float)
         self.state_tags = stored.array("state_tags", "B")
         self.state_ends_word = stored.array("state_ends_word", "B")

@@ -38,7 +38,7 @@ cdef class Dictionary:
         if not (total.isdecimal() and len(total) < 100):
             raise stored.damaged("its total is not a number")
         self.total = int(total)
-        self.tag_names = tuple(stored.setting("tag_names", list))
+        self.tag_names = stored.strings("tag_names")
         cdef Py_ssize_t i, n_entries = self.counts.shape[0], n_tags = len(self.tag_names)
         if n_entries == 0 or self.tags.shape[0] != n_entries or self.counts[0] != 0:
             raise stored.damaged("its counts and tags don't fit")

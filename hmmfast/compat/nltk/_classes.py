@@ -92,7 +92,8 @@ class HiddenMarkovModelTagger(hmm.HiddenMarkovModelTagger):
 
     def log_probability(self, sequence: Iterable[Any]) -> float:
         """The base-2 log of `probability`."""
-        tokens = list(self._transform(sequence))
+        if type(tokens := self._transform(sequence)) is not list:
+            tokens = list(tokens)
         score, previous = 0.0, None
         for token in tokens:
             # A false tag such as 0 is a label if the model has it, and otherwise a missing one.
