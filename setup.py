@@ -12,8 +12,9 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 CHECKED = os.environ.get("HMMFAST_CHECKED") == "1"
-# cythonize doesn't notice a changed directive, so each kind of build has its own folder.
-BUILD = Path("build", "checked" if CHECKED else "release")
+# cythonize doesn't notice a changed directive, and the C that it makes fits only the NumPy whose
+# declarations it read, so each kind of build has its own folder.
+BUILD = Path("build", f"{'checked' if CHECKED else 'release'}-numpy-{numpy.__version__}")
 
 # Contraction into fused multiply-adds would make sums differ between instruction sets.
 FLAGS = ["-ffp-contract=off", "-fno-math-errno", *(["-O1", "-g1"] if CHECKED else ["-O3", "-g0"])]

@@ -3,6 +3,8 @@
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport free, malloc
 
+from hmmfast._support.pages cimport prefer_huge_pages
+
 
 cdef enum:
     CACHE_LINE = 64
@@ -23,6 +25,7 @@ cdef inline void* take(Arena* arena, Py_ssize_t count, size_t item_size) noexcep
     if piece == NULL:
         arena.failed = True
         return NULL
+    prefer_huge_pages(piece, count * item_size + CACHE_LINE)
     piece[0] = arena.newest
     arena.newest = piece
     return <char*>piece + CACHE_LINE - <uintptr_t>piece % CACHE_LINE

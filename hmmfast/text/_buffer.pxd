@@ -1,22 +1,12 @@
 # Memory that grows on demand and is reused from one text to the next.
 
 from libc.stdlib cimport realloc
-from posix.mman cimport MADV_HUGEPAGE, madvise
+
+from hmmfast._support.pages cimport prefer_huge_pages
 
 
 cdef extern from * nogil:
-    """
-    #include <sys/mman.h>
-    #ifndef MADV_HUGEPAGE
-    #define MADV_HUGEPAGE MADV_NORMAL
-    #endif
-    """
     bint usually "likely" (bint condition)
-
-cdef enum:
-    PAGE_SIZE = 1 << 12
-    # From here on, faulting small pages in would take about as long as filling them.
-    HUGE_CAPACITY = 1 << 22
 
 # All zeros is empty. Its owner frees `data`.
 cdef struct Buffer:
@@ -30,12 +20,10 @@ cdef inline void* reserve(Buffer* buffer, size_t size) noexcept nogil:
 
 
 cdef inline void* _grow(Buffer* buffer, size_t size) noexcept nogil:
-    cdef size_t into_page, capacity = size + size // 4 + 256
+    cdef size_t capacity = size + size // 4 + 256
     cdef char* data = <char*>realloc(buffer.data, capacity)
     if data == NULL:
         return NULL
     buffer.data, buffer.capacity = data, capacity
-    if capacity >= HUGE_CAPACITY:
-        into_page = <size_t>data % PAGE_SIZE
-        madvise(data - into_page, capacity + into_page, MADV_HUGEPAGE)
+    prefer_huge_pages(data, capacity)
     return data
