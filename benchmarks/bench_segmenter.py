@@ -90,7 +90,6 @@ def test_command(race, text_file, options, out, way, target):
 @pytest.mark.large
 @pytest.mark.parametrize("to", ["a file", os.devnull])
 def test_two_threads(race, text_file, out, to):
-    """Replacing a file makes ext4 start writing it out, which no thread shares."""
     path, single = text_file(2000), out.with_name("single.txt")
     if to == os.devnull:
         out = single = Path(to)

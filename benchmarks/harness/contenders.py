@@ -78,6 +78,11 @@ class Command(Contender):
         assert done.returncode == 0, done.stderr.decode(errors="replace")
         return done
 
+    def remove_output(self) -> None:
+        """Replacing a file would time the disk: ext4 then starts writing the new one out."""
+        if self.output is not None and self.output.is_file():
+            self.output.unlink()
+
     def warm_up(self) -> Any:
         for package in self.needs:
             if find_spec(package) is None:

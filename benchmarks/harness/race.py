@@ -58,7 +58,7 @@ class Race:
             ready = self._warm_up(row, entrants, work, agree)
             for timing, contender in ready:
                 peak = contender.watch_memory()
-                timing.seconds = self._time(f"{title}: {timing.name}", contender.run)
+                timing.seconds = self._time(f"{title}: {timing.name}", contender)
                 timing.peak_bytes = peak()
         self._rows.append(row)
         return row
@@ -102,23 +102,26 @@ class Race:
             ready.append((timing, contender))
         return ready
 
-    def _time(self, name: str, run: Callable[[], Any]) -> float:
+    def _time(self, name: str, contender: Call | Command) -> float:
         """The seconds of one call in the fastest round."""
+        run = contender.run
+        setup = contender.remove_output if isinstance(contender, Command) else None
 
         def run_and_drop() -> None:
             run()  # The plugin would keep one result alive while the next is made.
 
-        first = self._rounds(f"{name} (first round)", run_and_drop, 1, 1)
+        first = self._rounds(f"{name} (first round)", run_and_drop, setup=setup)
         if first > 10 * self._budget:
             return first
-        calls = max(1, int(SHORTEST_ROUND / first))
+        calls = 1 if setup else max(1, int(SHORTEST_ROUND / first))
         rounds = min(MOST_ROUNDS, max(3, int(self._budget / (first * calls))))
-        return min(first, self._rounds(name, run if calls > 1 else run_and_drop, rounds, calls))
+        timed = run if calls > 1 else run_and_drop
+        return min(first, self._rounds(name, timed, setup=setup, rounds=rounds, iterations=calls))
 
-    def _rounds(self, name: str, run: Callable[[], Any], rounds: int, calls: int) -> float:
+    def _rounds(self, name: str, run: Callable[[], Any], **options: Any) -> float:
         # A benchmark fixture times one function, so each timing gets a copy of its own.
         benchmark, self._benchmark = self._benchmark, copy.copy(self._unused)
         benchmark.name, benchmark.fullname = name, f"{self._test.nodeid}::{name}"
         benchmark.group = self._test.name
-        benchmark.pedantic(run, rounds=rounds, iterations=calls)
+        benchmark.pedantic(run, **options)
         return benchmark.stats.stats.min

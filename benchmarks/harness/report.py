@@ -28,6 +28,7 @@ pytest benchmarks
   two segmenters, they aren't compared.
 - A figure is the fastest of 4 to 50 rounds; a job that takes over three seconds gets one round. A
   slow peer may run on a slice of the input, and is then compared by rate.
+- A command writes a new file in each round. Replacing a large one waits longer for the disk.
 - A row with no ratio has no peer that does the job.
 - Everything runs on one thread, held to one core, unless the row says otherwise.
 - **Ratio** is hmmfast's speed over the fastest installed peer. Limits and baselines are in

@@ -22,6 +22,7 @@ from hmmfast.errors import InputError, InputTypeError
 cnp.import_array()
 
 cdef extern from "Python.h":
+    void PyObject_GC_UnTrack(object container)
     object PyType_GenericAlloc(PyTypeObject* type, Py_ssize_t n_items)
 
 cdef enum:
@@ -222,7 +223,11 @@ def split_paths(
             path = view_of(paths, start, lengths[index])
         else:
             path = labels_from(labels, &indices[start], lengths[index]) if lengths[index] else []
-        records.append(new_pair(record, path, scores[index]))
+        pair = new_pair(record, path, scores[index])
+        if labels is None:
+            # An array and a float form no cycle, and the collector would visit them many times.
+            PyObject_GC_UnTrack(pair)
+        records.append(pair)
         start += lengths[index]
     return records
 

@@ -1,6 +1,7 @@
 """Counting labelled sequences, and Baum-Welch on a tagger's own distributions."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
 from itertools import filterfalse
 from typing import Any, NamedTuple
@@ -44,10 +45,10 @@ class LabelledCounts(NamedTuple):
 
 
 def count_labelled(sequences: Iterable[Iterable[Any]]) -> LabelledCounts:
-    starts, transitions, outputs = FreqDist(), ConditionalFreqDist(), ConditionalFreqDist()
+    # Plain dicts count about twice as fast as FreqDists. The starts are the moves from None.
+    moves: defaultdict[Hashable, dict[Hashable, int]] = defaultdict(dict)
+    outputs: defaultdict[Hashable, dict[Hashable, int]] = defaultdict(dict)
     symbols: dict[Hashable, None] = {}
-    # FreqDist's own setter is slow, and only clears a total that these haven't computed yet.
-    store = dict.__setitem__
     for number, sequence in enumerate(sequences):
         previous = None
         for token in sequence:
@@ -56,12 +57,20 @@ def count_labelled(sequences: Iterable[Iterable[Any]]) -> LabelledCounts:
                     f"{token!r} in sequence {number} has no tag;"
                     " supervised training takes sequences of (symbol, tag)"
                 )
-            symbol, emitted = token[0], outputs[state]
-            arrivals = starts if previous is None else transitions[previous]
-            store(arrivals, state, arrivals.get(state, 0) + 1)
-            store(emitted, symbol, emitted.get(symbol, 0) + 1)
+            symbol, emitted, arrivals = token[0], outputs[state], moves[previous]
+            arrivals[state] = arrivals.get(state, 0) + 1
+            emitted[symbol] = emitted.get(symbol, 0) + 1
             symbols[symbol], previous = None, state
-    return LabelledCounts(starts, transitions, outputs, symbols)
+    transitions = _conditional(moves)
+    starts = transitions.pop(None) if moves else FreqDist()
+    return LabelledCounts(starts, transitions, _conditional(outputs), symbols)
+
+
+def _conditional(counts: dict[Hashable, dict[Hashable, int]]) -> ConditionalFreqDist:
+    table = ConditionalFreqDist()
+    for condition, row in counts.items():
+        dict.update(table[condition], row)
+    return table
 
 
 def extended(known: Collection[Hashable], distinct: Iterable[Hashable]) -> Collection[Hashable]:
