@@ -106,10 +106,14 @@ def our_paths(problem):
     return problem.ours(hmmfast.viterbi, "path")
 
 
+def hmmlearn_path(problem, log_emit):
+    return hmmc.viterbi(problem.start, problem.trans, log_emit)[1]
+
+
 def viterbi_peers(problem):
     log_start, log_trans = np.log(problem.start), np.log(problem.trans)
     return {
-        "hmmlearn": problem.each(lambda p, x: hmmc.viterbi(p.start, p.trans, x)[1], our_paths),
+        "hmmlearn": problem.each(hmmlearn_path, our_paths),
         "librosa": problem.each(
             lambda _, x: librosa._viterbi(x, log_trans, log_start)[0], our_paths
         ),
@@ -210,6 +214,10 @@ def test_one_small_call(race):
     )
 
 
+def scaled_log_likelihood(problem, log_emit):
+    return hmmc.forward_scaling(problem.start, problem.trans, np.exp(log_emit))[0]
+
+
 def scaled_posteriors(problem, log_emit):
     emit = np.exp(log_emit)
     _, alpha, scales = hmmc.forward_scaling(problem.start, problem.trans, emit)
@@ -234,9 +242,7 @@ def test_log_likelihood(race, n, shape):
         f"`log_likelihood`, {n} states, {SHAPES[shape]}",
         ours(problem),
         {
-            "hmmlearn, scaling": problem.each(
-                lambda p, x: hmmc.forward_scaling(p.start, p.trans, np.exp(x))[0], ours
-            ),
+            "hmmlearn, scaling": problem.each(scaled_log_likelihood, ours),
             "hmmlearn, log": problem.each(
                 lambda p, x: hmmc.forward_log(p.start, p.trans, x)[0], ours, 2e6
             ),
@@ -288,8 +294,8 @@ def scaled_log_beta(problem, log_emit):
 
 # For each function: the field of its result to compare, and hmmlearn's fastest way to it.
 RECURSIONS = {
-    "viterbi": ("path", lambda p, x: hmmc.viterbi(p.start, p.trans, x)[1]),
-    "log_likelihood": (None, lambda p, x: hmmc.forward_scaling(p.start, p.trans, np.exp(x))[0]),
+    "viterbi": ("path", hmmlearn_path),
+    "log_likelihood": (None, scaled_log_likelihood),
     "forward": ("log_alpha", scaled_log_alpha),
     "backward": (None, scaled_log_beta),
     "posteriors": ("probabilities", scaled_posteriors),

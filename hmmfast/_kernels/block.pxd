@@ -68,17 +68,23 @@ cdef inline void take_rows(Block* block, Arena* arena) noexcept nogil:
         block.outgoing = block.incoming + (block.capacity + 1) * block.pitch
 
 
+cdef inline bint next_member(Job* job, Member* member) noexcept nogil:
+    """Take the job's next sequence, passing over empty ones. False at the end."""
+    while job.first < job.stop:
+        member[0] = Member(job.first, job.steps.firsts[job.first], job.steps.lengths[job.first])
+        job.first += 1
+        if member.length > 0:
+            return True
+        job.scores[member.index] = 0
+    return False
+
+
 cdef inline bint next_group(Job* job, Block* block) noexcept nogil:
-    """Take the job's next sequences as the members, passing over empty ones. False at the end."""
+    """Take the job's next sequences as the members. False at the end."""
     cdef Member member
     cdef Py_ssize_t place
     block.n_members = 0
-    while job.first < job.stop and block.n_members < block.max_members:
-        member = Member(job.first, job.steps.firsts[job.first], job.steps.lengths[job.first])
-        job.first += 1
-        if member.length == 0:
-            job.scores[member.index] = 0
-            continue
+    while block.n_members < block.max_members and next_member(job, &member):
         place = block.n_members
         while place > 0 and block.members[place - 1].length < member.length:
             block.members[place] = block.members[place - 1]

@@ -10,6 +10,7 @@ fills the others' waiting time.
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 
+from hmmfast._kernels.block cimport Member, next_member
 from hmmfast._kernels.few_states cimport (
     FEW_PAIRS, FEW_STATES, FEW_VECTORS, FewMatrix, count_pairs, count_vectors, load_few_matrix,
     spread_sources,
@@ -17,6 +18,7 @@ from hmmfast._kernels.few_states cimport (
 from hmmfast._kernels.job cimport (
     BAD_SCORE, DONE, SCORE_LIMIT, STOPPED, Chain, Job, Status, must_stop, step_work
 )
+from hmmfast._kernels.rows cimport load_row
 from hmmfast._kernels.steps cimport find_scores
 from hmmfast._kernels.vector cimport (
     ALL_LANES, LANES, add, equal_bits, larger, leading_zeros, less_bits, load, load_part,
@@ -31,9 +33,8 @@ cdef enum:
 
 cdef struct Runner:
     # A sequence that is under way.
-    Py_ssize_t index
+    Member member
     Py_ssize_t position  # of its next step
-    Py_ssize_t end
     double[FEW_STATES] row  # the best score of each state
     const double* scores[FEW_BLOCK_STEPS]  # the emission rows of its next steps
     double[FEW_BLOCK_STEPS * FEW_STATES] converted
@@ -67,44 +68,51 @@ cdef inline Status few_state_viterbi(Job* job) noexcept nogil:
             return DONE
         count = FEW_BLOCK_STEPS
         for r in range(n_runners):
-            count = min(count, runners[r].end - runners[r].position)
+            count = min(count, _steps_left(runners[r]))
         specialise(n_runners, 1, MAX_RUNNERS, _advance_runners, job, runners, count, &valid)
         if valid != ALL_LANES:
             return BAD_SCORE
         if must_stop(job, n_runners * (count + 1) * step_work(&job.chain.scores)):
             return STOPPED
         for r in reversed(range(n_runners)):
-            if runners[r].position == runners[r].end:
-                if not _finish(job, runners[r].index, runners[r].row):
+            if _steps_left(runners[r]) == 0:
+                if not _finish(job, runners[r]):
                     return STOPPED
                 n_runners -= 1
                 runners[r], runners[n_runners] = runners[n_runners], runners[r]
 
 
+cdef inline Py_ssize_t _steps_left(const Runner* runner) noexcept nogil:
+    return runner.member.first + runner.member.length - runner.position
+
+
 cdef inline bint _start_next(Job* job, Runner* runner, uint64_t* valid) noexcept nogil:
-    """Take the first step of the job's next sequence, passing over empty ones. False at the end."""
-    cdef Py_ssize_t v, n = job.chain.n_states
-    while job.first < job.stop and job.steps.lengths[job.first] == 0:
-        job.scores[job.first] = 0
-        job.first += 1
-    if job.first == job.stop:
+    """Take the first step of the job's next sequence. False at the end."""
+    cdef const Chain* chain = job.chain
+    if not next_member(job, &runner.member):
         return False
-    cdef Py_ssize_t first = job.steps.firsts[job.first]
-    runner.index, runner.position = job.first, first + 1
-    runner.end = first + job.steps.lengths[job.first]
-    job.first += 1
-    find_scores(job.steps, n, first, 1, 1, runner.scores, runner.converted)
-    for v in range(job.chain.stride // LANES):
-        store(
-            runner.row + v * LANES,
-            add_emission(
-                load(job.chain.log_start + v * LANES),
-                runner.scores[0] + v * LANES,
-                n - v * LANES,
-                valid,
-            ),
-        )
+    runner.position = runner.member.first + 1
+    find_scores(
+        job.steps, chain.n_states, runner.member.first, 1, 1, runner.scores, runner.converted
+    )
+    add_emission_row(chain, chain.log_start, runner.scores[0], runner.row, valid)
     return True
+
+
+cdef inline specialised add_emission_row(
+    const Chain* chain,
+    const double* incoming,
+    const double* scores,
+    double* outgoing,
+    uint64_t* valid,
+) noexcept nogil:
+    cdef Py_ssize_t v, at, last = chain.stride - LANES, in_last_vector = chain.n_states - last
+    for v in range(last // LANES):
+        at = v * LANES
+        store(outgoing + at, add_emission(load(incoming + at), scores + at, LANES, valid))
+    store(
+        outgoing + last, add_emission(load(incoming + last), scores + last, in_last_vector, valid)
+    )
 
 
 cdef inline vec add_emission(
@@ -143,8 +151,7 @@ cdef inline specialised _advance(
     load_few_matrix(n_pairs, &job.chain.scores, -INFINITY, &trans)
     for r in range(n_runners):
         words[r] = job.path + runners[r].position
-        for v in range(n_vectors):
-            best[r][v] = load(runners[r].row + v * LANES)
+        load_row(n_vectors, runners[r].row, best[r])
     for t in range(count):
         for r in range(n_runners):
             word = 0
@@ -179,14 +186,15 @@ cdef inline specialised _best_arcs(
         word[0] |= equal_bits(arcs[i], best[0]) << (8 * i + v * LANES)
 
 
-cdef inline bint _finish(Job* job, Py_ssize_t index, const double* row) noexcept nogil:
+cdef inline bint _finish(Job* job, const Runner* runner) noexcept nogil:
     """Write a sequence's score and path. False if told to stop."""
+    cdef Member member = runner.member
     cdef Py_ssize_t state = best_last_state(
-        row, job.chain.log_end, job.chain.n_states, &job.scores[index]
+        runner.row, job.chain.log_end, job.chain.n_states, &job.scores[member.index]
     )
-    if job.scores[index] == -INFINITY:
+    if job.scores[member.index] == -INFINITY:
         return True
-    return _trace(job, job.path + job.steps.firsts[index], job.steps.lengths[index], state)
+    return _trace(job, job.path + member.first, member.length, state)
 
 
 cdef inline bint _trace(

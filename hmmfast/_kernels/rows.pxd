@@ -52,6 +52,12 @@ cdef inline void scale_row(double* row, Py_ssize_t stride, double factor) noexce
         store(row + v * LANES, times(load(row + v * LANES), splat(factor)))
 
 
+cdef inline specialised load_row(int n_vectors, const double* source, vec* row) noexcept nogil:
+    cdef int v
+    for v in range(n_vectors):
+        row[v] = load(source + v * LANES)
+
+
 cdef inline specialised pad_row(
     const double* source, Py_ssize_t n_states, double fill, double* row
 ) noexcept nogil:

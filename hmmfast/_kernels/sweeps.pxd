@@ -27,7 +27,7 @@ from hmmfast._kernels.matrix cimport REGISTER_VECTORS, Matrix
 from hmmfast._kernels.product cimport (
     SUM_PRODUCT, fits_in_registers, product_in_registers, sum_product
 )
-from hmmfast._kernels.rows cimport fill_row
+from hmmfast._kernels.rows cimport fill_row, load_row
 from hmmfast._kernels.scaling cimport rescale, small_weights
 from hmmfast._kernels.vector cimport (
     LANES, larger, less_bits, load, rarely, smaller, specialise, specialised, splat, store, times,
@@ -63,6 +63,44 @@ cdef inline bint _stays_in_registers(const Block* block, const Matrix* matrix) n
     return matrix.n_states <= FEW_STATES or block.n_members == 1 and fits_in_registers(matrix)
 
 
+cdef inline specialised _sweep_in_registers(
+    bint is_backward, const Matrix* matrix, Sweep* sweep
+) noexcept nogil:
+    """Run the copy of the sweep that was compiled for this width and kind of group."""
+    if matrix.n_states <= FEW_STATES:
+        specialise(
+            count_pairs(matrix.n_states), 1, FEW_PAIRS, _sweep_few, is_backward, matrix, sweep
+        )
+    else:
+        specialise(
+            matrix.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS, _sweep,
+            0, False, is_backward, matrix, sweep,
+        )
+
+
+cdef inline specialised _sweep_few(
+    int n_pairs, bint is_backward, const Matrix* matrix, Sweep* sweep
+) noexcept nogil:
+    if sweep.block.n_members > 1:
+        _sweep(count_vectors(n_pairs), n_pairs, True, is_backward, matrix, sweep)
+    else:
+        _sweep(count_vectors(n_pairs), n_pairs, False, is_backward, matrix, sweep)
+
+
+cdef inline specialised _sweep(
+    int n_vectors,
+    int n_pairs,
+    bint takes_turns,
+    bint is_backward,
+    const Matrix* matrix,
+    Sweep* sweep,
+) noexcept nogil:
+    if is_backward:
+        _backward_in_registers(n_vectors, n_pairs, takes_turns, matrix, sweep)
+    else:
+        _forward_in_registers(n_vectors, n_pairs, takes_turns, matrix, sweep)
+
+
 cdef inline Status _poll_after_block(
     Job* job, const Block* block, const Matrix* matrix
 ) noexcept nogil:
@@ -75,13 +113,7 @@ cdef inline Status sweep_forward(Job* job, const Matrix* trans, Sweep* sweep) no
     cdef Block* block = &sweep.block
     cdef Py_ssize_t t, m, n_members, n = trans.n_states
     if _stays_in_registers(block, trans):
-        if n > FEW_STATES:
-            specialise(
-                trans.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS, _forward_in_registers,
-                0, False, trans, sweep,
-            )
-        else:
-            specialise(count_pairs(n), 1, FEW_PAIRS, _forward_few, trans, sweep)
+        _sweep_in_registers(False, trans, sweep)
         return _poll_after_block(job, block, trans)
 
     for t in range(count_steps(block, 0)):
@@ -121,13 +153,6 @@ cdef inline void _emit_forward(Sweep* sweep, Py_ssize_t m, Py_ssize_t t) noexcep
             store(outgoing + v * LANES, times(load(incoming + v * LANES), load(emit + v * LANES)))
 
 
-cdef inline specialised _forward_few(int n_pairs, const Matrix* trans, Sweep* sweep) noexcept nogil:
-    if sweep.block.n_members > 1:
-        _forward_in_registers(count_vectors(n_pairs), n_pairs, True, trans, sweep)
-    else:
-        _forward_in_registers(count_vectors(n_pairs), n_pairs, False, trans, sweep)
-
-
 cdef inline specialised _forward_in_registers(
     int n_vectors, int n_pairs, bint takes_turns, const Matrix* trans, Sweep* sweep
 ) noexcept nogil:
@@ -146,7 +171,7 @@ cdef inline specialised _forward_in_registers(
     if block.start == 0:
         for m in range(block.n_members):
             fill_row(block.outgoing + row_offset(&block, m, -1), trans.n_states, 1)
-    _load_row(n_vectors, block.outgoing - block.pitch, row)
+    load_row(n_vectors, block.outgoing - block.pitch, row)
     for t in range(count_steps(&block, 0)):
         if takes_turns:
             n_members = count_members(&block, t)
@@ -155,7 +180,7 @@ cdef inline specialised _forward_in_registers(
             incoming = block.incoming + row_offset(&block, m, t)
             outgoing = block.outgoing + row_offset(&block, m, t)
             if takes_turns:
-                _load_row(n_vectors, outgoing - block.pitch, row)
+                load_row(n_vectors, outgoing - block.pitch, row)
             if block.start + t > 0:
                 _multiply_row(n_vectors, n_pairs, trans, &few, outgoing - block.pitch, row)
             small = small_weights(row[0])
@@ -166,7 +191,7 @@ cdef inline specialised _forward_in_registers(
             factors[slot] = 1
             if rarely(less_bits(splat(0), small) != 0):
                 factors[slot] = rescale(incoming, n_vectors * LANES, &sweep.log_scales[m])
-                _load_row(n_vectors, incoming, row)
+                load_row(n_vectors, incoming, row)
             for v in range(n_vectors):
                 row[v] = times(row[v], load(emit[slot] + v * LANES))
                 store(outgoing + v * LANES, row[v])
@@ -178,13 +203,7 @@ cdef inline Status sweep_backward(Job* job, const Matrix* reverse, Sweep* sweep)
     cdef Py_ssize_t t, m, v, n_continuing, offset, slot, n = reverse.n_states
     cdef vec beta
     if _stays_in_registers(block, reverse):
-        if n > FEW_STATES:
-            specialise(
-                reverse.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS,
-                _backward_in_registers, 0, False, reverse, sweep,
-            )
-        else:
-            specialise(count_pairs(n), 1, FEW_PAIRS, _backward_few, reverse, sweep)
+        _sweep_in_registers(True, reverse, sweep)
         return _poll_after_block(job, block, reverse)
 
     for t in reversed(range(count_steps(block, 0))):
@@ -223,15 +242,6 @@ cdef inline specialised _emit_backward(
     store(returning, beta[0])
 
 
-cdef inline specialised _backward_few(
-    int n_pairs, const Matrix* reverse, Sweep* sweep
-) noexcept nogil:
-    if sweep.block.n_members > 1:
-        _backward_in_registers(count_vectors(n_pairs), n_pairs, True, reverse, sweep)
-    else:
-        _backward_in_registers(count_vectors(n_pairs), n_pairs, False, reverse, sweep)
-
-
 cdef inline specialised _backward_in_registers(
     int n_vectors, int n_pairs, bint takes_turns, const Matrix* reverse, Sweep* sweep
 ) noexcept nogil:
@@ -245,7 +255,7 @@ cdef inline specialised _backward_in_registers(
     cdef vec[REGISTER_VECTORS] row
     cdef int v
     load_few_matrix(n_pairs, reverse, 0, &few)
-    _load_row(n_vectors, returning + count * block.pitch, row)
+    load_row(n_vectors, returning + count * block.pitch, row)
     for t in reversed(range(count)):
         if takes_turns:
             n_members = count_members(&block, t)
@@ -253,7 +263,7 @@ cdef inline specialised _backward_in_registers(
             offset, slot = row_offset(&block, m, t), m * block.capacity + t
             if m < n_continuing:
                 if takes_turns:
-                    _load_row(n_vectors, returning + offset + block.pitch, row)
+                    load_row(n_vectors, returning + offset + block.pitch, row)
                 _multiply_row(
                     n_vectors, n_pairs, reverse, &few, returning + offset + block.pitch, row
                 )
@@ -269,12 +279,6 @@ cdef inline specialised _backward_in_registers(
                     returning + offset + v * LANES,
                 )
         n_continuing = n_members
-
-
-cdef inline specialised _load_row(int n_vectors, const double* source, vec* row) noexcept nogil:
-    cdef int v
-    for v in range(n_vectors):
-        row[v] = load(source + v * LANES)
 
 
 cdef inline specialised _multiply_row(

@@ -21,7 +21,9 @@ from hmmfast._kernels.block cimport (
     last_rows, new_block, next_group, resume_from, row_offset, save_checkpoint, take_rows,
 )
 from hmmfast._kernels.few_states cimport FEW_STATES
-from hmmfast._kernels.few_viterbi cimport add_emission, best_last_state, few_state_viterbi
+from hmmfast._kernels.few_viterbi cimport (
+    add_emission, add_emission_row, best_last_state, few_state_viterbi
+)
 from hmmfast._kernels.job cimport (
     BAD_SCORE, DONE, NO_MEMORY, STOPPED, Chain, Job, Status, must_stop, step_work
 )
@@ -140,13 +142,13 @@ cdef inline specialised _advance_alone(
         for v in range(n_vectors):
             offset = t * stride + v * LANES
             store(block.incoming + offset, row[v])
-            _emit(
+            row[v] = add_emission(
                 row[v],
                 block.scores[t] + v * LANES,
                 LANES if v < n_vectors - 1 else in_last_vector,
-                block.outgoing + offset,
                 &all_valid,
             )
+            store(block.outgoing + offset, row[v])
     valid[0] = all_valid
 
 
@@ -203,17 +205,7 @@ cdef inline specialised _emit_row(
     uint64_t* valid,
 ) noexcept nogil:
     cdef const double* scores = block.scores[m * block.capacity + t]
-    cdef double* outgoing = block.outgoing + row_offset(block, m, t)
-    cdef Py_ssize_t v, last = block.stride - LANES
-    for v in range(last // LANES):
-        _emit(load(incoming + v * LANES), scores + v * LANES, LANES, outgoing + v * LANES, valid)
-    _emit(load(incoming + last), scores + last, chain.n_states - last, outgoing + last, valid)
-
-
-cdef inline specialised _emit(
-    vec incoming, const double* scores, Py_ssize_t count, double* outgoing, uint64_t* valid
-) noexcept nogil:
-    store(outgoing, add_emission(incoming, scores, count, valid))
+    add_emission_row(chain, incoming, scores, block.outgoing + row_offset(block, m, t), valid)
 
 
 cdef inline Py_ssize_t best_predecessor(

@@ -56,8 +56,7 @@ class MarkovChain:
         # never subtracts, so the shares of rare states keep their precision.
         power = (self._transition + np.eye(len(self._states))) / 2
         for _ in range(_MOST_SQUARINGS):
-            previous, power = power, power @ power
-            power /= power.sum(axis=1, keepdims=True)
+            previous, power = power, normalised(power @ power, 0)
             if (abs(power - previous) <= 1e-13 * previous).all():
                 break
         return self._start @ power

@@ -89,27 +89,25 @@ cdef inline bint connects(const Text* text, Py_ssize_t at) noexcept nogil:
     return char_ in ".．:∶"
 
 
-cdef inline Py_ssize_t word_end(const Text* text, Py_ssize_t at, uint8_t* seen) noexcept nogil:
-    """Where a word of letters and digits ends. `seen` gathers the kinds in it."""
-    while True:
-        while text.kinds[at] & (LETTER | DIGIT):
-            seen[0] |= text.kinds[at]
-            at += 1
-        if not (text.kinds[at + 1] & (LETTER | DIGIT) and connects(text, at)):
-            return at + (text.kinds[at - 1] == DIGIT and char_at(text, at) in "%％‰")
-        at += 1
-
-
 cdef inline Py_ssize_t join_run(
     const uint8_t* kinds, Py_ssize_t at, uint8_t* gaps, uint8_t* seen
 ) noexcept nogil:
-    """Join the letters and digits from `at` on, and return the last one's position."""
-    seen[0] = kinds[at]
+    """Join the letters and digits from `at` on, and return their end. `seen` gathers the kinds."""
+    seen[0] |= kinds[at]
     while kinds[at + 1] & (LETTER | DIGIT):
         at += 1
         seen[0] |= kinds[at]
         settle(gaps, at, JOIN)
-    return at
+    return at + 1
+
+
+cdef inline Py_ssize_t word_end(
+    const Text* text, Py_ssize_t at, uint8_t* gaps, uint8_t* seen
+) noexcept nogil:
+    """Where the word ends whose first run ends at `at`."""
+    while text.kinds[at + 1] & (LETTER | DIGIT) and connects(text, at):
+        at = join_run(text.kinds, at + 1, gaps, seen)
+    return at + (text.kinds[at - 1] == DIGIT and char_at(text, at) in "%％‰")
 
 
 cdef inline void apply_rules(
@@ -121,7 +119,7 @@ cdef inline void apply_rules(
     cdef bint stands_alone
     cdef uint8_t seen
     while start < n_chars:
-        joined, end, stands_alone = start, start + 1, kinds[start] != SPACE
+        joined, end, stands_alone = start + 1, start + 1, kinds[start] != SPACE
         if kinds[start] == PICTOGRAPH:
             while gaps[end] == JOIN:
                 end += 1
@@ -130,15 +128,16 @@ cdef inline void apply_rules(
                 end += 1
         elif kinds[start] & (LETTER | DIGIT):
             # Most words are one run, and each further loop over it would mispredict its end.
-            joined, end = join_run(kinds, start, gaps, &seen), 0
-            if start >= searched and chars[start] < 0x80 and may_be_link(&text, joined + 1):
+            seen, end = 0, 0
+            joined = join_run(kinds, start, gaps, &seen)
+            if start >= searched and chars[start] < 0x80 and may_be_link(&text, joined):
                 searched = name_end(&text, start)
                 end = link_end(&text, start, searched)
             if not end:
-                end = word_end(&text, joined + 1, &seen)
+                end = word_end(&text, joined, gaps, &seen)
                 # The model may attach a number or a lone letter to its neighbours: 1998年, T恤.
                 stands_alone = seen & LETTER and end - start > 1
-        for at in range(joined + 1, end):
+        for at in range(joined, end):
             settle(gaps, at, JOIN)
         if stands_alone:
             settle(gaps, start, CUT)
