@@ -27,7 +27,7 @@ WIDE_FLAGS = {
 IS_X86_64 = sysconfig.get_platform().endswith("x86_64")
 
 # Cython's memoryview support is compiled once, here, and not into every module.
-SHARED_RUNTIME = "hmmfast._kernels._cython_runtime"
+SHARED_RUNTIME = "hmmfast._native._cython_runtime"
 
 
 def wide_flags(source: Path) -> list[str]:
@@ -38,7 +38,7 @@ def extension(source: Path) -> Extension:
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        include_dirs=["hmmfast/_kernels", numpy.get_include()],
+        include_dirs=["hmmfast/_native", numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
         depends=[header.as_posix() for header in sorted(Path("hmmfast").rglob("*.h"))],
         extra_compile_args=FLAGS + SANITIZERS + wide_flags(source),

@@ -8,7 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "hmmfast"
 # From the bottom up. "" is the package itself, whose names come from the layers below it.
 LAYERS = [
-    *("errors", "_support", "_kernels", "arrays", "models", "text"),
+    *("errors", "_native", "_support", "_kernels", "reference", "arrays", "models", "text"),
     *("", "compat", "corpus", "cli", "__main__"),
 ]
 SOURCES = sorted(
@@ -88,7 +88,7 @@ def test_the_command_line_uses_public_names_only():
         ("import os, hmmfast.cli as cli", [["cli"]]),
         ("    from hmmfast import cli, text", [["cli"], ["text"]]),
         ("from hmmfast.text cimport (\n  a,  # why\n  b,\n)", [["text", "a"], ["text", "b"]]),
-        ("cimport hmmfast.text._trie", [["text", "_trie"]]),
+        ("cimport hmmfast.text.cutting._trie", [["text", "_trie"]]),
         ("from ..cli import main\nfrom . import hmm", [["cli", "main"], ["models", "hmm"]]),
         ('import_module("hmmfast.corpus")', [["corpus"]]),
         (">>> import hmmfast", []),

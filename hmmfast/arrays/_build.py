@@ -5,7 +5,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from hmmfast._kernels.cpu import runnable_builds
+from hmmfast._native.cpu import runnable_builds
 from hmmfast.errors import InputError
 
 _LANES = {"baseline": 2, "avx2": 4, "avx512": 8}
@@ -38,7 +38,7 @@ def default_kernels() -> tuple[object, object]:
 
 
 def _module_name(build: str) -> str:
-    return f"hmmfast._kernels.build_{build}"
+    return f"hmmfast._kernels.builds.dense_{build}"
 
 
 def _choose() -> BuildInfo:

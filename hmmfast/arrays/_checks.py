@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hmmfast.errors import InputError, InputTypeError
 
-SCORE_LIMIT = 1e290  # as in job.pxd
+SCORE_LIMIT = 1e290  # as in interface.pxd
 
 
 def as_array(value: Any, name: str) -> NDArray[Any]:

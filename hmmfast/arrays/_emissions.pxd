@@ -1,7 +1,7 @@
 cimport numpy as cnp
 from libc.stdint cimport int64_t
 
-from hmmfast._kernels.job cimport Steps
+from hmmfast._kernels.dense.interface cimport Steps
 
 
 cdef class Table:

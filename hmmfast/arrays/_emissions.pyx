@@ -4,8 +4,8 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
-from hmmfast._kernels.job cimport MAX_LANES, SCORE_LIMIT
-from hmmfast._kernels.steps cimport row_index
+from hmmfast._kernels.dense.emissions cimport row_index
+from hmmfast._kernels.dense.interface cimport MAX_LANES, SCORE_LIMIT
 from hmmfast.arrays._scores cimport score_array, shape_of
 from hmmfast.arrays._transitions cimport current_kernels
 

@@ -7,10 +7,10 @@ from libc.math cimport INFINITY, isnan
 from libc.stdint cimport int16_t, int64_t
 from libc.string cimport memset
 
-from hmmfast._kernels cimport job as kernel
-from hmmfast._kernels.job cimport BAD_SCORE, DONE, NO_MEMORY, STOPPED, Status
-from hmmfast._kernels.matrix cimport DENSE
-from hmmfast._kernels.wide cimport redo_given_up
+from hmmfast._kernels.dense cimport interface as kernel
+from hmmfast._kernels.dense.forward_backward.extended_range cimport redo_given_up
+from hmmfast._kernels.dense.interface cimport BAD_SCORE, DONE, NO_MEMORY, STOPPED, Status
+from hmmfast._kernels.dense.matrix cimport DENSE
 from hmmfast.arrays._emissions cimport Emissions
 from hmmfast.arrays._transitions cimport Transitions
 

@@ -11,8 +11,8 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, int64_t
 
-from hmmfast._kernels.job cimport Chain
-from hmmfast._kernels.steps cimport score_at
+from hmmfast._kernels.dense.emissions cimport score_at
+from hmmfast._kernels.dense.interface cimport Chain
 from hmmfast.arrays._emissions cimport Emissions
 from hmmfast.arrays._transitions cimport Transitions
 

@@ -1,6 +1,6 @@
-from hmmfast._kernels.arena cimport Arena
-from hmmfast._kernels.job cimport Chain, Kernels
-from hmmfast._kernels.matrix cimport Columns
+from hmmfast._kernels.dense.interface cimport Chain, Kernels
+from hmmfast._kernels.dense.matrix cimport Columns
+from hmmfast._native.arena cimport Arena
 
 
 cdef const Kernels* current_kernels() noexcept

@@ -5,9 +5,9 @@ cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.math cimport INFINITY, log
 
-from hmmfast._kernels.arena cimport new_arena, release, take_doubles
-from hmmfast._kernels.job cimport SCORE_LIMIT
-from hmmfast._kernels.matrix cimport NOT_LAID_OUT, Matrix, lay_out, lay_out_arcs
+from hmmfast._kernels.dense.interface cimport SCORE_LIMIT
+from hmmfast._kernels.dense.matrix cimport NOT_LAID_OUT, Matrix, lay_out, lay_out_arcs
+from hmmfast._native.arena cimport new_arena, release, take_doubles
 from hmmfast.arrays._scores cimport read_score, score_array, shape_of
 
 from hmmfast.arrays._build import default_kernels

@@ -20,7 +20,7 @@ from hmmfast.cli.options import (
     threads_option,
     user_dict_option,
 )
-from hmmfast.text.dictionary import read_dictionary
+from hmmfast.text.cutting.word_lists import read_dictionary
 
 JIEBA = "jieba"
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]

@@ -8,7 +8,7 @@ import click
 from hmmfast.cli.labelled_options import corpora_argument, format_option, json_option
 from hmmfast.cli.options import encoding_option, user_dict_option
 from hmmfast.cli.report import print_figures, print_json
-from hmmfast.text.dictionary import read_dictionary
+from hmmfast.text.cutting.word_lists import read_dictionary
 from hmmfast.text.labelled import read_words
 from hmmfast.text.metrics import score_segmenter
 from hmmfast.text.segmenter import Segmenter

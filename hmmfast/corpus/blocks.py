@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from hmmfast.corpus.formats import split_compression
 from hmmfast.corpus.storage import storage_of
 from hmmfast.errors import InputError
-from hmmfast.text._columns import Column
+from hmmfast.text.bulk._columns import Column
 
 BLOCK_SIZE = 1 << 18  # with its output, about one core's cache
 MAX_LINE_SIZE = 1 << 28

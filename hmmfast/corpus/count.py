@@ -19,7 +19,7 @@ from hmmfast.corpus.sources import Source, as_locations, check_outputs, find_sou
 from hmmfast.corpus.storage import PathLike, as_location
 from hmmfast.corpus.stream import Summary, stream
 from hmmfast.errors import InputError
-from hmmfast.text._counter import WordCounter
+from hmmfast.text.bulk._counter import WordCounter
 
 Counts = TypeVar("Counts")
 

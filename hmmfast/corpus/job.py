@@ -11,7 +11,7 @@ from typing import Any
 import hmmfast
 from hmmfast._support.text_files import check_encoding
 from hmmfast.errors import InputError, InputTypeError
-from hmmfast.text._tokens import Cutter, WhitespaceCutter
+from hmmfast.text.cutting._cutter import Cutter, WhitespaceCutter
 
 INPUT_FORMATS = ("text", "jsonl", "csv", "tsv", "plain-tsv", "parquet")
 OUTPUT_FORMATS = ("text", "jsonl", "conllu")
@@ -124,7 +124,7 @@ class Job:
 
 
 def _filtered(cutter: Cutter, punctuation: bool = False, words: Collection[str] = ()) -> Cutter:
-    from hmmfast.text._filters import TokenFilter  # most jobs have no filter
+    from hmmfast.text.cutting._filters import TokenFilter  # most jobs have no filter
 
     return TokenFilter(cutter, _punctuation_flags() if punctuation else b"", words)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from hmmfast._support.text_files import undecodable
 from hmmfast.corpus.job import Job
-from hmmfast.text._columns import Column
+from hmmfast.text.bulk._columns import Column
 
 MAX_LISTED_FIELDS = 50
 

@@ -18,7 +18,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 root = sys.argv[1]
 extension = Extension(
-    "eight_lanes", ["eight_lanes.pyx"], include_dirs=[root + "/hmmfast/_kernels"],
+    "eight_lanes", ["eight_lanes.pyx"], include_dirs=[root + "/hmmfast/_native"],
     extra_compile_args=["-O1", "-w", "-ffp-contract=off", "-DLANES=8"],
 )
 directives = {"language_level": 3, "cdivision": True}
@@ -30,7 +30,7 @@ setup(ext_modules=modules, script_args=["-q", "build_ext", "--inplace"])
 @pytest.fixture(scope="session")
 def eight_lane_kernels(tmp_path_factory):
     root, folder = Path(__file__).parents[2], tmp_path_factory.mktemp("eight_lanes")
-    source = root / "hmmfast" / "_kernels" / "build_avx512.pyx"
+    source = root / "hmmfast" / "_kernels" / "builds" / "dense_avx512.pyx"
     (folder / "eight_lanes.pyx").write_text(source.read_text())
     subprocess.run([sys.executable, "-c", COMPILE_EIGHT_LANES, root], cwd=folder, check=True)
     spec = importlib.util.spec_from_file_location("eight_lanes", next(folder.glob("*.so")))

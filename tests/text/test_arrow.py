@@ -36,7 +36,7 @@ def test_slices_and_chunks_of_every_layout(segmenter, texts, kind, cut):
 @pytest.mark.parametrize("kind", KINDS[:3])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_many_pieces(segmenter, monkeypatch, kind, threads):
-    monkeypatch.setattr("hmmfast.text.arrow.PIECE_SIZE", 5000)
+    monkeypatch.setattr("hmmfast.text.bulk.arrow.PIECE_SIZE", 5000)
     texts = [*many_lines(2000), None]
     result = segmenter.cut_arrow(pa.array(texts, kind), threads=threads)
     assert isinstance(result, pa.ListArray)

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from hmmfast import InputError, Segmenter
-from hmmfast.text.dictionary import read_dictionary
+from hmmfast.text.cutting.word_lists import read_dictionary
 
 WORDS = ["云鲸", "San Jose", "iPhone 15", "1,250"]
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmmfast.errors import InputError, InputTypeError, ModelFileError
-from hmmfast.text._trie import Trie
+from hmmfast.text.cutting._trie import Trie
 
 WORDS = st.text(st.sampled_from("ab 中国\0\ud800𩽾\U0010ffff"), min_size=1, max_size=5)
 

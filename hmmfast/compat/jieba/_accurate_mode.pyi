@@ -1,7 +1,7 @@
 from hmmfast._support.model_file import StoredModel
 from hmmfast.compat.jieba._patterns import Scanning
 from hmmfast.compat.jieba._words import Words
-from hmmfast.text._tokens import Cutter
+from hmmfast.text.cutting._cutter import Cutter
 
 class UnknownWordModel:
     def __init__(self, stored: StoredModel) -> None: ...

@@ -4,30 +4,18 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
-from hmmfast._kernels.bmes cimport (
-    ArcScores,
-    StateScores,
-    arc_scores,
-    bmes_last_state,
-    bmes_previous,
-    bmes_step,
-    ends_word,
+from hmmfast._kernels.lattice.bmes cimport (
+    ArcScores, StateScores, arc_scores, bmes_last_state, bmes_previous, bmes_step, ends_word,
     state_scores,
 )
+from hmmfast._native.buffer cimport reserve
 from hmmfast.compat.jieba._cutters cimport (
-    ENGLISH,
-    BlockCutter,
-    CharacterTable,
-    RouteCutter,
-    is_alphanumeric,
-    push_span,
-    row_of,
+    ENGLISH, BlockCutter, CharacterTable, RouteCutter, is_alphanumeric, push_span, row_of
 )
 from hmmfast.compat.jieba._lattice cimport PATH_BUFFER, WORD_BUFFER
 from hmmfast.compat.jieba._words cimport Edit, Words, WordsView, find_edit, is_word
-from hmmfast.text._buffer cimport reserve
-from hmmfast.text._strings cimport Span
-from hmmfast.text._tokens cimport Workspace, cut_text, return_workspace, token_strings
+from hmmfast.text.cutting._cutter cimport Workspace, cut_text, return_workspace, token_strings
+from hmmfast.text.cutting._strings cimport Span
 
 
 cdef extern from "Python.h":

@@ -6,10 +6,10 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 
-from hmmfast._kernels.word_lattice cimport Lattice
+from hmmfast._kernels.lattice.words cimport Lattice
 from hmmfast.compat.jieba._words cimport Snapshot, WordsView
-from hmmfast.text._strings cimport Span
-from hmmfast.text._tokens cimport Cutter, Workspace
+from hmmfast.text.cutting._cutter cimport Cutter, Workspace
+from hmmfast.text.cutting._strings cimport Span
 
 
 # What a piece of text is. `_patterns.py` has the same numbers.

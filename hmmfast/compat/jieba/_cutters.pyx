@@ -4,12 +4,12 @@ from cpython.exc cimport PyErr_SetObject
 from cpython.unicode cimport PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from hmmfast._kernels.word_lattice cimport Lattice, Position, viterbi_words
+from hmmfast._kernels.lattice.words cimport Lattice, Position, viterbi_words
+from hmmfast._native.buffer cimport reserve
 from hmmfast.compat.jieba._lattice cimport find_words, in_block, is_han
 from hmmfast.compat.jieba._words cimport Snapshot, Words
-from hmmfast.text._buffer cimport reserve
-from hmmfast.text._strings cimport Span
-from hmmfast.text._tokens cimport Cutter, Workspace
+from hmmfast.text.cutting._cutter cimport Cutter, Workspace
+from hmmfast.text.cutting._strings cimport Span
 
 
 cdef enum:

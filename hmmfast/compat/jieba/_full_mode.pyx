@@ -3,11 +3,11 @@
 cimport cython
 from libc.stdint cimport int32_t, uint32_t
 
-from hmmfast._kernels.word_lattice cimport Lattice, Position
+from hmmfast._kernels.lattice.words cimport Lattice, Position
+from hmmfast._native.buffer cimport reserve
 from hmmfast.compat.jieba._cutters cimport BlockCutter, is_alphanumeric, is_line_end, push_span
-from hmmfast.text._buffer cimport reserve
-from hmmfast.text._strings cimport Span
-from hmmfast.text._tokens cimport Workspace, is_space
+from hmmfast.text.cutting._cutter cimport Workspace, is_space
+from hmmfast.text.cutting._strings cimport Span
 
 
 @cython.final

@@ -1,8 +1,8 @@
 from libc.stdint cimport uint8_t, uint32_t
 
-from hmmfast._kernels.word_lattice cimport Lattice
+from hmmfast._kernels.lattice.words cimport Lattice
 from hmmfast.compat.jieba._words cimport WordsView
-from hmmfast.text._tokens cimport Workspace
+from hmmfast.text.cutting._cutter cimport Workspace
 
 
 # Who uses which of a workspace's scratch buffers.

@@ -4,20 +4,13 @@ from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from hmmfast._kernels.word_lattice cimport Lattice, LongWord, Position, viterbi_words
+from hmmfast._kernels.lattice.words cimport Lattice, LongWord, Position, viterbi_words
+from hmmfast._native.buffer cimport reserve
 from hmmfast.compat.jieba._words cimport Edit, Snapshot, Words, WordsView, hint_key, is_hinted
-from hmmfast.text._buffer cimport reserve
-from hmmfast.text._tokens cimport Workspace, borrow_workspace, read_str, return_workspace
-from hmmfast.text._trie cimport (
-    NO_VALUE,
-    NOWHERE,
-    ROOT,
-    Branch,
-    TrieView,
-    find_branch,
-    trie_code,
-    trie_follow,
-    trie_probe,
+from hmmfast._native.platform cimport prefetch
+from hmmfast.text.cutting._cutter cimport Workspace, borrow_workspace, read_str, return_workspace
+from hmmfast.text.cutting._trie cimport (
+    NO_VALUE, NOWHERE, ROOT, Branch, TrieView, find_branch, trie_code, trie_follow, trie_probe,
     trie_value,
 )
 
@@ -25,9 +18,6 @@ from math import log
 
 from hmmfast.errors import InputError
 
-
-cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void* address) nogil
 
 # A walk down the trie from one position, about to look at `slot`.
 cdef struct Walk:

@@ -6,9 +6,8 @@
 
 from libc.stdint cimport int32_t, uint64_t
 
+from hmmfast._native.platform cimport lowest_bit
 
-cdef extern from *:
-    int count_trailing_zeros "__builtin_ctzll"(uint64_t bits) nogil
 
 cdef enum:
     N_STATES = 256
@@ -67,7 +66,7 @@ cdef inline StateSet neighbours(StateSet states, const StateSet* by_state) noexc
     for i in range(4):
         bits = states.bits[i]
         while bits:
-            result = either(result, by_state[64 * i + count_trailing_zeros(bits)])
+            result = either(result, by_state[64 * i + lowest_bit(bits)])
             bits &= bits - 1
     return result
 
@@ -76,7 +75,7 @@ cdef inline int first_state(StateSet states) noexcept nogil:
     cdef int i
     for i in range(4):
         if states.bits[i]:
-            return 64 * i + count_trailing_zeros(states.bits[i])
+            return 64 * i + lowest_bit(states.bits[i])
     return 0
 
 

@@ -15,7 +15,7 @@ from hmmfast.compat.jieba._cache import Tables, load_compiled
 from hmmfast.compat.jieba._tagging import TagModel
 from hmmfast.compat.jieba._words import Dictionary
 from hmmfast.errors import InputError
-from hmmfast.text._trie import Trie
+from hmmfast.text.cutting._trie import Trie
 
 MIN_FLOAT = -3.14e100
 """jieba's score for what it has never seen."""

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from hmmfast._support.model_file import StoredModel
 from hmmfast.compat.jieba._patterns import Scanning
 from hmmfast.compat.jieba._words import Words
-from hmmfast.text._tokens import Cutter
+from hmmfast.text.cutting._cutter import Cutter
 
 class TagModel:
     def __init__(self, stored: StoredModel) -> None: ...

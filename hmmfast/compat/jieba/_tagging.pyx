@@ -4,39 +4,22 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from hmmfast._kernels.candidates cimport Candidate, Step, viterbi_candidates
-from hmmfast._kernels.word_lattice cimport Lattice
+from hmmfast._kernels.lattice.candidates cimport Candidate, Step, viterbi_candidates
+from hmmfast._kernels.lattice.words cimport Lattice
+from hmmfast._native.buffer cimport reserve
 from hmmfast.compat.jieba._cutters cimport (
-    ENGLISH,
-    NUMBER,
-    OTHER,
-    BlockCutter,
-    CharacterTable,
-    RouteCutter,
-    is_alphanumeric,
-    is_digit,
-    push_span,
-    row_of,
+    ENGLISH, NUMBER, OTHER, BlockCutter, CharacterTable, RouteCutter, is_alphanumeric, is_digit,
+    push_span, row_of,
 )
 from hmmfast.compat.jieba._lattice cimport CANDIDATE_BUFFER, PATH_BUFFER, SCORE_BUFFER
 from hmmfast.compat.jieba._state_sets cimport (
-    N_STATES,
-    CharacterStates,
-    StateSet,
-    Tier,
-    add_state,
-    add_tiers,
-    both,
-    first_state,
-    is_empty,
-    neighbours,
-    only_first,
+    N_STATES, CharacterStates, StateSet, Tier, add_state, add_tiers, both, first_state, is_empty,
+    neighbours, only_first,
 )
 from hmmfast.compat.jieba._words cimport NO_TAG, Edit, Words, find_edit
-from hmmfast.text._buffer cimport reserve
-from hmmfast.text._strings cimport Span
-from hmmfast.text._tokens cimport Workspace, cut_text, return_workspace, token_strings
-from hmmfast.text._trie cimport trie_find
+from hmmfast.text.cutting._cutter cimport Workspace, cut_text, return_workspace, token_strings
+from hmmfast.text.cutting._strings cimport Span
+from hmmfast.text.cutting._trie cimport trie_find
 
 from array import array
 from itertools import pairwise

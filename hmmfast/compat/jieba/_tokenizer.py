@@ -14,7 +14,7 @@ from hmmfast.compat.jieba._lexicon import Frequencies, Lexicon, UserTags, absolu
 from hmmfast.compat.jieba._tables import read_entries
 from hmmfast.compat.jieba._user_dictionary import Source, read_user_dictionary
 from hmmfast.errors import InputError, InputTypeError
-from hmmfast.text._tokens import Cutter
+from hmmfast.text.cutting._cutter import Cutter
 
 Text = str | bytes
 FilePath = str | os.PathLike[str]

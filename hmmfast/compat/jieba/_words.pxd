@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from hmmfast.text._buffer cimport Buffer
-from hmmfast.text._trie cimport BranchTable, GrowingTrie, Trie, TrieView
+from hmmfast._native.buffer cimport Buffer
+from hmmfast.text.cutting._trie cimport BranchTable, GrowingTrie, Trie, TrieView
 
 
 cdef enum:

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from hmmfast._support.model_file import StoredModel
-from hmmfast.text._trie import Trie
+from hmmfast.text.cutting._trie import Trie
 
 _Cutter_co = TypeVar("_Cutter_co", covariant=True)
 

@@ -6,19 +6,10 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
-from hmmfast.text._buffer cimport reserve
-from hmmfast.text._trie cimport (
-    NO_VALUE,
-    NOWHERE,
-    ROOT,
-    Branch,
-    GrowingTrie,
-    Trie,
-    TrieView,
-    find_branch,
-    trie_find,
-    trie_step,
-    trie_value,
+from hmmfast._native.buffer cimport reserve
+from hmmfast.text.cutting._trie cimport (
+    NO_VALUE, NOWHERE, ROOT, Branch, GrowingTrie, Trie, TrieView, find_branch, trie_find,
+    trie_step, trie_value,
 )
 
 from math import log as log_of_any_number

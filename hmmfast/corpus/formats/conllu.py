@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from hmmfast.corpus.formats.writer import Writer, encoded
 from hmmfast.corpus.records import Records
-from hmmfast.text._writers import ConlluRows, RecordWriter, Text
+from hmmfast.text.bulk._writers import ConlluRows, RecordWriter, Text
 
 UNIVERSAL_TAGS = frozenset(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905

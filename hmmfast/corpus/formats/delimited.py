@@ -16,8 +16,8 @@ from hmmfast.corpus.formats.writer import Writer, encoded
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records, fault_in_fields
 from hmmfast.errors import InputError
-from hmmfast.text._columns import Column
-from hmmfast.text._writers import Offsets, Part, RecordWriter, Tags, Words
+from hmmfast.text.bulk._columns import Column
+from hmmfast.text.bulk._writers import Offsets, Part, RecordWriter, Tags, Words
 
 SEPARATORS = ",\t;|"
 FORMULA_STARTS = tuple(start.encode() for start in "=+-@＝＋－＠\t\r")

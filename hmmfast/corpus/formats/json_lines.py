@@ -12,8 +12,8 @@ from hmmfast.corpus.blocks import read_blocks
 from hmmfast.corpus.formats.writer import Writer, encoded
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records, fault_in_fields
-from hmmfast.text._columns import Column
-from hmmfast.text._writers import Offsets, Part, RecordWriter, Tags, Text, Words
+from hmmfast.text.bulk._columns import Column
+from hmmfast.text.bulk._writers import Offsets, Part, RecordWriter, Tags, Text, Words
 
 ESCAPES = encoded({char: json.dumps(char)[1:-1] for char in [*map(chr, range(0x20)), '"', "\\"]})
 ONE_PER_LINE = "each line must hold one whole object"

@@ -13,7 +13,7 @@ from hmmfast.corpus.formats.writer import Writer
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records, fault_in_fields
 from hmmfast.errors import HmmfastError, InputError
-from hmmfast.text.arrow import ListBuilder, as_column, holds_strings
+from hmmfast.text.bulk.arrow import ListBuilder, as_column, holds_strings
 
 pa = require("pyarrow", "arrow")
 pq = require("pyarrow.parquet", "arrow")

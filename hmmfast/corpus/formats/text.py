@@ -7,7 +7,7 @@ from hmmfast.corpus.blocks import read_blocks
 from hmmfast.corpus.formats.writer import Writer, encoded
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
-from hmmfast.text._writers import RecordWriter, Words
+from hmmfast.text.bulk._writers import RecordWriter, Words
 
 
 def read(file: io.BufferedReader, name: str, job: Job, is_written: bool) -> Iterator[Records]:

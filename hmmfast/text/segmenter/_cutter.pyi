@@ -1,4 +1,4 @@
-from hmmfast.text._tokens import Cutter
+from hmmfast.text.cutting._cutter import Cutter
 from hmmfast.text.segmenter._scores import ScoreTables
 from hmmfast.text.segmenter._user_words import UserWords
 

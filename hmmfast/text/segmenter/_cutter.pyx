@@ -8,34 +8,19 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memmove, memset
 
-from hmmfast._kernels.bmes cimport (
-    STATE_S,
-    ArcScores,
-    StateScores,
-    bmes_cap,
-    bmes_previous,
-    bmes_step,
-    ends_word,
-    state_scores,
+from hmmfast._kernels.lattice.bmes cimport (
+    STATE_S, ArcScores, StateScores, bmes_cap, bmes_previous, bmes_step, ends_word, state_scores
 )
-from hmmfast._kernels.pair cimport pair, pairs_from_int16
-from hmmfast.text._buffer cimport reserve
-from hmmfast.text._strings cimport Span
-from hmmfast.text._tokens cimport Cutter, Workspace, cut_text, return_workspace
+from hmmfast._native.buffer cimport reserve
+from hmmfast._native.pair cimport pair, pairs_from_int16
+from hmmfast._native.platform cimport prefetch
+from hmmfast.text.cutting._cutter cimport Cutter, Workspace, cut_text, return_workspace
+from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.segmenter._clusters cimport join_clusters
 from hmmfast.text.segmenter._gaps cimport CLUSTERING, CUT, SPACE
 from hmmfast.text.segmenter._rules cimport apply_rules
 from hmmfast.text.segmenter._scores cimport (
-    BOUNDARY,
-    N_ARCS,
-    Bucket,
-    Rows,
-    ScoreTables,
-    __builtin_prefetch,
-    bigram_row,
-    classic_row,
-    home_bucket,
-    pair_key,
+    BOUNDARY, N_ARCS, Bucket, Rows, ScoreTables, bigram_row, classic_row, home_bucket, pair_key
 )
 from hmmfast.text.segmenter._user_words cimport UserWords
 
@@ -97,7 +82,7 @@ cdef inline const int16_t* find_arcs(
     Rows rows, const Bucket* home, const uint16_t* symbol
 ) noexcept nogil:
     cdef const int16_t* found = rows.bigram + bigram_row(home, symbol) * N_ARCS
-    __builtin_prefetch(found)
+    prefetch(found)
     return found
 
 
@@ -112,7 +97,7 @@ cdef void decode_bigram(Rows rows, Steps steps, size_t n_steps) noexcept nogil:
         lead = min(size, <size_t>LEAD)
         for i in range(size):
             homes[i] = home_bucket(rows, pair_key(steps.symbols + first + i))
-            __builtin_prefetch(homes[i])
+            prefetch(homes[i])
         for i in range(lead):
             found[i] = find_arcs(rows, homes[i], steps.symbols + first + i)
         for i in range(size):

@@ -4,6 +4,8 @@
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
+from hmmfast._native.platform cimport lowest_bit
+
 
 cdef enum:
     FREE = 0  # the model decides
@@ -43,7 +45,7 @@ cdef inline Py_ssize_t skip_plain(
     while at < n_chars:
         memcpy(&eight, kinds + at, 8)
         if eight:
-            return at + __builtin_ctzll(eight) // 8
+            return at + lowest_bit(eight) // 8
         at += 8
     return n_chars
 
@@ -51,7 +53,3 @@ cdef inline Py_ssize_t skip_plain(
 cdef inline void settle(uint8_t* gaps, Py_ssize_t at, uint8_t gap) noexcept nogil:
     """Set a gap, unless something that takes precedence has."""
     gaps[at] = gap if gaps[at] in (FREE, IN_RUN) else gaps[at]
-
-
-cdef extern from * nogil:
-    int __builtin_ctzll(unsigned long long bits)

@@ -3,15 +3,7 @@
 from libc.stdint cimport uint8_t, uint32_t
 
 from hmmfast.text.segmenter._gaps cimport (
-    CUT,
-    DIGIT,
-    JOIN,
-    LETTER,
-    PICTOGRAPH,
-    SPACE,
-    UNCASED_LETTER,
-    settle,
-    skip_plain,
+    CUT, DIGIT, JOIN, LETTER, PICTOGRAPH, SPACE, UNCASED_LETTER, settle, skip_plain
 )
 
 

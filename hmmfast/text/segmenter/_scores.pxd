@@ -63,7 +63,3 @@ cdef inline size_t bigram_row(const Bucket* bucket, const uint16_t* symbol) noex
         if best < <uint64_t>OVERFLOWED + NOT_FOUND:
             return best & NOT_FOUND - 1
         bucket += 1
-
-
-cdef extern from * nogil:
-    void __builtin_prefetch(const void* address)

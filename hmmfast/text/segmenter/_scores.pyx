@@ -4,7 +4,9 @@ cimport cython
 from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 
-from hmmfast._support.huge_pages import zeroed_memory
+from hmmfast._native.platform cimport prefetch
+
+from hmmfast._native.system import zeroed_memory
 from hmmfast.errors import InputError
 
 
@@ -87,7 +89,7 @@ cdef class ScoreTables:
         cdef Bucket* bucket
         cdef uint16_t symbols[2]
         for i in range(n_pairs):
-            __builtin_prefetch(self.home_of(pairs[min(i + 16, n_pairs - 1)], symbols))
+            prefetch(self.home_of(pairs[min(i + 16, n_pairs - 1)], symbols))
             bucket = home = self.home_of(pairs[i], symbols)
             while bucket.slots[1]:
                 bucket.slots[1] |= OVERFLOWED

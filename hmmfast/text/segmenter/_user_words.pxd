@@ -1,6 +1,6 @@
 from libc.stdint cimport uint8_t, uint32_t
 
-from hmmfast.text._trie cimport Trie
+from hmmfast.text.cutting._trie cimport Trie
 
 
 cdef class UserWords:

@@ -9,21 +9,14 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
-from hmmfast.text._trie cimport (
+from hmmfast._native.platform cimport prefetch
+from hmmfast.text.cutting._trie cimport (
     NO_VALUE, ROOT, Trie, TrieView, trie_code, trie_probe, trie_step, trie_value
 )
 from hmmfast.text.segmenter._gaps cimport (
-    CUT,
-    DIGIT,
-    FREE,
-    IN_RUN,
-    JOIN,
-    LETTER,
-    NO_USER_CUT,
-    PLAIN,
-    skip_plain,
+    CUT, DIGIT, FREE, IN_RUN, JOIN, LETTER, NO_USER_CUT, PLAIN, skip_plain
 )
-from hmmfast.text.segmenter._scores cimport N_CODE_POINTS, __builtin_prefetch
+from hmmfast.text.segmenter._scores cimport N_CODE_POINTS
 
 
 cdef enum:
@@ -80,7 +73,7 @@ cdef inline void walk_together(
         n_tried = n_walks - (starts[n_walks - 1] + length == n_chars)
         for i in range(n_tried):
             slots[i] = trie_probe(&trie, nodes[i], trie_code(&trie, chars[starts[i] + length]))
-            __builtin_prefetch(trie.nodes + slots[i])
+            prefetch(trie.nodes + slots[i])
         n_walks, length = 0, length + 1
         for i in range(n_tried):
             start, slot = starts[i], slots[i]

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from hmmfast._support.model_file import SavedModel, StoredModel
 from hmmfast.errors import InputError
-from hmmfast.text._tokens import Cutter
-from hmmfast.text.dictionary import checked_words, read_dictionary
+from hmmfast.text.cutting._cutter import Cutter
+from hmmfast.text.cutting.word_lists import checked_words, read_dictionary
 from hmmfast.text.segmenter._cutter import BmesCutter
 from hmmfast.text.segmenter._scores import ScoreTables
 from hmmfast.text.segmenter._user_words import UserWords
@@ -90,7 +90,7 @@ class Segmenter(SavedModel):
 
     def cut_arrow(self, strings: Any, *, threads: int | None = None) -> Any:
         """`cut` from a column of Arrow strings to one of lists of strings; nulls stay null."""
-        from hmmfast.text.arrow import cut_arrow
+        from hmmfast.text.bulk.arrow import cut_arrow
 
         return cut_arrow(self._cutter, strings, threads)
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Sequence
 
-from hmmfast.text._tokens import Cutter
+from hmmfast.text.cutting._cutter import Cutter
 from hmmfast.text.tagger._tables import TagTables
 
 def as_words(sentence: Iterable[str], row: int = -1) -> Sequence[str]: ...

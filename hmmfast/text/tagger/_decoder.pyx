@@ -8,17 +8,15 @@ from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.stdint cimport int32_t, uint32_t
 
-from hmmfast._kernels.candidate_paths cimport best_paths, forward_candidates, smooth_candidates
-from hmmfast._kernels.candidates cimport viterbi_candidates
-from hmmfast.text._buffer cimport reserve
-from hmmfast.text._strings cimport Span
-from hmmfast.text._tokens cimport (
-    MAX_TEXT_LENGTH,
-    Cutter,
-    Workspace,
-    borrow_workspace,
-    return_workspace,
+from hmmfast._kernels.lattice.candidate_paths cimport (
+    best_paths, forward_candidates, smooth_candidates
 )
+from hmmfast._kernels.lattice.candidates cimport viterbi_candidates
+from hmmfast._native.buffer cimport reserve
+from hmmfast.text.cutting._cutter cimport (
+    MAX_TEXT_LENGTH, Cutter, Workspace, borrow_workspace, return_workspace
+)
+from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.tagger._lattice cimport Lattice, lay_out, tag_words
 from hmmfast.text.tagger._tables cimport SCORE_UNITS, TagTables
 from hmmfast.text.tagger._words cimport BOUNDARY

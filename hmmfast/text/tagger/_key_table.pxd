@@ -30,7 +30,7 @@ cdef inline uint64_t mix(uint64_t key, uint64_t value) noexcept nogil:
 
 cdef inline void* allocate(list owners, size_t size) except NULL:
     """Zeros that live as long as `owners`, for a table that is read at random."""
-    from hmmfast._support.huge_pages import HUGE_PAGE, zeroed_memory
+    from hmmfast._native.system import HUGE_PAGE, zeroed_memory
 
     memory = zeroed_memory(max(size, HUGE_PAGE) if size > HUGE_PAGE // 8 else size + 1)
     owners.append(memory)

@@ -3,10 +3,10 @@
 
 from libc.stdint cimport int32_t, uint32_t
 
-from hmmfast._kernels.candidates cimport Arc, Candidate, Step, best_arc
-from hmmfast.text._buffer cimport reserve
-from hmmfast.text._strings cimport Span
-from hmmfast.text._tokens cimport Workspace
+from hmmfast._kernels.lattice.candidates cimport Arc, Candidate, Step, best_arc
+from hmmfast._native.buffer cimport reserve
+from hmmfast.text.cutting._cutter cimport Workspace
+from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.tagger._tables cimport Tables, TagTables
 from hmmfast.text.tagger._words cimport Word, guess, look_up, recall
 

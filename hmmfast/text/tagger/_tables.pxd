@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int8_t, int16_t, int32_t, uint16_t, uint64_t
 
-from hmmfast._kernels.candidates cimport Adjustment
+from hmmfast._kernels.lattice.candidates cimport Adjustment
 from hmmfast.text.tagger._key_table cimport KeyTable, mix
 from hmmfast.text.tagger._vocabulary cimport Spelling, Vocabulary
 

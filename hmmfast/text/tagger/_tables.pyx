@@ -5,7 +5,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport INT16_MIN, INT32_MAX, int8_t, int16_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from hmmfast._kernels.candidates cimport Adjustment
+from hmmfast._kernels.lattice.candidates cimport Adjustment
 from hmmfast.text.tagger._key_table cimport Slot, allocate, allocate_table, insert
 from hmmfast.text.tagger._vocabulary cimport Vocabulary
 

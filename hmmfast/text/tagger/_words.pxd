@@ -3,15 +3,13 @@
 from libc.stdint cimport INT16_MIN, int8_t, int16_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from hmmfast._kernels.candidates cimport Candidate
-from hmmfast.text._strings cimport Span
+from hmmfast._kernels.lattice.candidates cimport Candidate
+from hmmfast._native.platform cimport prefetch
+from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.tagger._key_table cimport Slot, find_slot, home_slot
 from hmmfast.text.tagger._tables cimport TAG_LIMIT, Entry, Tables, TagTables, pair_key
 from hmmfast.text.tagger._vocabulary cimport MAX_FEATURES, word_key
 
-
-cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
 
 cdef enum:
     BOUNDARY = -1  # as the start of a span: no word, but the gap between two sentences

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from hmmfast._support.model_file import SavedModel, StoredModel
 from hmmfast._support.span_tags import split_tag
 from hmmfast.errors import InputError, InputTypeError
-from hmmfast.text._tokens import Cutter
+from hmmfast.text.cutting._cutter import Cutter
 from hmmfast.text.entities import Entity, find_entities
 from hmmfast.text.tagger._decoder import Decoder, TagCutter, as_words
 from hmmfast.text.tagger._tables import TagTables

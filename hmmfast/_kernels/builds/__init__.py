@@ -1,0 +1,1 @@
+"""One tiny module per instruction set."""

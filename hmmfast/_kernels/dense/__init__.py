@@ -1,0 +1,1 @@
+"""Recursions for any number of states under one transition matrix."""

@@ -1,0 +1,173 @@
+"""Turning emission scores into weights, which can be multiplied and added.
+
+A step's weights are exp(score - log_scale), where log_scale is the step's best score. A weight
+is 0 only if its score is minus infinity: any other is at least exp(LOG_WEIGHT_FLOOR).
+`scaling.pxd` explains why that floor does no harm.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+
+from hmmfast._kernels.dense.emissions cimport row_at, space_out
+from hmmfast._kernels.dense.interface cimport (
+    SCORE_LIMIT, Job, Steps, closing_scores, opening_scores
+)
+from hmmfast._kernels.dense.window cimport (
+    Block, count_steps, direction, ends_here, find_member_scores, first_position
+)
+from hmmfast._native.arena cimport Arena, take, take_doubles
+from hmmfast._native.platform cimport specialised
+from hmmfast._native.vector cimport (
+    ALL_LANES, LANES, add, larger, largest, less_bits, load, load_part, splat, store, subtract,
+    vec, where_less,
+)
+from hmmfast._native.vector_math cimport EXP_VECTORS, exp_of
+
+
+cdef extern from *:
+    const double LOG_WEIGHT_FLOOR "(-249.5)"  # 2**-360
+
+
+cdef struct Weights:
+    # Indexed like `Block.scores`. A row is unpadded, but finite numbers follow it.
+    const double** rows
+    double* log_scales
+    double* computed  # where rows are put that the table doesn't have ready
+    double* edges  # for each member, its first and its last row
+
+
+cdef inline Weights new_weights(const Job* job, const Block* block, Arena* arena) noexcept nogil:
+    cdef Py_ssize_t n_slots = block.max_members * block.capacity
+    cdef Weights weights
+    weights.rows = <const double**>take(arena, n_slots, sizeof(double*))
+    weights.log_scales = take_doubles(arena, n_slots)
+    weights.edges = take_doubles(arena, 2 * block.max_members * (block.stride + LANES))
+    weights.computed = NULL
+    if job.steps.weights == NULL:
+        weights.computed = take_doubles(arena, block.max_members * _room(job, block))
+    return weights
+
+
+cdef inline void exponentiate(double* values, Py_ssize_t count) noexcept nogil:
+    """Replace scores of at most 0 with their weights, rounding `count` up to whole vectors."""
+    cdef Py_ssize_t i, n_vectors = (count + LANES - 1) // LANES
+    for i in range(n_vectors // EXP_VECTORS):
+        _exponentiate(EXP_VECTORS, values + i * EXP_VECTORS * LANES)
+    for i in range(n_vectors - n_vectors % EXP_VECTORS, n_vectors):
+        _exponentiate(1, values + i * LANES)
+
+
+cdef inline specialised _exponentiate(int n_vectors, double* values) noexcept nogil:
+    cdef vec[EXP_VECTORS] x
+    cdef int v
+    for v in range(n_vectors):
+        x[v] = larger(load(values + v * LANES), splat(LOG_WEIGHT_FLOOR))
+    exp_of(n_vectors, x)
+    for v in range(n_vectors):
+        store(values + v * LANES, where_less(splat(-INFINITY), load(values + v * LANES), x[v]))
+
+
+cdef inline bint weigh(const Job* job, Block* block, Py_ssize_t m, Weights weights) noexcept nogil:
+    """Find the weights of member m's steps in the block. False if a score is invalid."""
+    cdef Steps steps = job.steps
+    cdef Py_ssize_t t, n = job.chain.n_states, count = count_steps(block, m)
+    cdef Py_ssize_t slot = m * block.capacity, position = first_position(job, block, m)
+    cdef Py_ssize_t step = direction(job)
+    cdef const double* row
+    cdef double* computed
+    if steps.weights != NULL:
+        for t in range(count):
+            row = steps.weights + row_at(steps, position + t * step) * (n + 1)
+            weights.rows[slot + t] = row
+            weights.log_scales[slot + t] = row[n]
+    else:
+        find_member_scores(job, block, m, 0, count)
+        computed = weights.computed + m * _room(job, block)
+        if not _weigh_rows(block.scores + slot, count, n, computed, weights.log_scales + slot):
+            return False
+        space_out(weights.rows + slot, count, computed, n * sizeof(double))
+
+    # Start and end scores count as part of the first and last emission. As factors of their
+    # own, a tiny one would look like a state that is about to be lost.
+    if block.start == 0:
+        _weigh_edge(job, block, m, 0, weights)
+    if ends_here(block, m) and closing_scores(job) != NULL and block.start + count > 1:
+        _weigh_edge(job, block, m, count - 1, weights)
+    return True
+
+
+cdef inline Py_ssize_t _room(const Job* job, const Block* block) noexcept nogil:
+    """The doubles that one member's computed rows take."""
+    return (block.capacity * job.chain.n_states // LANES + 3) * LANES
+
+
+cdef inline bint _weigh_rows(
+    const double** scores, Py_ssize_t count, Py_ssize_t n_states, double* out, double* log_scales
+) noexcept nogil:
+    # The rows are packed without padding, so that no lane of the exponential is wasted.
+    cdef uint64_t valid = ALL_LANES
+    if n_states <= LANES:
+        _subtract_best(1, scores, count, n_states, out, log_scales, &valid)
+    elif n_states <= 2 * LANES:
+        _subtract_best(2, scores, count, n_states, out, log_scales, &valid)
+    else:
+        _subtract_best(
+            (n_states + LANES - 1) // LANES, scores, count, n_states, out, log_scales, &valid
+        )
+    store(out + count * n_states, splat(0))
+    exponentiate(out, count * n_states)
+    return valid == ALL_LANES
+
+
+cdef inline specialised _subtract_best(
+    Py_ssize_t n_vectors,
+    const double** scores,
+    Py_ssize_t count,
+    Py_ssize_t n_states,
+    double* out,
+    double* log_scales,
+    uint64_t* valid,
+) noexcept nogil:
+    cdef Py_ssize_t t, v, last = (n_vectors - 1) * LANES
+    cdef const double* row
+    cdef vec x, tail, top
+    cdef double best
+    cdef uint64_t all_valid = valid[0]
+    for t in range(count):
+        row = scores[t]
+        top = tail = load_part(row + last, n_states - last, -INFINITY)
+        all_valid &= less_bits(tail, splat(SCORE_LIMIT))
+        for v in range(n_vectors - 1):
+            x = load(row + v * LANES)
+            all_valid &= less_bits(x, splat(SCORE_LIMIT))
+            top = larger(top, x)
+        best = largest(top)
+        log_scales[t] = best = best if best > -INFINITY else 0
+        for v in range(n_vectors - 1):
+            store(out + v * LANES, subtract(load(row + v * LANES), splat(best)))
+        store(out + last, subtract(tail, splat(best)))
+        out += n_states
+    valid[0] = all_valid
+
+
+cdef inline void _weigh_edge(
+    const Job* job, Block* block, Py_ssize_t m, Py_ssize_t t, Weights weights
+) noexcept nogil:
+    cdef bint is_first = block.start + t == 0
+    cdef bint is_last = block.start + t == block.members[m].length - 1
+    cdef const double* opening = opening_scores(job) if is_first else NULL
+    cdef const double* closing = closing_scores(job) if is_last else NULL
+    cdef double* edge = weights.edges + (2 * m + is_first) * (block.stride + LANES)
+    cdef Py_ssize_t v, slot = m * block.capacity + t, n = job.chain.n_states
+    cdef vec x
+    if job.steps.weights != NULL:
+        find_member_scores(job, block, m, t, 1)
+    for v in range(block.stride // LANES):
+        x = load_part(block.scores[slot] + v * LANES, n - v * LANES, -INFINITY)
+        if opening != NULL:
+            x = add(x, load(opening + v * LANES))
+        if closing != NULL:
+            x = add(x, load(closing + v * LANES))
+        store(edge + v * LANES, x)
+    weights.rows[slot] = edge
+    _weigh_rows(weights.rows + slot, 1, block.stride, edge, weights.log_scales + slot)

@@ -1,0 +1,218 @@
+"""The Viterbi recursion for up to eight states.
+
+So small a step is bound by latency. The scores stay in registers, and the winners are noted on
+the way forward, where the CPU has time to spare: bit `8 * i + j` of a step's word says that
+state i is a best predecessor of state j. The words wait in the path array that they turn into,
+so no sequence needs any scratch memory. In a batch, a few sequences advance in turns, and each
+fills the others' waiting time.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t, uint64_t
+
+from hmmfast._kernels.dense.emissions cimport find_scores
+from hmmfast._kernels.dense.few_states cimport (
+    FEW_PAIRS, FEW_STATES, FEW_VECTORS, FewMatrix, count_pairs, count_vectors, load_few_matrix,
+    spread_sources,
+)
+from hmmfast._kernels.dense.interface cimport (
+    BAD_SCORE, DONE, SCORE_LIMIT, STOPPED, Chain, Job, Status, must_stop, step_work
+)
+from hmmfast._kernels.dense.padded_row cimport load_row
+from hmmfast._kernels.dense.window cimport Member, next_member
+from hmmfast._native.platform cimport leading_zeros, lowest_bit, specialised
+from hmmfast._native.vector cimport (
+    ALL_LANES, LANES, add, equal_bits, larger, less_bits, load, load_part, specialise, splat,
+    store, vec,
+)
+
+
+cdef enum:
+    FEW_BLOCK_STEPS = 128
+    MAX_RUNNERS = 4
+
+
+cdef struct Runner:
+    # A sequence that is under way.
+    Member member
+    Py_ssize_t position  # of its next step
+    double[FEW_STATES] row  # the best score of each state
+    const double* scores[FEW_BLOCK_STEPS]  # the emission rows of its next steps
+    double[FEW_BLOCK_STEPS * FEW_STATES] converted
+
+
+cdef inline Py_ssize_t best_last_state(
+    const double* scores, const double* log_end, Py_ssize_t n_states, double* best_score
+) noexcept nogil:
+    """The lowest of the states that do best, counting `log_end` unless it is NULL."""
+    cdef Py_ssize_t state, best = 0
+    cdef double score, top = -INFINITY
+    for state in range(n_states):
+        score = scores[state] if log_end == NULL else scores[state] + log_end[state]
+        best = state if score > top else best
+        top = max(top, score)
+    best_score[0] = top
+    return best
+
+
+cdef inline Status few_state_viterbi(Job* job) noexcept nogil:
+    cdef Runner[MAX_RUNNERS] places
+    cdef Runner* runners[MAX_RUNNERS]  # those under way come first
+    cdef Py_ssize_t r, count, n_runners = 0
+    cdef uint64_t valid = ALL_LANES
+    for r in range(MAX_RUNNERS):
+        runners[r] = &places[r]
+    while True:
+        while n_runners < MAX_RUNNERS and _start_next(job, runners[n_runners], &valid):
+            n_runners += 1
+        if n_runners == 0:
+            return DONE
+        count = FEW_BLOCK_STEPS
+        for r in range(n_runners):
+            count = min(count, _steps_left(runners[r]))
+        specialise(n_runners, 1, MAX_RUNNERS, _advance_runners, job, runners, count, &valid)
+        if valid != ALL_LANES:
+            return BAD_SCORE
+        if must_stop(job, n_runners * (count + 1) * step_work(&job.chain.scores)):
+            return STOPPED
+        for r in reversed(range(n_runners)):
+            if _steps_left(runners[r]) == 0:
+                if not _finish(job, runners[r]):
+                    return STOPPED
+                n_runners -= 1
+                runners[r], runners[n_runners] = runners[n_runners], runners[r]
+
+
+cdef inline Py_ssize_t _steps_left(const Runner* runner) noexcept nogil:
+    return runner.member.first + runner.member.length - runner.position
+
+
+cdef inline bint _start_next(Job* job, Runner* runner, uint64_t* valid) noexcept nogil:
+    """Take the first step of the job's next sequence. False at the end."""
+    cdef const Chain* chain = job.chain
+    if not next_member(job, &runner.member):
+        return False
+    runner.position = runner.member.first + 1
+    find_scores(
+        job.steps, chain.n_states, runner.member.first, 1, 1, runner.scores, runner.converted
+    )
+    add_emission_row(chain, chain.log_start, runner.scores[0], runner.row, valid)
+    return True
+
+
+cdef inline specialised add_emission_row(
+    const Chain* chain,
+    const double* incoming,
+    const double* scores,
+    double* outgoing,
+    uint64_t* valid,
+) noexcept nogil:
+    cdef Py_ssize_t v, at, last = chain.stride - LANES, in_last_vector = chain.n_states - last
+    for v in range(last // LANES):
+        at = v * LANES
+        store(outgoing + at, add_emission(load(incoming + at), scores + at, LANES, valid))
+    store(
+        outgoing + last, add_emission(load(incoming + last), scores + last, in_last_vector, valid)
+    )
+
+
+cdef inline vec add_emission(
+    vec incoming, const double* scores, Py_ssize_t count, uint64_t* valid
+) noexcept nogil:
+    """Add `count` emission scores. One that is invalid clears its lane's bit in `valid`."""
+    cdef vec emission = load_part(scores, count, -INFINITY)
+    valid[0] &= less_bits(emission, splat(SCORE_LIMIT))
+    return add(incoming, emission)
+
+
+cdef inline specialised _advance_runners(
+    int n_runners, const Job* job, Runner** runners, Py_ssize_t count, uint64_t* valid
+) noexcept nogil:
+    cdef Py_ssize_t r, n = job.chain.n_states
+    for r in range(n_runners):
+        find_scores(
+            job.steps, n, runners[r].position, 1, count, runners[r].scores, runners[r].converted
+        )
+    specialise(count_pairs(n), 1, FEW_PAIRS, _advance, n_runners, job, runners, count, valid)
+    for r in range(n_runners):
+        runners[r].position += count
+
+
+cdef inline specialised _advance(
+    int n_pairs, int n_runners, const Job* job, Runner** runners, Py_ssize_t count, uint64_t* valid
+) noexcept nogil:
+    """Carry each runner's row through `count` steps."""
+    cdef int r, v, n_vectors = count_vectors(n_pairs)
+    cdef Py_ssize_t t, in_last_vector = job.chain.n_states - (n_vectors - 1) * LANES
+    cdef FewMatrix trans
+    cdef vec[MAX_RUNNERS][FEW_VECTORS] best
+    cdef vec[FEW_STATES] sources
+    cdef int64_t* words[MAX_RUNNERS]
+    cdef uint64_t word, all_valid = valid[0]
+    load_few_matrix(n_pairs, &job.chain.scores, -INFINITY, &trans)
+    for r in range(n_runners):
+        words[r] = job.path + runners[r].position
+        load_row(n_vectors, runners[r].row, best[r])
+    for t in range(count):
+        for r in range(n_runners):
+            word = 0
+            spread_sources(n_pairs, best[r], sources)
+            for v in range(n_vectors):
+                _best_arcs(n_pairs, sources, &trans, v, &best[r][v], &word)
+                best[r][v] = add_emission(
+                    best[r][v],
+                    runners[r].scores[t] + v * LANES,
+                    LANES if v < n_vectors - 1 else in_last_vector,
+                    &all_valid,
+                )
+            words[r][t] = word
+    for r in range(n_runners):
+        for v in range(n_vectors):
+            store(runners[r].row + v * LANES, best[r][v])
+    valid[0] = all_valid
+
+
+cdef inline specialised _best_arcs(
+    int n_pairs, const vec* sources, const FewMatrix* trans, int v, vec* best, uint64_t* word
+) noexcept nogil:
+    """The best score into each destination of vector v, and the bits of the arcs that give it."""
+    cdef vec[FEW_STATES] arcs
+    cdef int i
+    for i in range(2 * n_pairs):
+        arcs[i] = add(sources[i], trans.rows[i][v])
+    best[0] = larger(arcs[0], arcs[1])
+    for i in range(1, n_pairs):
+        best[0] = larger(best[0], larger(arcs[2 * i], arcs[2 * i + 1]))
+    for i in range(2 * n_pairs):
+        word[0] |= equal_bits(arcs[i], best[0]) << (8 * i + v * LANES)
+
+
+cdef inline bint _finish(Job* job, const Runner* runner) noexcept nogil:
+    """Write a sequence's score and path. False if told to stop."""
+    cdef Member member = runner.member
+    cdef Py_ssize_t state = best_last_state(
+        runner.row, job.chain.log_end, job.chain.n_states, &job.scores[member.index]
+    )
+    if job.scores[member.index] == -INFINITY:
+        return True
+    return _trace(job, job.path + member.first, member.length, state)
+
+
+cdef inline bint _trace(
+    Job* job, int64_t* path, Py_ssize_t length, Py_ssize_t state
+) noexcept nogil:
+    """Replace the words in `path` with the states, back from `state`. False if told to stop."""
+    cdef uint64_t winners, bit_0_of_each_byte = 0x0101010101010101
+    cdef bint highest = job.chain.highest_predecessor
+    cdef Py_ssize_t t, start
+    while length > 1:
+        start = max(1, length - 65536)
+        for t in reversed(range(start, length)):
+            winners = <uint64_t>path[t] >> state & bit_0_of_each_byte
+            path[t] = state
+            state = <unsigned>(leading_zeros(winners) ^ 63 if highest else lowest_bit(winners)) >> 3
+        if must_stop(job, 16 * (length - start)):
+            return False
+        length = start
+    path[0] = state
+    return True

@@ -1,0 +1,1 @@
+"""Recursions whose states or arcs change at each step."""

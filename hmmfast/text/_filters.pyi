@@ -1,8 +1,0 @@
-from collections.abc import Collection
-
-from hmmfast.text._tokens import Cutter
-
-class TokenFilter(Cutter):
-    def __init__(
-        self, source: Cutter, unwanted: bytes = b"", stop_words: Collection[str] = ()
-    ) -> None: ...

@@ -1,7 +1,0 @@
-from hmmfast.text._columns import Column, Scanner
-from hmmfast.text._output import Output
-from hmmfast.text._tokens import Cutter
-
-class ListWriter(Scanner):
-    def __init__(self, cutter: Cutter, keeps_spans: bool, /) -> None: ...
-    def write(self, texts: Column) -> tuple[Output, Output, Output, Output, Output, Output]: ...

@@ -1,0 +1,1 @@
+"""Lines, JSON and Arrow in and out, with no Python object per word."""

@@ -1,0 +1,223 @@
+"""Many texts at once: lines of a file, strings, or the buffers of an Arrow array."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdlib cimport free
+from libc.string cimport memchr, memcpy
+
+from hmmfast._native.buffer cimport reserve
+from hmmfast.text.bulk._utf8 cimport BAD_UTF8, read_utf8, write_utf8
+from hmmfast.text.cutting._cutter cimport MAX_TEXT_LENGTH, Cutter, release_workspace
+from hmmfast.text.cutting._strings cimport Span
+
+from hmmfast.errors import InputError
+
+
+# Arrow's string view. Up to 12 bytes are stored in place, from `prefix` on.
+cdef struct View:
+    int32_t size
+    int32_t prefix
+    int32_t buffer
+    int32_t offset
+
+cdef enum:
+    MAX_INLINE_SIZE = 12
+
+DAMAGED_ARRAY = "the Arrow array is damaged: a string lies outside its buffers"
+
+
+@cython.final
+cdef class Column:
+    """Texts that stay where they are in memory. Some may be null."""
+
+    def __cinit__(self):
+        self.owners = []
+        self.invalid_rows = []
+
+    def __dealloc__(self):
+        free(self.cells.data)
+
+    def __len__(self):
+        return self.n_cells
+
+    def __getitem__(self, Py_ssize_t row):
+        """The bytes of a line or an Arrow string."""
+        if not 0 <= row < self.n_cells:
+            raise IndexError(row)
+        cdef Cell cell = (<Cell*>self.cells.data)[row]
+        return PyBytes_FromStringAndSize(<const char*>cell.data, cell.size)
+
+    cdef const uint8_t* hold(self, source, Py_ssize_t* size) except? NULL:
+        """Keep a buffer alive and in place, and return its address and size."""
+        cdef Py_buffer view
+        self.owners.append(memoryview(b"" if source is None else source))
+        PyObject_GetBuffer(self.owners[len(self.owners) - 1], &view, PyBUF_SIMPLE)
+        size[0] = view.len
+        cdef const uint8_t* data = <const uint8_t*>view.buf
+        PyBuffer_Release(&view)
+        return data
+
+    cdef int add(self, const uint8_t* data, Py_ssize_t size, CellState state, int kind=0) except -1:
+        if size > MAX_TEXT_LENGTH // (4 if kind else 1):
+            raise InputError("a text is over the limit of 1 GiB; split it")
+        cdef Cell* cells = <Cell*>reserve(&self.cells, (self.n_cells + 1) * sizeof(Cell))
+        if cells == NULL:
+            raise MemoryError
+        cells[self.n_cells] = Cell(data, size, state, kind)
+        self.n_cells += 1
+        return 0
+
+    cdef int add_string(self, text) except -1:
+        if text is None:
+            return self.add(NULL, 0, MISSING)
+        self.owners.append(<str?>text)
+        cdef const uint8_t* data = <const uint8_t*>PyUnicode_DATA(text)
+        return self.add(data, PyUnicode_GET_LENGTH(text), PRESENT, PyUnicode_KIND(text))
+
+    def add_strings(self, texts):
+        """Add strings, which must hold no lone surrogates, and Nones."""
+        for text in texts:
+            self.add_string(text)
+
+    def add_lines(self, block):
+        """Add each line of `block`, without its LF or CRLF."""
+        cdef Py_ssize_t size
+        cdef const uint8_t* start = self.hold(block, &size)
+        cdef const uint8_t* limit = start + size
+        cdef const uint8_t* end
+        while start < limit:
+            end = <const uint8_t*>memchr(start, c"\n", limit - start)
+            if end == NULL:
+                end = limit
+            self.add(start, end - start - (end > start and (end - 1)[0] == c"\r"), PRESENT)
+            start = end + 1
+
+    def add_arrow(self, list buffers not None, size_t first, size_t n_rows, size_t width):
+        """Add rows of an Arrow array. Its offsets are `width` bytes each; 16 means views."""
+        cdef Py_ssize_t validity_size, index_size, data_size = 0, row
+        cdef int64_t start, end
+        cdef const uint8_t* validity = self.hold(buffers[0], &validity_size)
+        cdef const uint8_t* index = self.hold(buffers[1], &index_size)
+        cdef const uint8_t* data = NULL
+        cdef const View* view
+        cdef int32_t held = -1
+        if n_rows == 0:
+            return
+        if width != sizeof(View):
+            data = self.hold(buffers[2], &data_size)
+        if (
+            <size_t>index_size < (first + n_rows + (width != sizeof(View))) * width
+            or 0 < <size_t>validity_size * 8 < first + n_rows
+        ):
+            raise InputError(DAMAGED_ARRAY)
+
+        for row in range(<Py_ssize_t>first, <Py_ssize_t>(first + n_rows)):
+            if validity_size and not validity[row >> 3] >> (row & 7) & 1:
+                self.add(NULL, 0, MISSING)
+                continue
+            if width == sizeof(int32_t):
+                start, end = (<const int32_t*>index)[row], (<const int32_t*>index)[row + 1]
+            elif width == sizeof(int64_t):
+                start, end = (<const int64_t*>index)[row], (<const int64_t*>index)[row + 1]
+            else:
+                view = <const View*>index + row
+                if 0 <= view.size <= MAX_INLINE_SIZE:
+                    self.add(<const uint8_t*>&view.prefix, view.size, PRESENT)
+                    continue
+                if not 0 <= view.buffer < len(buffers) - 2:
+                    raise InputError(DAMAGED_ARRAY)
+                if view.buffer != held:
+                    held = view.buffer
+                    data = self.hold(buffers[2 + held], &data_size)
+                start, end = view.offset, <int64_t>view.offset + view.size
+            if not 0 <= start <= end <= data_size:
+                raise InputError(DAMAGED_ARRAY)
+            self.add(data + start, end - start, PRESENT)
+
+    def add_fields(self, Column lines not None, parse, str field, tuple new_fields, look_closer):
+        """Add `parse(line)[field]` for each line.
+
+        Unless that is a string and the record has none of `new_fields`, `look_closer(row)`
+        decides: it returns a string, None for a null, or False to skip the line.
+        """
+        cdef const Cell* cell
+        cdef Py_ssize_t row
+        for row in range(lines.n_cells):
+            cell = <Cell*>lines.cells.data + row
+            try:
+                record = parse(PyBytes_FromStringAndSize(<const char*>cell.data, cell.size))
+                text = record[field]
+            except (ValueError, KeyError, TypeError):
+                text = None
+            if type(text) is not str or has_any(record, new_fields):
+                text = look_closer(row)
+            if text is False:
+                self.add(NULL, 0, SKIPPED)
+            else:
+                self.add_string(text)
+
+
+cdef inline bint has_any(dict record, tuple keys) except -1:
+    for key in keys:
+        if key in record:
+            return True
+    return False
+
+
+cdef class Scanner:
+    """Cuts the texts of a column and hands each to `take`. It belongs to one thread."""
+
+    def __cinit__(self, Cutter cutter not None, *args):
+        self.cutter = cutter
+
+    def __dealloc__(self):
+        release_workspace(&self.work)
+        free(self.padded_text.data)
+
+    cdef int take(self, const Tokens* tokens) noexcept nogil:
+        return 0
+
+    cdef int scan(self, Column column) except -1:
+        cdef Cell* cells = <Cell*>column.cells.data
+        cdef Tokens tokens
+        cdef Py_ssize_t row
+        with nogil:
+            for row in range(column.n_cells):
+                if cells[row].state == SKIPPED:
+                    continue
+                tokens.row = row
+                if self.cut_cell(cells + row, &tokens) < 0 or self.take(&tokens) < 0:
+                    with gil:
+                        raise MemoryError
+        column.invalid_rows = [row for row in range(column.n_cells) if cells[row].state == INVALID]
+        return 0
+
+    cdef int cut_cell(self, Cell* cell, Tokens* tokens) noexcept nogil:
+        cdef Py_ssize_t n_chars
+        tokens.text, tokens.n_tokens = NULL, 0
+        if cell.state != PRESENT:
+            return 0
+        cdef size_t most_bytes = <size_t>cell.size * (4 if cell.kind else 1)
+        cdef uint8_t* text = <uint8_t*>reserve(&self.padded_text, most_bytes + PADDING)
+        if text == NULL:
+            return -1
+        if cell.kind:
+            n_chars = write_utf8(cell.data, cell.kind, cell.size, text, &self.work)
+        else:
+            if cell.size:
+                memcpy(text, cell.data, cell.size)
+            n_chars = read_utf8(cell.data, cell.size, &self.work)
+        if n_chars == BAD_UTF8:
+            cell.state = INVALID
+            return 0
+        if n_chars < 0 or self.cutter.cut(<uint32_t*>self.work.chars.data, n_chars, &self.work) < 0:
+            return -1
+        tokens.n_tokens = self.work.n_tokens
+        tokens.spans = <Span*>self.work.spans.data
+        tokens.offsets = <uint32_t*>self.work.offsets.data
+        tokens.tags = <int32_t*>self.work.tags.data
+        tokens.text, tokens.text_size = text, tokens.offsets[n_chars]
+        return 0

@@ -1,0 +1,7 @@
+from hmmfast.text.bulk._columns import Column, Scanner
+from hmmfast.text.bulk._output import Output
+from hmmfast.text.cutting._cutter import Cutter
+
+class ListWriter(Scanner):
+    def __init__(self, cutter: Cutter, keeps_spans: bool, /) -> None: ...
+    def write(self, texts: Column) -> tuple[Output, Output, Output, Output, Output, Output]: ...

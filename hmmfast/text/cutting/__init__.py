@@ -1,0 +1,1 @@
+"""What every segmenter and tagger shares: the `Cutter` interface, filters and word look-up."""

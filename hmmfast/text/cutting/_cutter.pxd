@@ -1,0 +1,56 @@
+# What every tokenizer takes and gives: code points in, ranges of them out.
+
+from libc.stdint cimport int32_t, uint32_t
+
+from hmmfast._native.buffer cimport Buffer
+
+
+cdef enum:
+    # Positions are int32, with room to spare for padding.
+    MAX_TEXT_LENGTH = 1 << 30
+    N_SCRATCH_BUFFERS = 8
+
+# Everything that one call writes to. All zeros is empty; `release_workspace` frees it.
+cdef struct Workspace:
+    Py_ssize_t n_tokens
+    Buffer spans    # Span per token
+    Buffer tags     # int32 per token, an index into `tag_names`; only taggers fill it
+    Buffer chars    # uint32 per code point, filled by `read_str` or by `_utf8.pxd`
+    Buffer offsets  # uint32 per code point and one more, its place in the UTF-8
+    Buffer scratch[N_SCRATCH_BUFFERS]  # a cutter's own; meaningless between calls to `cut`
+
+
+cdef class Cutter:
+    """An immutable tokenizer or tagger that threads can share."""
+
+    cdef readonly tuple tag_names  # None unless `cut` fills `work.tags`
+
+    # Replace the tokens in `work` with those of one text. Returns -1 when out of memory.
+    cdef int cut(
+        self, const uint32_t* chars, Py_ssize_t n_chars, Workspace* work
+    ) noexcept nogil
+
+
+cdef void release_workspace(Workspace* work) noexcept nogil
+
+# Fill `work.chars` from a str (or a subclass; the caller checks) and return their number.
+cdef Py_ssize_t read_str(object text, Workspace* work) except -1
+
+# The tokens in `work` as slices of `text`, which `read_str` has read into it.
+cdef list token_strings(object text, Workspace* work)
+
+# The tokens of `text`, which is checked to be a str, in a workspace that the caller must return.
+cdef Workspace* cut_text(Cutter cutter, object text) except NULL
+cdef Workspace* borrow_workspace() except NULL
+cdef void return_workspace(Workspace* work) noexcept
+
+
+cdef inline bint is_space(uint32_t char_) noexcept nogil:
+    """As `str.isspace`."""
+    if char_ > 0x3000:
+        return False
+    if char_ < 0x80:
+        return 0x09 <= char_ <= 0x0D or 0x1C <= char_ <= 0x20
+    return 0x2000 <= char_ <= 0x200A or char_ in (
+        0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000
+    )
