@@ -19,7 +19,7 @@ from harness import Call, Command, optional, sizes
 from harness.contenders import same
 
 import hmmfast
-from hmmfast.arrays._build import default_kernels, load_kernels
+from hmmfast._kernels.builds import load_build
 from hmmfast.arrays._transitions import use_kernels
 
 hmmc, librosa, jax = optional("hmmlearn._hmmc"), optional("librosa.sequence"), optional("jax")
@@ -97,9 +97,9 @@ class Problem:
 
 
 def on_build(name, call):
-    use_kernels(load_kernels(name))
+    use_kernels(load_build("dense", name))
     call()
-    use_kernels(*default_kernels())
+    use_kernels()
 
 
 def our_paths(problem):

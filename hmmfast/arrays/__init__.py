@@ -1,6 +1,6 @@
 """Decoding and evaluation on arrays of log scores."""
 
-from hmmfast.arrays._build import BuildInfo, build_info
+from hmmfast._kernels.builds import BuildInfo, build_info
 from hmmfast.arrays.constraints import Constraints, tag_constraints
 from hmmfast.arrays.functions import (
     backward,

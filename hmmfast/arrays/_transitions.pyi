@@ -1,6 +1,8 @@
+from types import ModuleType
+
 from numpy.typing import ArrayLike
 
-def use_kernels(capsule: object, narrow_capsule: object = None) -> None: ...
+def use_kernels(build: ModuleType | None = None) -> None: ...
 
 class Transitions:
     """Start, transition and end scores, checked and copied. Safe to share between threads.

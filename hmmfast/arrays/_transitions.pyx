@@ -10,7 +10,7 @@ from hmmfast._kernels.dense.matrix cimport NOT_LAID_OUT, Matrix, lay_out, lay_ou
 from hmmfast._native.arena cimport new_arena, release, take_doubles
 from hmmfast.arrays._scores cimport read_score, score_array, shape_of
 
-from hmmfast.arrays._build import default_kernels
+from hmmfast._kernels.builds import build_info, load_build
 from hmmfast.arrays._checks import refuse_scores
 from hmmfast.errors import InputError
 
@@ -24,16 +24,19 @@ cdef const Kernels* _kernels
 cdef const Kernels* _narrow_kernels  # for a row that fits in one of their vectors
 
 
-def use_kernels(capsule, narrow_capsule=None):
-    """Give these kernels to every `Transitions` made from now on."""
+def use_kernels(build=None):
+    """For tests and benchmarks: give every new `Transitions` this build, not the default."""
     global _kernels, _narrow_kernels
-    _kernels = <const Kernels*>PyCapsule_GetPointer(capsule, b"hmmfast.Kernels")
-    _narrow_kernels = <const Kernels*>PyCapsule_GetPointer(
-        narrow_capsule or capsule, b"hmmfast.Kernels"
-    )
+    narrow = build
+    if build is None:
+        build = load_build("dense")
+        # Half-empty AVX-512 vectors lose to AVX2.
+        narrow = load_build("dense", "avx2") if build_info().kernel == "avx512" else build
+    _kernels = <const Kernels*>PyCapsule_GetPointer(build.kernels, b"hmmfast.Kernels")
+    _narrow_kernels = <const Kernels*>PyCapsule_GetPointer(narrow.kernels, b"hmmfast.Kernels")
 
 
-use_kernels(*default_kernels())
+use_kernels()
 
 
 cdef const Kernels* current_kernels() noexcept:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hmmfast
-from hmmfast.arrays._build import default_kernels, load_kernels
+from hmmfast._kernels.builds import load_build
 from hmmfast.arrays._transitions import use_kernels
 
 # The AVX-512 build's source with plain vector code, for the CPUs that can't run that build.
@@ -36,7 +36,7 @@ def eight_lane_kernels(tmp_path_factory):
     spec = importlib.util.spec_from_file_location("eight_lanes", next(folder.glob("*.so")))
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    return module.kernels
+    return module
 
 
 @pytest.fixture(
@@ -47,9 +47,9 @@ def every_build(request):
     if request.param == EIGHT_LANES:
         use_kernels(request.getfixturevalue("eight_lane_kernels"))
     else:
-        use_kernels(load_kernels(request.param))
+        use_kernels(load_build("dense", request.param))
     yield
-    use_kernels(*default_kernels())
+    use_kernels()
 
 
 @pytest.fixture
