@@ -3,7 +3,7 @@
     .ci/checked python tests/fuzz/fuzz.py TARGET SECONDS
     python tests/fuzz/fuzz.py TARGET CRASH_FILE
 
-The targets are in targets.py. A failing input is saved as hmmfast-crash-* in the temporary folder.
+The targets are in targets/. A failing input is saved as hmmfast-crash-* in the temporary folder.
 Coverage guides the Python code only; the sanitizers watch the compiled code.
 """
 
@@ -25,17 +25,16 @@ def main(name, seconds_or_file):
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as corpus:
 
         def run(data):
-            target(data, folder)
+            target.run(data, folder)
             assert not unraisable, unraisable[0].exc_value
 
         if not seconds_or_file.isdecimal():
             return run(Path(seconds_or_file).read_bytes())
-        is_text = target in targets.TEXT_TARGETS
-        for index, seed in enumerate(targets.SEEDS if is_text else [bytes(7)]):
+        for index, seed in enumerate(target.seeds):
             Path(corpus, str(index)).write_bytes(seed)
         options = [
             f"-max_total_time={seconds_or_file}",
-            f"-max_len={512 if is_text else 49}",
+            f"-max_len={512 if target.is_text else 49}",
             f"-artifact_prefix={tempfile.gettempdir()}/hmmfast-",
             "-len_control=0",
             "-detect_leaks=0",
