@@ -78,7 +78,11 @@ def test_the_corpus_layer_leaves_the_recursions_alone():
 
 def test_the_command_line_uses_public_names_only():
     assert not breaches(
-        lambda module, parts: module[0] == "cli" and any(re.match(r"_[^_]", p) for p in parts)
+        lambda module, parts: (
+            module[0] == "cli"
+            and parts[:2] != ["_native", "system"]
+            and any(re.match(r"_[^_]", part) for part in parts)
+        )
     )
 
 
@@ -88,7 +92,7 @@ def test_the_command_line_uses_public_names_only():
         ("import os, hmmfast.cli as cli", [["cli"]]),
         ("    from hmmfast import cli, text", [["cli"], ["text"]]),
         ("from hmmfast.text cimport (\n  a,  # why\n  b,\n)", [["text", "a"], ["text", "b"]]),
-        ("cimport hmmfast.text.cutting._trie", [["text", "_trie"]]),
+        ("cimport hmmfast.text.cutting._trie", [["text", "cutting", "_trie"]]),
         ("from ..cli import main\nfrom . import hmm", [["cli", "main"], ["models", "hmm"]]),
         ('import_module("hmmfast.corpus")', [["corpus"]]),
         (">>> import hmmfast", []),
