@@ -1,4 +1,5 @@
 import gzip
+import io
 import os
 
 import numpy as np
@@ -50,6 +51,18 @@ def test_bad_bytes_are_placed_on_their_line(tmp_path, line):
     path.write_bytes("你好\r\n".encode() * (line - 1) + "你好".encode()[:-1])
     with pytest.raises(InputError, match=f"line {line}: not valid utf-8"):
         list(read_lines(path))
+
+
+@pytest.mark.parametrize("named", ["utf-8", "gb18030", "utf-16", "utf-32"])
+@pytest.mark.parametrize("saved", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_bom_decides_the_encoding(tmp_path, saved, named):
+    (tmp_path / "text").write_bytes("\ufeff上海\r\n𩽾".encode(saved))
+    assert list(read_lines(tmp_path / "text", named)) == [(1, "上海"), (2, "𩽾")]
+
+
+@pytest.mark.parametrize("named", ["GBK", "cp950", "utf_16_be", "hz", "utf-8-sig", "utf-7"])
+def test_without_a_bom_any_of_pythons_encodings_can_be_named(named):
+    assert list(read_lines(io.BytesIO("上海".encode(named)), named)) == [(1, "上海")]
 
 
 def test_a_truncated_archive_is_an_input_error(tmp_path):
