@@ -1,0 +1,1 @@
+"""Only Cython code calls this module: see ranking.pxd."""
