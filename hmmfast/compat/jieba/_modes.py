@@ -13,6 +13,7 @@ from hmmfast.compat.jieba._patterns import Keys, Settings, Watch, keep_all_parts
 from hmmfast.compat.jieba._tables import tag_model, unknown_word_model
 from hmmfast.compat.jieba._tagging import TagCutter
 from hmmfast.compat.jieba._words import Mode
+from hmmfast.text.cutting._cutter import Cutter
 
 Resolved = tuple[Callable[[Lexicon], Any], list[Watch]]
 
@@ -55,3 +56,16 @@ FULL: Mode[FullCutter] = Mode(_full)
 UNKNOWN_WORDS: Mode[UnknownWordCutter] = Mode(
     partial(_route, UnknownWordCutter, unknown_word_model)
 )
+
+
+def cutter(lexicon: Lexicon, mode: str, uses_hmm: bool, whitespace: bool) -> Cutter:
+    from hmmfast.text.cutting._filters import TokenFilter
+
+    modes: dict[str, tuple[Mode[Cutter], Mode[Cutter]]] = {
+        "words": (ACCURATE_NO_HMM, ACCURATE),
+        "search": (SEARCH_NO_HMM, SEARCH),
+        "tags": (TAGS_NO_HMM, TAGS),
+        "full": (FULL, FULL),
+    }
+    chosen = modes[mode][bool(uses_hmm)].cutter(lexicon)
+    return chosen if whitespace else TokenFilter(chosen)

@@ -43,6 +43,7 @@ class Tokenizer:
     """Cuts text as jieba does, with jieba's dictionary or the one at `dictionary`."""
 
     cache_file: str | None = None  # has no effect: a cache file is named after its contents
+    keeps_whitespace = True  # as tokens, which a `Segmenter` doesn't
 
     def __init__(self, dictionary: FilePath | None = None) -> None:
         self._lexicon = Lexicon(None if dictionary is None else absolute_path(dictionary))
@@ -52,10 +53,14 @@ class Tokenizer:
 
     # Cutting
 
-    def cutter(self, cut_all: bool = False, HMM: bool = True) -> Cutter:
-        """An immutable cutter with the words as they are now, for hmmfast's corpus functions."""
-        mode = _modes.FULL if cut_all else _modes.ACCURATE if HMM else _modes.ACCURATE_NO_HMM
-        return mode.cutter(self._lexicon)
+    def cutter(self, mode: str = "words", *, HMM: bool = True, whitespace: bool = True) -> Cutter:
+        """An immutable cutter with the words as they are now, for hmmfast's corpus functions.
+
+        `mode` is "words", "search" or "full". Without `whitespace`, such tokens are left out.
+        """
+        if mode not in ("words", "search", "full"):
+            raise InputError(f"mode must be 'words', 'search' or 'full', not {mode!r}")
+        return _modes.cutter(self._lexicon, mode, HMM, whitespace)
 
     def lcut(
         self, sentence: Text, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
@@ -81,7 +86,7 @@ class Tokenizer:
         threads: int | None = None,
     ) -> list[list[str]]:
         """`lcut` for each sentence, on several threads."""
-        return self.cutter(cut_all, HMM).words_batch(sentences, threads)
+        return self.cutter("full" if cut_all else "words", HMM=HMM).words_batch(sentences, threads)
 
     def lcut_for_search(self, sentence: Text, HMM: bool = True) -> list[str]:
         """The words, each after the dictionary words of two and three characters inside it."""

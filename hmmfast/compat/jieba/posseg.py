@@ -10,8 +10,10 @@ from hmmfast.compat.jieba import _default, _modes
 from hmmfast.compat.jieba._lexicon import Lexicon, WordTags
 from hmmfast.compat.jieba._patterns import stock_pattern
 from hmmfast.compat.jieba._tables import read_entries
-from hmmfast.compat.jieba._tagging import TagCutter, pair
+from hmmfast.compat.jieba._tagging import pair
 from hmmfast.compat.jieba._tokenizer import FilePath, Text, Tokenizer, strdecode
+from hmmfast.errors import InputError
+from hmmfast.text.cutting._cutter import Cutter
 
 __all__ = ["POSTokenizer", "cut", "dt", "initialize", "lcut", "pair"]
 
@@ -40,13 +42,16 @@ class POSTokenizer:
     def _lexicon(self) -> Lexicon:
         return self.tokenizer._lexicon
 
-    def cutter(self, HMM: bool = True) -> TagCutter:
-        """An immutable tagger with the words as they are now, for hmmfast's corpus functions."""
-        return (_modes.TAGS if HMM else _modes.TAGS_NO_HMM).cutter(self._lexicon)
+    def cutter(self, mode: str = "words", *, HMM: bool = True, whitespace: bool = True) -> Cutter:
+        """As `Tokenizer.cutter`, with tags. The only mode is "words"."""
+        if mode != "words":
+            raise InputError(f"jieba's tagger has no {mode} mode")
+        return _modes.cutter(self._lexicon, "tags", HMM, whitespace)
 
     def lcut(self, sentence: Text, HMM: bool = True) -> list[pair]:
         """The words of `sentence` with their tags."""
-        return self.cutter(HMM).pairs(sentence if type(sentence) is str else strdecode(sentence))
+        cutter = (_modes.TAGS if HMM else _modes.TAGS_NO_HMM).cutter(self._lexicon)
+        return cutter.pairs(sentence if type(sentence) is str else strdecode(sentence))
 
     def cut(self, sentence: Text, HMM: bool = True) -> Iterator[pair]:
         """`lcut` as a generator."""
@@ -84,7 +89,7 @@ def lcut(sentence: Text, HMM: bool = True, use_paddle: bool = False) -> list[pai
         return dt.lcut(sentence, HMM)
     chunks = _chunks_of_lines(strdecode(sentence))
     threads = min(_default.threads, len(chunks))
-    return list(chain.from_iterable(map_ordered(dt.cutter(HMM).pairs, chunks, threads)))
+    return list(chain.from_iterable(map_ordered(partial(dt.lcut, HMM=HMM), chunks, threads)))
 
 
 def cut(sentence: Text, HMM: bool = True, use_paddle: bool = False) -> Iterator[pair]:
