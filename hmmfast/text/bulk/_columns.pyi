@@ -1,6 +1,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
+def count_line_feeds(data: bytes | bytearray | memoryview) -> int: ...
+
 class Column:
     @property
     def invalid_rows(self) -> list[int]: ...
@@ -17,5 +19,3 @@ class Column:
         new_fields: tuple[str, ...],
         look_closer: Callable[[int], str | Literal[False] | None],
     ) -> None: ...
-
-class Scanner: ...

@@ -3,15 +3,12 @@
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr
 
 from hmmfast._native.buffer cimport reserve
-from hmmfast.text.bulk._utf8 cimport BAD_UTF8, read_utf8, write_utf8
-from hmmfast.text.cutting._cutter cimport MAX_TEXT_LENGTH, Cutter, release_workspace
-from hmmfast.text.cutting._strings cimport Span
+from hmmfast.text.cutting._cutter cimport MAX_TEXT_LENGTH
 
 from hmmfast.errors import InputError
 
@@ -27,6 +24,18 @@ cdef enum:
     MAX_INLINE_SIZE = 12
 
 DAMAGED_ARRAY = "the Arrow array is damaged: a string lies outside its buffers"
+
+
+def count_line_feeds(const uint8_t[::1] data not None):
+    """As `bytes.count`, but several times faster."""
+    cdef Py_ssize_t first, at, total = 0
+    cdef uint8_t in_stretch  # as narrow as the data, so that the inner loop becomes vector code
+    for first in range(0, len(data), 240):
+        in_stretch = 0
+        for at in range(first, min(first + 240, data.shape[0])):
+            in_stretch += data[at] == c"\n"
+        total += in_stretch
+    return total
 
 
 @cython.final
@@ -60,22 +69,22 @@ cdef class Column:
         PyBuffer_Release(&view)
         return data
 
-    cdef int add(self, const uint8_t* data, Py_ssize_t size, CellState state, int kind=0) except -1:
-        if size > MAX_TEXT_LENGTH // (4 if kind else 1):
+    cdef int add(self, const uint8_t* data, Py_ssize_t size, CellState state) except -1:
+        if size > MAX_TEXT_LENGTH:
             raise InputError("a text is over the limit of 1 GiB; split it")
         cdef Cell* cells = <Cell*>reserve(&self.cells, (self.n_cells + 1) * sizeof(Cell))
         if cells == NULL:
             raise MemoryError
-        cells[self.n_cells] = Cell(data, size, state, kind)
+        cells[self.n_cells] = Cell(data, size, state)
         self.n_cells += 1
         return 0
 
     cdef int add_string(self, text) except -1:
         if text is None:
             return self.add(NULL, 0, MISSING)
-        self.owners.append(<str?>text)
-        cdef const uint8_t* data = <const uint8_t*>PyUnicode_DATA(text)
-        return self.add(data, PyUnicode_GET_LENGTH(text), PRESENT, PyUnicode_KIND(text))
+        cdef bytes data = text.encode()
+        self.owners.append(data)
+        return self.add(data, len(data), PRESENT)
 
     def add_strings(self, texts):
         """Add strings, which must hold no lone surrogates, and Nones."""
@@ -165,59 +174,3 @@ cdef inline bint has_any(dict record, tuple keys) except -1:
         if key in record:
             return True
     return False
-
-
-cdef class Scanner:
-    """Cuts the texts of a column and hands each to `take`. It belongs to one thread."""
-
-    def __cinit__(self, Cutter cutter not None, *args):
-        self.cutter = cutter
-
-    def __dealloc__(self):
-        release_workspace(&self.work)
-        free(self.padded_text.data)
-
-    cdef int take(self, const Tokens* tokens) noexcept nogil:
-        return 0
-
-    cdef int scan(self, Column column) except -1:
-        cdef Cell* cells = <Cell*>column.cells.data
-        cdef Tokens tokens
-        cdef Py_ssize_t row
-        with nogil:
-            for row in range(column.n_cells):
-                if cells[row].state == SKIPPED:
-                    continue
-                tokens.row = row
-                if self.cut_cell(cells + row, &tokens) < 0 or self.take(&tokens) < 0:
-                    with gil:
-                        raise MemoryError
-        column.invalid_rows = [row for row in range(column.n_cells) if cells[row].state == INVALID]
-        return 0
-
-    cdef int cut_cell(self, Cell* cell, Tokens* tokens) noexcept nogil:
-        cdef Py_ssize_t n_chars
-        tokens.text, tokens.n_tokens = NULL, 0
-        if cell.state != PRESENT:
-            return 0
-        cdef size_t most_bytes = <size_t>cell.size * (4 if cell.kind else 1)
-        cdef uint8_t* text = <uint8_t*>reserve(&self.padded_text, most_bytes + PADDING)
-        if text == NULL:
-            return -1
-        if cell.kind:
-            n_chars = write_utf8(cell.data, cell.kind, cell.size, text, &self.work)
-        else:
-            if cell.size:
-                memcpy(text, cell.data, cell.size)
-            n_chars = read_utf8(cell.data, cell.size, &self.work)
-        if n_chars == BAD_UTF8:
-            cell.state = INVALID
-            return 0
-        if n_chars < 0 or self.cutter.cut(<uint32_t*>self.work.chars.data, n_chars, &self.work) < 0:
-            return -1
-        tokens.n_tokens = self.work.n_tokens
-        tokens.spans = <Span*>self.work.spans.data
-        tokens.offsets = <uint32_t*>self.work.offsets.data
-        tokens.tags = <int32_t*>self.work.tags.data
-        tokens.text, tokens.text_size = text, tokens.offsets[n_chars]
-        return 0

@@ -1,4 +1,5 @@
-from hmmfast.text.bulk._columns import Column, Scanner
+from hmmfast.text.bulk._columns import Column
+from hmmfast.text.bulk._scanner import Scanner
 from hmmfast.text.cutting._cutter import Cutter
 
 class WordCounter(Scanner):

@@ -7,7 +7,8 @@ from libc.string cimport memcmp, memcpy, memset
 
 from hmmfast._native.buffer cimport Buffer, reserve
 from hmmfast._native.platform cimport prefetch
-from hmmfast.text.bulk._columns cimport Column, Scanner, Tokens
+from hmmfast.text.bulk._columns cimport Column
+from hmmfast.text.bulk._scanner cimport Scanner, Tokens
 from hmmfast.text.cutting._strings cimport Span
 
 

@@ -1,5 +1,6 @@
-from hmmfast.text.bulk._columns import Column, Scanner
+from hmmfast.text.bulk._columns import Column
 from hmmfast.text.bulk._output import Output
+from hmmfast.text.bulk._scanner import Scanner
 from hmmfast.text.cutting._cutter import Cutter
 
 class ListWriter(Scanner):

@@ -3,8 +3,9 @@
 cimport cython
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t
 
-from hmmfast.text.bulk._columns cimport PADDING, Column, Scanner, Tokens
+from hmmfast.text.bulk._columns cimport Column
 from hmmfast.text.bulk._output cimport Literal, Output, append, end_at, put, room
+from hmmfast.text.bulk._scanner cimport PADDING, Scanner, Tokens
 from hmmfast.text.cutting._cutter cimport Cutter
 from hmmfast.text.cutting._strings cimport Span
 

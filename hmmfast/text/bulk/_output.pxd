@@ -4,7 +4,7 @@ cimport cython
 from libc.string cimport memcpy
 
 from hmmfast._native.buffer cimport Buffer, reserve
-from hmmfast.text.bulk._columns cimport PADDING
+from hmmfast.text.bulk._scanner cimport PADDING
 
 
 # Constant bytes, followed by `PADDING` more that may be read.

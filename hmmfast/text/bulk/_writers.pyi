@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 
-from hmmfast.text.bulk._columns import Column, Scanner
+from hmmfast.text.bulk._columns import Column
+from hmmfast.text.bulk._scanner import Scanner
 from hmmfast.text.cutting._cutter import Cutter
 
 class Part:

@@ -8,8 +8,9 @@ from libc.stdlib cimport free
 from libc.string cimport memcmp, memcpy
 
 from hmmfast._native.buffer cimport Buffer, reserve
-from hmmfast.text.bulk._columns cimport PADDING, Cell, Column, Scanner, Tokens
+from hmmfast.text.bulk._columns cimport Cell, Column
 from hmmfast.text.bulk._output cimport Literal, Output, append, append_literal, end_at, put, room
+from hmmfast.text.bulk._scanner cimport PADDING, Scanner, Tokens
 from hmmfast.text.cutting._cutter cimport Cutter
 from hmmfast.text.cutting._strings cimport Span
 
