@@ -17,7 +17,7 @@ import safetensors
 from hmmfast._support.atomic import write_atomically
 from hmmfast.errors import InputError, InputTypeError, ModelFileError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # what is written; every earlier version is read too
 MAX_FILE_BYTES = 4 << 30
 BUNDLED_FOLDER = Path(__file__).parent.parent / "data"
 
@@ -35,8 +35,11 @@ Model = TypeVar("Model", bound="SavedModel")
 class StoredModel:
     """The contents of a model file. Its checksum holds, but its tables still need checking."""
 
-    def __init__(self, origin: str, settings: dict[str, Any], tensors: dict[str, Any]) -> None:
+    def __init__(
+        self, origin: str, version: int, settings: dict[str, Any], tensors: dict[str, Any]
+    ) -> None:
         self.origin = origin
+        self.version = version
         self.settings = settings
         self._tensors = tensors
 
@@ -99,14 +102,14 @@ def unpack(data: bytes, kind: str, origin: str = "<bytes>") -> StoredModel:
         raise _damaged(origin, "its checksum is wrong")
     if not isinstance(header, dict) or not isinstance(header.get("settings"), dict):
         raise _damaged(origin, "its header has no settings")
-    if header.get("format") != FORMAT_VERSION:
+    if header.get("format") not in range(1, FORMAT_VERSION + 1):
         raise ModelFileError(
-            f"{origin} has format {header.get('format')!r}, and this release reads format"
-            f" {FORMAT_VERSION}; upgrade hmmfast"
+            f"{origin} has format {header.get('format')!r}, and this release reads formats up"
+            f" to {FORMAT_VERSION}; upgrade hmmfast"
         )
     if header.get("kind") != kind:
         raise ModelFileError(f"{origin} holds a {header.get('kind')!r} model, not a {kind!r} model")
-    return StoredModel(origin, header["settings"], tensors)
+    return StoredModel(origin, header["format"], header["settings"], tensors)
 
 
 def locate(name_or_path: str | os.PathLike[str], kind: str) -> Path:

@@ -129,8 +129,7 @@ class Segmenter(SavedModel):
     def user_words(self) -> tuple[str, ...]:
         return self._user_words
 
-    @property
-    def cutter(self) -> Cutter:
+    def cutter(self, mode: str = "words") -> Cutter:
         """The compiled form that `hmmfast.corpus` runs."""
         return self._cutter
 
@@ -172,7 +171,7 @@ def cut(text: str) -> list[str]:
 
 @cache
 def _bundled_cutter() -> Cutter:
-    return Segmenter.load("zh").cutter
+    return Segmenter.load("zh").cutter()
 
 
 def _check_kind(kind: str) -> None:
