@@ -13,19 +13,27 @@ cdef enum:
 # Everything that one call writes to. All zeros is empty; `release_workspace` frees it.
 cdef struct Workspace:
     Py_ssize_t n_tokens
+    Py_ssize_t unchecked  # work done since the last look for Ctrl-C; see `must_stop`
     Buffer spans    # Span per token
     Buffer tags     # int32 per token, an index into `tag_names`; only taggers fill it
     Buffer chars    # uint32 per code point, filled by `read_str` or by `_utf8.pxd`
     Buffer offsets  # uint32 per code point and one more, its place in the UTF-8
     Buffer scratch[N_SCRATCH_BUFFERS]  # a cutter's own; meaningless between calls to `cut`
+    # For a cutter that `takes_many`: where each of several texts ends. 0 texts means just one.
+    const int32_t* text_ends
+    Py_ssize_t n_texts
 
 
 cdef class Cutter:
     """An immutable tokenizer or tagger that threads can share."""
 
     cdef readonly tuple tag_names  # None unless `cut` fills `work.tags`
+    # Whether `cut` may be given several texts at once, with a line feed between each two. It then
+    # gives each text's own tokens, text after text. Short texts go much faster so.
+    cdef bint takes_many
 
-    # Replace the tokens in `work` with those of one text. Returns -1 when out of memory.
+    # Replace the tokens in `work` with those of `chars`. Returns -1 when out of memory, or with
+    # the exception set when interrupted.
     cdef int cut(
         self, const uint32_t* chars, Py_ssize_t n_chars, Workspace* work
     ) noexcept nogil

@@ -1,7 +1,7 @@
 """Text in and tokens out, for every `Cutter`."""
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred
+from cpython.exc cimport PyErr_Occurred
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport calloc, free
@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from hmmfast._native.buffer cimport Buffer, reserve
 from hmmfast.text.cutting._strings cimport Span, slices, widen
 
-from hmmfast._support.threads import map_ordered, thread_count
+from hmmfast._support.threads import run_in_order, thread_count
 from hmmfast.errors import InputError, InputTypeError
 
 
@@ -143,11 +143,8 @@ cdef class Cutter:
     def words_batch(self, texts, threads=None):
         """The tokens of each text. Other threads cut while this one makes the strings."""
         cdef list chunks = split_batch(self, texts), results = []
-        cdef Chunk chunk
         threads = min(thread_count(threads), max(1, len(chunks) // 2))
-        for chunk in map_ordered(Chunk.cut, chunks, threads):
-            chunk.move_words_to(results)
-            PyErr_CheckSignals()
+        run_in_order(Chunk.cut, chunks, lambda chunk: (<Chunk>chunk).move_words_to(results), threads)
         return results
 
 
