@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -56,13 +57,15 @@ class Call(Contender):
 class Command(Contender):
     """A process, timed from start to exit. Its result is `output`'s path, or else its stdout.
 
-    `needs` names the packages without which it counts as missing.
+    `needs` names the packages without which it counts as missing. One that runs on a slice
+    gives `startup`, the same command on next to no input, so that it pays for starting only once.
     """
 
     argv: Sequence[Any]
     output: Path | None = None
     needs: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
+    startup: "Command | None" = None
 
     @classmethod
     def python(cls, code: str, *arguments: Any, **options: Any) -> "Command":
@@ -107,6 +110,14 @@ class optional:
         value = getattr(import_module(self._module), name)
         setattr(self, name, value)
         return value
+
+
+@cache
+def pkuseg() -> Callable[[str], list[str]]:
+    """pkuseg's `cut`, with its default model from the folder that PKUSEG_MODEL names."""
+    if not (folder := os.environ.get("PKUSEG_MODEL")):
+        raise ModuleNotFoundError("set PKUSEG_MODEL to the folder of pkuseg's default model")
+    return import_module("spacy_pkuseg").pkuseg(folder).cut
 
 
 def same(ours: Any, theirs: Any) -> bool:

@@ -24,7 +24,8 @@ ONE_THREAD = {
     "JAX_ENABLE_X64": "1",
     "JAX_PLATFORMS": "cpu",
 }
-PACKAGES = "numpy jieba rjieba hmmlearn dynamax jax librosa numba nltk torch pytorch-crf pyarrow"
+PACKAGES = """numpy jieba rjieba spacy-pkuseg python-crfsuite nltk hmmlearn dynamax jax librosa
+numba torch pytorch-crf pyarrow"""
 IS_LINUX = platform.system() == "Linux"
 
 
@@ -67,17 +68,25 @@ def watch_memory() -> Callable[[], int | None]:
     return lambda: max(0, peak() - before)
 
 
-def describe() -> dict[str, str]:
-    """The hardware and the versions, for the docs."""
+def hardware() -> str:
+    """Enough to tell two machines apart: a cloud's CPUs of several generations share a name."""
     import cpuinfo
 
     import hmmfast
 
     cpu = cpuinfo.get_cpu_info()
-    vectors = [flag for flag in ("avx2", "avx512f", "asimd") if flag in cpu.get("flags", ())]
-    versions = [f"hmmfast {hmmfast.__version__}", f"Python {platform.python_version()}"]
+    name = cpu.get("brand_raw", platform.machine())
+    return (
+        f"{name} (family {cpu.get('family', 0)}, model {cpu.get('model', 0)}), "
+        f"{core_count()} cores, {platform.system()}, the {hmmfast.build_info().kernel} build"
+    )
+
+
+def versions() -> list[str]:
+    import hmmfast
+
+    found = [f"hmmfast {hmmfast.__version__}", f"Python {platform.python_version()}"]
     for package in PACKAGES.split():
         with suppress(metadata.PackageNotFoundError):
-            versions.append(f"{package} {metadata.version(package)}")
-    parts = [cpu.get("brand_raw", platform.machine()), *vectors, f"{core_count()} cores in use"]
-    return {"hardware": ", ".join([*parts, platform.system()]), "versions": ", ".join(versions)}
+            found.append(f"{package} {metadata.version(package)}")
+    return found

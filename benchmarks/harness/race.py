@@ -13,6 +13,8 @@ from harness.results import Row, Timing
 Entrant = Call | Command | Callable[[], Any]
 SHORTEST_ROUND = 1e-3
 MOST_ROUNDS = 50
+# A call this long evens out most noise by itself.
+LONG_CALL = 0.5
 
 
 def sizes(tiny: int, usual: int) -> pytest.MarkDecorator:
@@ -60,6 +62,10 @@ class Race:
                 peak = contender.watch_memory()
                 timing.seconds = self._time(f"{title}: {timing.name}", contender)
                 timing.peak_bytes = peak()
+                if isinstance(contender, Command) and contender.startup:
+                    start = self._time(f"{title}: {timing.name}, start-up", contender.startup)
+                    assert start < timing.seconds / 2, f"{timing.name} needs a larger slice"
+                    timing.extend_to(work, start)
         self._rows.append(row)
         return row
 
@@ -85,7 +91,7 @@ class Race:
         for name, role, entrant in entrants:
             contender = entrant if isinstance(entrant, Call | Command) else Call(entrant)
             assert work or not contender.work, f"{name} runs on a slice, so the race needs `work`"
-            timing = Timing(name, role, contender.work or work)
+            timing = Timing(name, role, contender.work or work, isinstance(contender, Command))
             row.timings.append(timing)
             try:
                 output = contender.warm_up()
@@ -111,10 +117,11 @@ class Race:
             run()  # The plugin would keep one result alive while the next is made.
 
         first = self._rounds(f"{name} (first round)", run_and_drop, setup=setup)
-        if first > 10 * self._budget:
+        if first > max(5 * LONG_CALL, self._budget):
             return first
         calls = 1 if setup else max(1, int(SHORTEST_ROUND / first))
-        rounds = min(MOST_ROUNDS, max(3, int(self._budget / (first * calls))))
+        fewest = 1 if first > LONG_CALL else 3
+        rounds = min(MOST_ROUNDS, max(fewest, int(self._budget / (first * calls))))
         timed = run if calls > 1 else run_and_drop
         return min(first, self._rounds(name, timed, setup=setup, rounds=rounds, iterations=calls))
 

@@ -18,6 +18,7 @@ class Timing:
     name: str
     role: str
     work: float | None
+    is_process: bool = False
     seconds: float | None = None
     peak_bytes: int | None = None
     figures: dict[str, Any] = field(default_factory=dict)
@@ -25,6 +26,11 @@ class Timing:
     @property
     def rate(self) -> float:
         return (self.work or 1) / self.seconds
+
+    def extend_to(self, work: float, startup: float) -> None:
+        """From a slice to the whole job, which pays the seconds of `startup` only once."""
+        self.seconds = startup + (self.seconds - startup) * work / self.work
+        self.work = work
 
 
 @dataclass
@@ -66,27 +72,32 @@ class Area:
 
     heading: str
     intro: str
-    machine: dict[str, str]
+    versions: list[str]
     rows: list[Row]
 
 
-def load(path: Path) -> dict[str, Area]:
+def load(path: Path, hardware: str) -> dict[str, Area]:
+    """The stored areas, unless another machine measured them."""
     stored = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
-    for area in stored.values():
+    if stored.get("hardware") != hardware:
+        return {}
+    for area in stored["areas"].values():
         for row in area["rows"]:
             row["timings"] = [Timing(**timing) for timing in row["timings"]]
         area["rows"] = [Row(**row) for row in area["rows"]]
-    return {name: Area(**area) for name, area in stored.items()}
+    return {name: Area(**area) for name, area in stored["areas"].items()}
+
+
+def save(path: Path, hardware: str, areas: dict[str, Area]) -> None:
+    stored = {"hardware": hardware, "areas": {name: asdict(areas[name]) for name in sorted(areas)}}
+    text = json.dumps(stored, ensure_ascii=False, indent=1, default=float)
+    path.write_text(text + "\n", encoding="utf-8")
 
 
 def merge(
-    path: Path, rows: list[Row], collected: list[pytest.Item], whole_files: bool
-) -> list[Area]:
-    """Store `rows` in place of the same tests' old rows, and drop those of tests that are gone."""
-    areas = {
-        name: area for name, area in load(path).items() if (path.parent / f"{name}.py").exists()
-    }
-    described = machine.describe() if rows else {}
+    areas: dict[str, Area], rows: list[Row], collected: list[pytest.Item], whole_files: bool
+) -> None:
+    """Put `rows` in place of the same tests' old rows, and drop those of tests that are gone."""
     for name in {row.area for row in rows}:
         tests = [test for test in collected if test.path.stem == name]
         fresh = [row for row in rows if row.area == name]
@@ -96,9 +107,4 @@ def merge(
         order = [test.name for test in tests] if whole_files else [row.test for row in old + fresh]
         merged = sorted((r for r in merged if r.test in order), key=lambda r: order.index(r.test))
         heading, _, intro = (inspect.getdoc(tests[0].module) or name).partition("\n")
-        areas[name] = Area(heading.rstrip("."), intro.strip(), described, merged)
-    areas = dict(sorted(areas.items()))
-    stored = {name: asdict(area) for name, area in areas.items()}
-    text = json.dumps(stored, ensure_ascii=False, indent=1, default=float)
-    path.write_text(text + "\n", encoding="utf-8")
-    return list(areas.values())
+        areas[name] = Area(heading.rstrip("."), intro.strip(), machine.versions(), merged)
