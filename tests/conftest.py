@@ -14,11 +14,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "posix: needs what Windows lacks, such as fork or signals")
+
+
+def pytest_runtest_setup(item):
+    if os.name != "posix" and item.get_closest_marker("posix"):
+        pytest.skip("needs a POSIX system")
+
+
 @pytest.fixture(scope="session")
 def corpora():
     """The folder of public corpora that hmmfast/data/CREDITS.md describes."""
-    default = Path(__file__).parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("HMMFAST_DATA", default))
-    if not folder.is_dir():
+    if not (folder := os.environ.get("HMMFAST_DATA")):
         pytest.skip("set HMMFAST_DATA to the folder of public corpora")
-    return folder
+    return Path(folder)
