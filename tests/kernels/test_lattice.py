@@ -55,6 +55,19 @@ def test_a_long_lattice_is_rescaled(score):
     np.testing.assert_allclose(nodes, 0.5)
 
 
+def test_the_unrolled_sums_of_four_states_equal_the_general_ones():
+    sources = np.array([[2, 3], [0, 1], [0, 1], [2, 3]], np.int32)
+    scores = np.random.default_rng(0).normal(0, 9, (99, 4, 2))
+    scores[::5, 1] = -np.inf
+    unrolled, general = Lattice(), Lattice()
+    for lattice in unrolled, general:
+        lattice.add_layers(0 * sources, scores[:1])
+        lattice.add_layers(sources, scores)
+    general.add_layers(np.arange(4, dtype=np.int32)[None], np.zeros((1, 1, 4)))
+    for found, expected in zip(unrolled.sums(), general.sums(), strict=True):
+        np.testing.assert_allclose(found, np.ravel(expected)[: np.size(found)], atol=1e-12)
+
+
 def test_a_source_outside_the_layer_before_is_refused():
     with pytest.raises(ValueError, match="source"):
         lattice_of([np.zeros((2, 1)), np.zeros((2, 3))])
