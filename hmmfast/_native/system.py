@@ -1,6 +1,5 @@
 """Everything in Python that differs between operating systems."""
 
-import ctypes
 import errno
 import io
 import mmap
@@ -8,8 +7,8 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 IS_WINDOWS = sys.platform == "win32"
@@ -54,6 +53,7 @@ def expand_wildcards(arguments: Iterable[str]) -> list[str]:
 def change_time_ns(path: str) -> int:
     """When a file last changed. Unlike the time of modification, a copy doesn't set it back."""
     if sys.platform == "win32":  # where st_ctime is the time of creation
+        import ctypes
         import msvcrt
 
         basic_info = (ctypes.c_int64 * 5)()  # FILE_BASIC_INFO: four times, then attributes
@@ -83,6 +83,35 @@ def sync_folder(folder: str | os.PathLike[str]) -> None:
         os.close(descriptor)
 
 
+def start_writeback(descriptor: int, offset: int, size: int) -> None:
+    """Start writing part of a file to the disk, so that a later sync has less to wait for."""
+    if hasattr(os, "posix_fadvise"):
+        with suppress(OSError):
+            os.posix_fadvise(descriptor, offset, size, os.POSIX_FADV_DONTNEED)
+
+
+@contextmanager
+def locked(descriptor: int, *, shared: bool = False) -> Iterator[bool]:
+    """Lock an open file until the block ends, even if it is closed sooner.
+
+    Yields False if another holds the lock. Windows needs none: an open file can't be deleted there.
+    """
+    if sys.platform == "win32":
+        yield True
+        return
+    import fcntl
+
+    copy, is_ours = os.dup(descriptor), True
+    try:
+        try:
+            fcntl.flock(copy, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except OSError as error:  # some file systems have no locks
+            is_ours = not isinstance(error, BlockingIOError)
+        yield is_ours
+    finally:
+        os.close(copy)
+
+
 def is_broken_pipe(error: OSError) -> bool:
     """Whether a write failed because nobody reads the pipe any more."""
     # Windows' C library says "invalid argument". A bad name would come with a Windows error code
@@ -106,6 +135,8 @@ def zeroed_memory(size: int) -> memoryview:
     """
     if size < HUGE_PAGE or not hasattr(mmap, "MADV_HUGEPAGE"):
         return memoryview(bytearray(size))
+    import ctypes  # slow to import
+
     memory = mmap.mmap(-1, size + 2 * HUGE_PAGE, flags=mmap.MAP_PRIVATE)
     with suppress(OSError):  # a kernel built without them
         memory.madvise(mmap.MADV_HUGEPAGE)
