@@ -4,6 +4,8 @@
 """
 
 import os
+import shutil
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -24,7 +26,22 @@ WIDE_FLAGS = {
     "avx2": ["-mavx2", "-mfma"],
     "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mavx512bw", "-mfma"],
 }
-IS_X86_64 = sysconfig.get_platform().endswith("x86_64")
+PLATFORM = sysconfig.get_platform()  # the target's, in a cross build
+IS_X86_64 = PLATFORM.endswith(("x86_64", "amd64"))
+IS_WINDOWS = PLATFORM.startswith("win")
+PLATFORM_FLAGS, PLATFORM_LINK_FLAGS = [], []
+if IS_WINDOWS:
+    PLATFORM_FLAGS = [
+        *("-DMS_WIN64=", "-DNDEBUG", "-O2", "-fwrapv"),  # Python records no flags for GCC here.
+        # GCC spills AVX vectors with aligned moves, but doesn't align the stack (its bug 54412).
+        "-Wa,-muse-unaligned-vector-move",
+    ]
+    PLATFORM_LINK_FLAGS = ["-static-libgcc"]
+
+# MSVC lacks the vector extensions that the kernels are written in.
+COMPILER = "mingw32" if sys.platform == "win32" else None
+if COMPILER and not shutil.which(os.environ.get("CC", "gcc")):
+    sys.exit("Compiling hmmfast on Windows needs MinGW-w64's gcc on PATH; see docs/installing.md")
 
 # Cython's memoryview support is compiled once, here, and not into every module.
 SHARED_RUNTIME = "hmmfast._native._cython_runtime"
@@ -41,8 +58,10 @@ def extension(source: Path) -> Extension:
         include_dirs=["hmmfast/_native", numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
         depends=[header.as_posix() for header in sorted(Path("hmmfast").rglob("*.h"))],
-        extra_compile_args=FLAGS + SANITIZERS + wide_flags(source),
-        extra_link_args=SANITIZERS,
+        extra_compile_args=PLATFORM_FLAGS + FLAGS + SANITIZERS + wide_flags(source),
+        # Unless it is named, glibc supplies its oldest and slowest `exp` and `log`.
+        libraries=[] if IS_WINDOWS else ["m"],
+        extra_link_args=PLATFORM_LINK_FLAGS + SANITIZERS,
     )
 
 
@@ -50,7 +69,10 @@ BUILD.mkdir(parents=True, exist_ok=True)
 sources = sorted(Path("hmmfast").rglob("*.pyx"))
 extensions = [extension(source) for source in sources if IS_X86_64 or not wide_flags(source)]
 runtime = Extension(
-    SHARED_RUNTIME, [(BUILD / "_cython_runtime.c").as_posix()], extra_compile_args=["-g0"]
+    SHARED_RUNTIME,
+    [(BUILD / "_cython_runtime.c").as_posix()],
+    extra_compile_args=[*PLATFORM_FLAGS, "-g0"],
+    extra_link_args=PLATFORM_LINK_FLAGS,
 )
 
 setup(
@@ -67,5 +89,8 @@ setup(
             "auto_pickle": False,
         },
     ),
-    options={"build": {"build_base": str(BUILD)}, "build_ext": {"parallel": os.cpu_count()}},
+    options={
+        "build": {"build_base": str(BUILD)},
+        "build_ext": {"parallel": os.cpu_count(), "compiler": COMPILER},
+    },
 )
