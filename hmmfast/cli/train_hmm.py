@@ -1,11 +1,13 @@
 """`hmmfast train hmm`."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
 from hmmfast.cli.labelled_options import (
+    Command,
     column_options,
     corpora_argument,
     format_option,
@@ -17,17 +19,23 @@ from hmmfast.models.explanation import readable
 from hmmfast.models.sequence_files import read_sequences
 from hmmfast.text.labelled import read_tagged
 
-COUNT = click.IntRange(min=1)
 LABELLED_ONLY = ("format", "column", "word_column")
 UNLABELLED_ONLY = ("n_states", "restarts", "iterations", "seed", "characters", "delimiter")
+
+
+def _number_option(
+    names: str, least: int, default: int | None, help: str
+) -> Callable[[Command], Command]:
+    kind = click.IntRange(min=least)
+    return click.option(
+        *names.split(), metavar="N", type=kind, default=default, show_default=True, help=help
+    )
 
 
 @click.command()
 @corpora_argument
 @model_output_option
-@click.option(
-    "--states", "-n", "n_states", metavar="N", type=COUNT, help="Number of hidden states."
-)
+@_number_option("--states -n n_states", 1, None, "Number of hidden states.")
 @click.option("--labelled", is_flag=True, help="Count symbol/STATE text, CoNLL-U or columns.")
 @click.option("--characters", is_flag=True, help="Each character is a symbol.")
 @click.option(
@@ -35,30 +43,9 @@ UNLABELLED_ONLY = ("n_states", "restarts", "iterations", "seed", "characters", "
 )
 @click.option("--missing", metavar="TEXT", multiple=True, help="Stands for a missing observation.")
 @click.option("--end", is_flag=True, help="Also learn in which states sequences end.")
-@click.option(
-    "--restarts",
-    metavar="N",
-    type=COUNT,
-    default=6,
-    show_default=True,
-    help="Random models to start from.",
-)
-@click.option(
-    "--iterations",
-    metavar="N",
-    type=COUNT,
-    default=500,
-    show_default=True,
-    help="Most iterations of a restart.",
-)
-@click.option(
-    "--seed",
-    metavar="N",
-    type=click.IntRange(min=0),
-    default=0,
-    show_default=True,
-    help="Seed of the random models.",
-)
+@_number_option("--restarts", 1, 6, "Random models to start from.")
+@_number_option("--iterations", 1, 500, "Most iterations of a restart.")
+@_number_option("--seed", 0, 0, "Seed of the random models.")
 @format_option
 @column_options
 @encoding_option

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hmmfast.arrays.results import Floats as Floats
+
 Array = NDArray[Any]
-Floats = NDArray[np.float64]
 
 # What `np.allclose(total, 1)` allows, which is the peers' test at a fraction of its cost.
 _SUM_TOLERANCE = 1e-5 + 1e-8

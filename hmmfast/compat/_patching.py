@@ -68,7 +68,7 @@ class Patch:
             )
 
 
-def originals(peer_class: type) -> SimpleNamespace:
+def original_methods(peer_class: type) -> SimpleNamespace:
     """A class's methods as they are now, to be called even after `install()` replaces them."""
     members: dict[str, Any] = {}
     for ancestor in reversed(peer_class.__mro__):
@@ -76,7 +76,7 @@ def originals(peer_class: type) -> SimpleNamespace:
     return SimpleNamespace(**members)
 
 
-def grafts(*our_classes: type) -> Iterator[Replacement]:
+def method_replacements(*our_classes: type) -> Iterator[Replacement]:
     """Replacements that give each peer class the methods of our subclass of it.
 
     Mixins listed before the peer's class count as part of ours. Changing the class itself, and

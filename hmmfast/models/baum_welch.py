@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hmmfast._support.checks import check_integer
 from hmmfast.arrays import engine
+from hmmfast.arrays.results import Floats
 from hmmfast.errors import ImpossibleSequenceError, InputError
 from hmmfast.models.encoded_corpus import EncodedCorpus
 from hmmfast.models.labels import FIRST_SYMBOL_ROW
 from hmmfast.models.parameters import Parameters, end_is_a_move, normalised
-from hmmfast.models.tables import Floats, check_size, non_negative, whole_number
+from hmmfast.models.tables import check_size, non_negative
 
 TABLES = ("start", "transition", "emission", "end")
 
@@ -39,7 +41,7 @@ class Training(NamedTuple):
 
 
 @dataclass
-class Settings:
+class TrainingOptions:
     """The arguments of `HMM.refine`, checked."""
 
     max_iterations: int
@@ -50,7 +52,7 @@ class Settings:
     progress: bool | None
 
     def __post_init__(self) -> None:
-        self.max_iterations = whole_number("max_iterations", self.max_iterations, 1)
+        self.max_iterations = check_integer(self.max_iterations, "max_iterations")
         self.tolerance = non_negative("tolerance", self.tolerance)
         self.smoothing = non_negative("smoothing", self.smoothing)
         self.frozen = [self.frozen] if isinstance(self.frozen, str) else list(self.frozen)
@@ -60,12 +62,12 @@ class Settings:
 
 
 def best_of(
-    guesses: Iterable[Parameters], n_guesses: int, corpus: EncodedCorpus, settings: Settings
+    guesses: Iterable[Parameters], n_guesses: int, corpus: EncodedCorpus, options: TrainingOptions
 ) -> tuple[Parameters, Training]:
-    """Climb from each guess, and keep the model under which the corpus is likeliest."""
-    with _progress_bar(settings, n_guesses) as report:
-        climbs = (_climb(guess, corpus, settings, report) for guess in guesses)
-        return max(climbs, key=lambda climb: climb[1].history[-1])
+    """Train from each guess, and keep the model under which the corpus is likeliest."""
+    with _progress_bar(options, n_guesses) as report:
+        runs = (_iterate(guess, corpus, options, report) for guess in guesses)
+        return max(runs, key=lambda run: run[1].history[-1])
 
 
 def random_guesses(
@@ -78,7 +80,7 @@ def random_guesses(
     random = np.random.default_rng(seed)
     for restart in range(count):
         moves = normalised(random.exponential(size=(n_states, n_states + end)), 0)
-        # Some processes linger in a state and some hop; neither is found from the other's guess.
+        # Every other guess favours staying in a state, which random rows seldom lead to.
         if restart % 2 == 0:
             moves = (moves + np.eye(*moves.shape)) / 2
         noise = random.exponential(size=(n_states, n_symbols))
@@ -92,20 +94,20 @@ def random_guesses(
         )
 
 
-def _climb(
-    model: Parameters, corpus: EncodedCorpus, settings: Settings, report: Callable[..., None]
+def _iterate(
+    model: Parameters, corpus: EncodedCorpus, options: TrainingOptions, report: Callable[..., None]
 ) -> tuple[Parameters, Training]:
     history: list[float] = []
     while True:
-        is_last = len(history) == settings.max_iterations
-        log_likelihood, counts = _expect(model, corpus, settings.threads, with_counts=not is_last)
+        is_last = len(history) == options.max_iterations
+        log_likelihood, counts = _expect(model, corpus, options.threads, with_counts=not is_last)
         gain = log_likelihood - history[-1] if history else np.inf
         history.append(log_likelihood)
-        converged = abs(gain) < settings.tolerance * corpus.n_steps
+        converged = abs(gain) < options.tolerance * corpus.n_steps
         report(history, converged or is_last)
         if converged or is_last:
             return model, Training(tuple(history), bool(converged))
-        model = _maximise(model, counts, settings)
+        model = _maximise(model, counts, options)
 
 
 def _expect(
@@ -129,11 +131,13 @@ def _expect(
         log_likelihood += float(scores.sum())
         if log_likelihood == -np.inf:
             index = int(np.argmin(scores))
-            _refuse(model, rows[lengths[:index].sum() :][: lengths[index]], first_index + index)
+            _raise_impossible(
+                model, rows[lengths[:index].sum() :][: lengths[index]], first_index + index
+            )
     return log_likelihood, totals
 
 
-def _refuse(model: Parameters, rows: Any, index: int) -> None:
+def _raise_impossible(model: Parameters, rows: Any, index: int) -> None:
     """Raise the engine's error for an impossible sequence, numbered within the whole corpus."""
     try:
         engine.viterbi(model.transitions, engine.Emissions(model.table, rows))
@@ -141,11 +145,11 @@ def _refuse(model: Parameters, rows: Any, index: int) -> None:
         raise ImpossibleSequenceError(f"can't learn from sequence {index}: {error}") from None
 
 
-def _maximise(old: Parameters, counts: dict[str, Floats], settings: Settings) -> Parameters:
+def _maximise(old: Parameters, counts: dict[str, Floats], options: TrainingOptions) -> Parameters:
     def estimate(counted: Floats, previous: Floats) -> Floats:
         """Zeros stay zero, and a state that was never visited keeps its row."""
         is_visited = counted.any(axis=-1, keepdims=True)
-        return normalised(counted + settings.smoothing * ((previous > 0) & is_visited), previous)
+        return normalised(counted + options.smoothing * ((previous > 0) & is_visited), previous)
 
     new = {
         "start": estimate(counts["start"], old.start),
@@ -153,29 +157,29 @@ def _maximise(old: Parameters, counts: dict[str, Floats], settings: Settings) ->
     }
     if old.end is None or not end_is_a_move(old.transition, old.end):
         new["transition"] = estimate(counts["transition"], old.transition)
-    elif "end" in settings.frozen:
+    elif "end" in options.frozen:
         shares = estimate(counts["transition"], normalised(old.transition, 0))
         new["transition"] = shares * (1 - old.end[:, None])
-    elif "transition" not in settings.frozen:  # Or else the rows' sums fix `end` too.
+    elif "transition" not in options.frozen:  # A frozen row leaves `end` no choice either.
         rows = estimate(
             np.column_stack([counts["transition"], counts["end"]]),
             np.column_stack([old.transition, old.end]),
         )
         new["transition"], new["end"] = rows[:, :-1], rows[:, -1]
-    return replace(old, **{name: new[name] for name in new if name not in settings.frozen})
+    return replace(old, **{name: new[name] for name in new if name not in options.frozen})
 
 
 @contextmanager
-def _progress_bar(settings: Settings, n_climbs: int) -> Iterator[Callable[..., None]]:
+def _progress_bar(options: TrainingOptions, n_guesses: int) -> Iterator[Callable[..., None]]:
     on_terminal = sys.stderr is not None and sys.stderr.isatty()
-    if not (on_terminal if settings.progress is None else settings.progress):
+    if not (on_terminal if options.progress is None else options.progress):
         yield lambda history, is_done: None
         return
     from tqdm.auto import tqdm
 
-    most = settings.max_iterations + 1
-    delay = 0 if settings.progress else 1
-    with tqdm(total=n_climbs * most, desc="Baum-Welch", delay=delay, leave=False) as bar:
+    most = options.max_iterations + 1
+    delay = 0 if options.progress else 1
+    with tqdm(total=n_guesses * most, desc="Baum-Welch", delay=delay, leave=False) as bar:
 
         def report(history: list[float], is_done: bool) -> None:
             bar.set_postfix_str(f"log-likelihood {history[-1]:,.2f}", refresh=False)

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hmmfast.arrays.results import Floats
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.models.encoded_corpus import batches
 from hmmfast.models.labels import FIRST_SYMBOL_ROW, MISSING_ROW, Labels, in_order, learning_encoder
 from hmmfast.models.parameters import Parameters, normalised
-from hmmfast.models.tables import Floats, check_size
+from hmmfast.models.tables import check_size
 
-# No state is None, so its row can stand for what comes before the first step and after the last.
+# No state is missing, so that row is free to count the starts and ends of sequences.
 _BOUNDARY = MISSING_ROW
 
 

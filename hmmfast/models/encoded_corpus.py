@@ -51,11 +51,11 @@ def batches(sequences: Iterable[Any]) -> Iterator[tuple[int, list[Any]]]:
     """Lists of sequences, each after the index of its first."""
     first_index, batch, n_steps = 0, [], 0
     for sequence in sequences:
-        # A lazy sequence may depend on the position of the one around it, as in groupby.
+        # Read now: itertools.groupby empties a group when the next one is asked for.
         if isinstance(sequence, Iterator):
             sequence = list(sequence)
         batch.append(sequence)
-        # Each sequence has a cost of its own, however short it is.
+        # The 8 stands for the memory that even an empty sequence takes.
         n_steps += 8 + (len(sequence) if isinstance(sequence, Sized) else 0)
         if n_steps >= BATCH_STEPS:
             yield first_index, batch

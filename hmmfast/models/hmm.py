@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from hmmfast._support.checks import check_integer
 from hmmfast._support.model_file import SavedModel, StoredModel
 from hmmfast.arrays import Decoding, Posteriors, engine
+from hmmfast.arrays.results import Floats
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.models import baum_welch, labels, sampling, tables
 from hmmfast.models._sequences import as_sequence, labels_at, split_paths
@@ -19,7 +21,7 @@ from hmmfast.models.labels import Labels
 from hmmfast.models.markov_chain import advance
 from hmmfast.models.parameters import Parameters, checked_parameters, log
 from hmmfast.models.sampling import Sample
-from hmmfast.models.tables import Floats, Table, whole_number
+from hmmfast.models.tables import GivenTable
 
 Symbols = Iterable[Hashable]
 
@@ -53,20 +55,20 @@ class HMM(SavedModel):
 
     def __init__(
         self,
-        start: Table,
-        transition: Table,
-        emission: Table,
+        start: GivenTable,
+        transition: GivenTable,
+        emission: GivenTable,
         states: Iterable[Hashable] | None = None,
         symbols: Iterable[Hashable] | None = None,
-        end: Table | None = None,
-        unknown: Table | None = None,
+        end: GivenTable | None = None,
+        unknown: GivenTable | None = None,
     ) -> None:
         states = tables.state_labels(states, start, transition)
         symbols = tables.symbol_labels(symbols, emission)
         model = checked_parameters(states, symbols, start, transition, emission, end, unknown)
-        self._adopt(model, states, symbols, None)
+        self._set_parts(model, states, symbols, None)
 
-    def _adopt(
+    def _set_parts(
         self, model: Parameters, states: Labels, symbols: Labels, training: Training | None
     ) -> None:
         self._model = model.read_only()
@@ -78,9 +80,9 @@ class HMM(SavedModel):
     def _assemble(
         cls, model: Parameters, states: Labels, symbols: Labels, training: Training | None = None
     ) -> "HMM":
-        """A model from parts that need no checking."""
+        """A model from parts that need no checking. Some pickles name this method."""
         hmm = cls.__new__(cls)
-        hmm._adopt(model, states, symbols, training)
+        hmm._set_parts(model, states, symbols, training)
         return hmm
 
     @property
@@ -134,7 +136,7 @@ class HMM(SavedModel):
         With `end`, the model also learns in which states sequences stop.
         """
         smoothing = tables.non_negative("smoothing", smoothing)
-        return cls._assemble(*count_labelled(_batch(sequences), smoothing, bool(end)))
+        return cls._assemble(*count_labelled(_checked_batch(sequences), smoothing, bool(end)))
 
     @classmethod
     def from_unlabelled(
@@ -152,17 +154,19 @@ class HMM(SavedModel):
         progress: bool | None = None,
     ) -> "HMM":
         """Run Baum-Welch from `restarts` random models and keep the best. See `refine`."""
-        settings = baum_welch.Settings(max_iterations, tolerance, smoothing, (), threads, progress)
-        n_states = whole_number("n_states", n_states, 1)
-        restarts = whole_number("restarts", restarts, 1)
+        options = baum_welch.TrainingOptions(
+            max_iterations, tolerance, smoothing, (), threads, progress
+        )
+        n_states = check_integer(n_states, "n_states")
+        restarts = check_integer(restarts, "restarts")
         seen: list[Hashable] = []
-        with encoded(_batch(sequences), labels.learning_encoder(seen)) as corpus:
+        with encoded(_checked_batch(sequences), labels.learning_encoder(seen)) as corpus:
             if not seen:
                 raise InputError("there is nothing to learn from: every observation is missing")
             guesses = baum_welch.random_guesses(
                 corpus, n_states, len(seen), bool(end), _seed(seed), restarts
             )
-            model, training = baum_welch.best_of(guesses, restarts, corpus, settings)
+            model, training = baum_welch.best_of(guesses, restarts, corpus, options)
         symbols, order = labels.in_order(seen)
         model = replace(model, emission=model.emission[:, order])
         return cls._assemble(model, tuple(range(n_states)), symbols, training)
@@ -184,11 +188,11 @@ class HMM(SavedModel):
         named in `frozen` stay as they are. Zeros stay zero, and `smoothing` is added to every other
         count. `sequences` is read once, and needn't fit in memory.
         """
-        settings = baum_welch.Settings(
+        options = baum_welch.TrainingOptions(
             max_iterations, tolerance, smoothing, frozen, threads, progress
         )
-        with encoded(_batch(sequences), self._encoder) as corpus:
-            model, training = baum_welch.best_of([self._model], 1, corpus, settings)
+        with encoded(_checked_batch(sequences), self._encoder) as corpus:
+            model, training = baum_welch.best_of([self._model], 1, corpus, options)
         return self._assemble(model, self._states, self._symbols, training)
 
     # Decoding
@@ -211,7 +215,7 @@ class HMM(SavedModel):
         threads: int | None = None,
     ) -> Decodings:
         """`decode` for each sequence. "mark" gives an impossible one Nones and minus infinity."""
-        rows, lengths, are_arrays = self._encoder.encode(list(_batch(sequences)), 0)
+        rows, lengths, are_arrays = self._encoder.encode(list(_checked_batch(sequences)), 0)
         emissions = engine.Emissions(self._model.table, rows, lengths)
         paths, scores = engine.viterbi(self._model.transitions, emissions, on_impossible, threads)
         del emissions, rows
@@ -250,7 +254,7 @@ class HMM(SavedModel):
         self, sequences: Iterable[Symbols], *, threads: int | None = None
     ) -> Floats:
         """`log_likelihood` for each sequence."""
-        rows, lengths, _ = self._encoder.encode(list(_batch(sequences)), 0)
+        rows, lengths, _ = self._encoder.encode(list(_checked_batch(sequences)), 0)
         emissions = engine.Emissions(self._model.table, rows, lengths)
         return np.asarray(engine.log_likelihood(self._model.transitions, emissions, threads))
 
@@ -278,17 +282,19 @@ class HMM(SavedModel):
         """P(state `steps` steps after the last observation), given that the sequence goes on."""
         emissions = self._emissions(sequence)[0]
         if not emissions.n_steps:  # The first state lies one step ahead.
-            now, steps = self.start, whole_number("steps", steps, 1) - 1
+            now, steps = self.start, check_integer(steps, "steps") - 1
         else:
             now = engine.last_filtered(self._model.transitions, emissions)
-            steps = whole_number("steps", steps, 0)
+            steps = check_integer(steps, "steps", least=0)
         if not (later := advance(now, self.transition, steps)).any():
             raise InputError("under this model, the sequence is sure to have ended by then")
         return later
 
     def sample(self, length: int, seed: int | None = None) -> Sample:
         """Draw `length` symbols and their states. A seed makes the draw repeatable."""
-        symbols, states = sampling.draw(self._model, whole_number("length", length, 0), _seed(seed))
+        symbols, states = sampling.draw(
+            self._model, check_integer(length, "length", least=0), _seed(seed)
+        )
         return Sample(labels_at(self._symbols, symbols), labels_at(self._states, states))
 
     def _emissions(self, sequence: Symbols) -> tuple[engine.Emissions, bool]:
@@ -338,7 +344,7 @@ class HMM(SavedModel):
             return self._assemble, (model, self._states, self._symbols, self._training)
 
 
-def _batch(sequences: Any) -> Iterable[Any]:
+def _checked_batch(sequences: Any) -> Iterable[Any]:
     """Refuse the things that iterate, but not over sequences."""
     if type(sequences) is list:
         return sequences
@@ -359,4 +365,4 @@ def _batch(sequences: Any) -> Iterable[Any]:
 
 
 def _seed(seed: int | None) -> int | None:
-    return None if seed is None else whole_number("seed", seed, 0)
+    return None if seed is None else check_integer(seed, "seed", least=0)

@@ -17,7 +17,7 @@ Labels = tuple[Hashable, ...]
 
 # The rows of an emission table as the engine reads it. The symbols follow these two.
 MISSING_ROW, UNKNOWN_ROW, FIRST_SYMBOL_ROW = range(3)
-_SMALL_INTEGERS = range(1 << 21)  # Every code point is one.
+_SMALL_INTEGERS = range(1 << 21)  # looked up in an array; covers every code point
 _INT64 = range(-(1 << 63), 1 << 63)
 _LITERAL_ERRORS = (ValueError, TypeError, SyntaxError, MemoryError, RecursionError)
 

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from hmmfast._support.checks import check_integer
+from hmmfast.arrays.results import Floats
 from hmmfast.models import tables
 from hmmfast.models.labels import Labels
 from hmmfast.models.parameters import normalised
-from hmmfast.models.tables import Floats, Table
+from hmmfast.models.tables import GivenTable
 
 # By 2**1200 steps, even the rarest move that a float64 can express has been taken.
 _MOST_SQUARINGS = 1200
@@ -23,7 +25,7 @@ class MarkovChain:
     """
 
     def __init__(
-        self, start: Table, transition: Table, states: Iterable[Hashable] | None = None
+        self, start: GivenTable, transition: GivenTable, states: Iterable[Hashable] | None = None
     ) -> None:
         self._states = labels = tables.state_labels(states, start, transition)
         starts = tables.probabilities("start", start, labels)
@@ -45,15 +47,15 @@ class MarkovChain:
 
     def after(self, steps: int) -> Floats:
         """The probability of each state after that many moves."""
-        return advance(self._start, self._transition, tables.whole_number("steps", steps, 0))
+        return advance(self._start, self._transition, check_integer(steps, "steps", least=0))
 
     def stationary(self) -> Floats:
         """The long-run share of time in each state, which a further move leaves unchanged.
 
         Where a chain has several such distributions, this is the one that `start` leads to.
         """
-        # A chain that waits half the time has the same shares, and can't be periodic. Squaring
-        # never subtracts, so the shares of rare states keep their precision.
+        # Square the matrix until it settles. Mixing in the identity keeps the answer and stops a
+        # periodic chain from cycling. Unlike a linear solve, this is precise for rare states too.
         power = (self._transition + np.eye(len(self._states))) / 2
         for _ in range(_MOST_SQUARINGS):
             previous, power = power, normalised(power @ power, 0)
@@ -74,7 +76,7 @@ def advance(distribution: Floats, transition: Floats, steps: int) -> Floats:
         if steps % 2:
             distribution = normalised(distribution @ transition, 0)
         transition, steps = transition @ transition, steps // 2
-        transition /= transition.sum(axis=1).max() or 1  # Or rounding would compound.
+        transition /= transition.sum(axis=1).max() or 1  # Keeps rounding from growing.
     for _ in range(steps):
         distribution = normalised(distribution @ transition, 0)
     return distribution.copy()

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from hmmfast.arrays import engine
+from hmmfast.arrays.results import Floats
 from hmmfast.errors import InputError
 from hmmfast.models.labels import FIRST_SYMBOL_ROW, UNKNOWN_ROW, Labels
-from hmmfast.models.tables import Floats, Table, probabilities, read_only, summing_to_one
+from hmmfast.models.tables import GivenTable, probabilities, read_only, summing_to_one
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,11 @@ class Parameters:
 def checked_parameters(
     states: Labels,
     symbols: Labels,
-    start: Table,
-    transition: Table,
-    emission: Table,
-    end: Table | None,
-    unknown: Table | None,
+    start: GivenTable,
+    transition: GivenTable,
+    emission: GivenTable,
+    end: GivenTable | None,
+    unknown: GivenTable | None,
 ) -> Parameters:
     starts = summing_to_one("start", probabilities("start", start, states), states)
     moves = probabilities("transition", transition, states, states)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmfast.arrays import engine
+from hmmfast.arrays.results import Floats
 from hmmfast.errors import InputError
 from hmmfast.models.labels import MISSING_ROW
 from hmmfast.models.parameters import Parameters, log
-from hmmfast.models.tables import Floats
 
 
 class Sample(NamedTuple):

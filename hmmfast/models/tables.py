@@ -1,35 +1,36 @@
 """Probability tables as people write them, checked and turned into read-only arrays."""
 
-import operator
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from hmmfast.arrays.results import Floats
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.models.labels import Labels, checked_labels
 
-Floats = NDArray[np.float64]
-Table = ArrayLike | Mapping[Any, Any]
+GivenTable = ArrayLike | Mapping[Any, Any]  # lists, an array, a pandas table or dicts
 
 MAX_CELLS = 1 << 28
 # Three times 0.333 passes, and is then scaled to 1.
 _SUM_TOLERANCE = 1.001e-3
 
 
-def state_labels(given: Iterable[Hashable] | None, start: Table, transition: Table) -> Labels:
+def state_labels(
+    given: Iterable[Hashable] | None, start: GivenTable, transition: GivenTable
+) -> Labels:
     """The labels given, or else the keys of a dict, or else 0, 1, ..."""
     if given is None:
-        keys = _keys(map(_unframed, (start, transition)))
+        keys = _keys(map(_pandas_as_dicts, (start, transition)))
         given = keys or range(_numbers("start", _values(start)).size)
     return checked_labels("states", given)
 
 
-def symbol_labels(given: Iterable[Hashable] | None, emission: Table) -> Labels:
+def symbol_labels(given: Iterable[Hashable] | None, emission: GivenTable) -> Labels:
     """The labels given, or else the keys of the rows that are dicts, or else 0, 1, ..."""
     if given is None:
-        rows = _values(_unframed(emission))
+        rows = _values(_pandas_as_dicts(emission))
         given = _keys(rows if isinstance(rows, list | tuple) else ())
         if not given:
             table = _numbers("emission", rows)
@@ -39,11 +40,11 @@ def symbol_labels(given: Iterable[Hashable] | None, emission: Table) -> Labels:
     return checked_labels("symbols", given)
 
 
-def probabilities(name: str, table: Table, *axes: Labels) -> Floats:
+def probabilities(name: str, table: GivenTable, *axes: Labels) -> Floats:
     """A copy of the table with one entry per label of each axis, all from 0 to 1."""
     shape = tuple(map(len, axes))
     check_size(*shape)
-    array = _numbers(name, _listed(name, _unframed(table), axes))
+    array = _numbers(name, _listed(name, _pandas_as_dicts(table), axes))
     if array.shape != shape:
         is_turned = array.ndim == len(shape) == 2 and array.shape[1] == shape[0] != array.shape[0]
         hint = "; transpose it to a row per state" if is_turned and name == "emission" else ""
@@ -88,16 +89,6 @@ def check_size(n_rows: int, n_columns: int = 1) -> None:
         )
 
 
-def whole_number(name: str, value: Any, least: int) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise InputTypeError(f"{name} must be an integer, not {value!r}") from None
-    if number < least:
-        raise InputError(f"{name} must be at least {least}, not {number}")
-    return number
-
-
 def non_negative(name: str, value: Any) -> float:
     if not isinstance(value, int | float | np.integer | np.floating):
         raise InputTypeError(f"{name} must be a number, not {value!r}")
@@ -106,7 +97,7 @@ def non_negative(name: str, value: Any) -> float:
     return float(value)
 
 
-def _unframed(table: Any) -> Any:
+def _pandas_as_dicts(table: Any) -> Any:
     """A pandas table as dicts wherever it has labels, whose order may not be the model's."""
     if not hasattr(table, "iloc"):
         return table
@@ -123,7 +114,7 @@ def _keys(tables: Iterable[Any]) -> list[Hashable]:
     return list({key: 0 for table in tables if isinstance(table, Mapping) for key in table})
 
 
-def _values(table: Table) -> Any:
+def _values(table: GivenTable) -> Any:
     return list(table.values()) if isinstance(table, Mapping) else table
 
 

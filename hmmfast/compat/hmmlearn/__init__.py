@@ -6,7 +6,7 @@ Change the import to `from hmmfast.compat.hmmlearn import hmm`, or call `install
 from collections.abc import Iterator
 
 from hmmfast._support.extras import missing_extra
-from hmmfast.compat._patching import Patch, Replacement, grafts
+from hmmfast.compat._patching import Patch, Replacement, method_replacements
 
 try:
     from hmmfast.compat.hmmlearn import base, hmm, vhmm
@@ -18,7 +18,7 @@ __all__ = ["base", "hmm", "install", "uninstall", "vhmm"]
 
 
 def _replacements() -> Iterator[Replacement]:
-    yield from grafts(
+    yield from method_replacements(
         base.BaseHMM,
         base.VariationalBaseHMM,
         hmm.CategoricalHMM,

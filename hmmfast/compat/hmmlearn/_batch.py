@@ -10,12 +10,12 @@ from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Array, Floats, as_floats
 from hmmfast.compat.hmmlearn import _peer
 from hmmfast.compat.hmmlearn._inputs import check_width, checked_symbols, spans
-from hmmfast.compat.hmmlearn._peer import Model, overrides
+from hmmfast.compat.hmmlearn._peer import Estimator, overrides
 from hmmfast.errors import InputError
 
 
-class Source(NamedTuple):
-    """The attributes and hooks of a model that give its scores."""
+class ScoreNames(NamedTuple):
+    """The names of the attributes and methods from which a model's scores are read."""
 
     start: str
     transitions: str
@@ -23,9 +23,9 @@ class Source(NamedTuple):
     plain_hook: str
 
 
-FITTED = Source("startprob_", "transmat_", "_compute_log_likelihood", "_compute_likelihood")
+FITTED = ScoreNames("startprob_", "transmat_", "_compute_log_likelihood", "_compute_likelihood")
 # Variational training runs on expected logs, whose exponentials sum to less than 1.
-SUBNORMALISED = Source(
+SUBNORMALISED = ScoreNames(
     "startprob_subnorm_",
     "transmat_subnorm_",
     "_compute_subnorm_log_likelihood",
@@ -38,34 +38,34 @@ _DERIVED_HOOKS = (
 )
 
 
-def training_source(model: Model) -> Source:
+def training_names(model: Estimator) -> ScoreNames:
     return SUBNORMALISED if isinstance(model, base.VariationalBaseHMM) else FITTED
 
 
-class Batch:
+class ScoredBatch:
     """Step t has the log emissions `table[rows[t]]`, or `table[t]` if there are no `rows`."""
 
     def __init__(
         self,
-        model: Model,
+        model: Estimator,
         X: Array,
         lengths: Array | None,
         implementation: str,
-        source: Source = FITTED,
+        names: ScoreNames = FITTED,
     ) -> None:
         if implementation not in ("log", "scaling"):
             raise InputError(f"implementation must be 'log' or 'scaling', not {implementation!r}")
         self.X, self.lengths = X, lengths
         self.rows: Array | None = None
-        if overrides(model, source.log_hook, source.plain_hook):
-            self.table = self._ask_per_sequence(model, source, implementation)
+        if overrides(model, names.log_hook, names.plain_hook):
+            self.table = self._score_each_sequence(model, names, implementation)
         else:
-            self.table = self._ask_once(model, source)
+            self.table = self._score_all_rows(model, names)
         self.emissions = engine.Emissions(self.table, self.rows, lengths)
-        self.transmat = as_floats(getattr(model, source.transitions))
+        self.transmat = as_floats(getattr(model, names.transitions))
         # xlogy takes the C library's logarithm, like hmmlearn's kernels; NumPy's can differ by a
         # bit, which would break ties differently.
-        self.log_start: Floats = xlogy(1, as_floats(getattr(model, source.start)))
+        self.log_start: Floats = xlogy(1, as_floats(getattr(model, names.start)))
         self.log_trans: Floats = xlogy(1, self.transmat)
         self.transitions = engine.Transitions(
             self.log_start, self.log_trans, highest_predecessor=True
@@ -82,7 +82,7 @@ class Batch:
         arrivals[firsts] = self.log_start[path[firsts]]
         return float(arrivals.sum() + self.table[rows, path].sum())
 
-    def _ask_once(self, model: Model, source: Source) -> Floats:
+    def _score_all_rows(self, model: Estimator, names: ScoreNames) -> Floats:
         """hmmlearn's own families score each row alone, so one call serves all sequences."""
         asked = self.X
         if isinstance(model, _emissions.BaseCategoricalHMM):
@@ -92,16 +92,18 @@ class Batch:
                 asked, self.rows = np.arange(model.n_features)[:, np.newaxis], symbols
         elif hasattr(model, "n_features"):
             check_width(self.X, model.n_features)
-        return as_floats(getattr(model, source.log_hook)(asked))
+        return as_floats(getattr(model, names.log_hook)(asked))
 
-    def _ask_per_sequence(self, model: Model, source: Source, implementation: str) -> Floats:
+    def _score_each_sequence(
+        self, model: Estimator, names: ScoreNames, implementation: str
+    ) -> Floats:
         """A user's hook may look at neighbouring rows, so it sees one sequence at a time."""
-        plain_hook = getattr(model, source.plain_hook)
+        plain_hook = getattr(model, names.plain_hook)
         plain = (
             implementation == "scaling"
             and getattr(plain_hook, "__func__", None) not in _DERIVED_HOOKS
         )
-        hook = plain_hook if plain else getattr(model, source.log_hook)
+        hook = plain_hook if plain else getattr(model, names.log_hook)
         # Copied at once, in case the hook reuses its buffer.
         tables = [
             np.array(hook(self.X[span]), dtype=np.float64, order="C")

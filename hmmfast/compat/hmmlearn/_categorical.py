@@ -10,7 +10,7 @@ from hmmlearn._emissions import BaseCategoricalHMM
 from hmmfast.compat._arrays import Array
 from hmmfast.compat._patching import Replacement
 from hmmfast.compat.hmmlearn import _peer
-from hmmfast.compat.hmmlearn._peer import Model
+from hmmfast.compat.hmmlearn._peer import Estimator
 
 
 class Categorical:
@@ -19,24 +19,24 @@ class Categorical:
     The copies would hide ours, so these three look past them to the base class.
     """
 
-    def fit(self: Model, X: Any, lengths: Any = None) -> Any:
+    def fit(self: Estimator, X: Any, lengths: Any = None) -> Any:
         return _base_of(self).fit(X, lengths)
 
-    def decode(self: Model, X: Any, lengths: Any = None, algorithm: str | None = None) -> Any:
+    def decode(self: Estimator, X: Any, lengths: Any = None, algorithm: str | None = None) -> Any:
         return _base_of(self).decode(X, lengths, algorithm)
 
     def sample(
-        self: Model, n_samples: int = 1, random_state: Any = None, currstate: int | None = None
+        self: Estimator, n_samples: int = 1, random_state: Any = None, currstate: int | None = None
     ) -> Any:
         return _base_of(self).sample(n_samples, random_state, currstate)
 
-    def _check_and_set_n_features(self: Model, X: Array) -> None:
+    def _check_and_set_n_features(self: Estimator, X: Array) -> None:
         # Widened, so that the largest symbol plus one can't wrap around.
         wide = X.astype(np.int64, copy=False) if X.dtype.kind in "iu" else X
         _peer.CategoricalHMM._check_and_set_n_features(self, wide)
 
 
-def _base_of(model: Model) -> Any:
+def _base_of(model: Estimator) -> Any:
     return super(BaseCategoricalHMM, model)
 
 

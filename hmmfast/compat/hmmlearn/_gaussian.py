@@ -9,7 +9,7 @@ from hmmlearn.utils import fill_covars
 
 from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first
 from hmmfast.compat.hmmlearn import _loops, _peer
-from hmmfast.compat.hmmlearn._peer import Model
+from hmmfast.compat.hmmlearn._peer import Estimator
 from hmmfast.compat.hmmlearn._training import Statistics
 from hmmfast.errors import InputError
 
@@ -76,7 +76,7 @@ def moments(X: Floats, weights: Floats, origins: Floats, full: bool) -> tuple[Fl
     return sums, squares
 
 
-class _Centred(NamedTuple):
+class _CentredMoments(NamedTuple):
     """An E-step's moments about each state's own mean, which keep their digits far from zero."""
 
     origins: Floats
@@ -84,7 +84,7 @@ class _Centred(NamedTuple):
     about_zero: Statistics
 
 
-def _centred_moments(X: Floats, posteriors: Floats, full: bool) -> _Centred:
+def _centred_moments(X: Floats, posteriors: Floats, full: bool) -> _CentredMoments:
     weights, raw_sums = np.ones(len(X)) @ posteriors, posteriors.T @ X
     origins = raw_sums / np.maximum(weights, _NO_WEIGHT)[:, np.newaxis]
     sums, squares = moments(X, posteriors, origins, full)
@@ -93,7 +93,7 @@ def _centred_moments(X: Floats, posteriors: Floats, full: bool) -> _Centred:
         key, shift = "obs*obs.T", (shift + shift.transpose(0, 2, 1)) / 2
     else:
         key, shift = "obs**2", origins * (sums + raw_sums)
-    return _Centred(
+    return _CentredMoments(
         origins,
         {"obs": sums, key: squares},
         {"post": weights, "obs": raw_sums, key: squares + shift},
@@ -104,7 +104,7 @@ class Gaussian:
     """Densities, statistics and covariance shapes for GaussianHMM and its variational twin."""
 
     @property
-    def covars_(self: Model) -> Array:
+    def covars_(self: Estimator) -> Array:
         """One full matrix for each state."""
         covars, kind = self._covars_, self.covariance_type
         if kind == "spherical":
@@ -113,17 +113,17 @@ class Gaussian:
         return np.asarray(fill_covars(covars, kind, self.n_components))
 
     @covars_.setter
-    def covars_(self: Model, covars: Any) -> None:
+    def covars_(self: Estimator, covars: Any) -> None:
         _peer.GaussianHMM.covars_.fset(self, _compact(np.asarray(covars), self.covariance_type))
 
-    def _compute_log_likelihood(self: Model, X: Array) -> Floats:
+    def _compute_log_likelihood(self: Estimator, X: Array) -> Floats:
         return log_densities(X, self.means_, self._covars_, self.covariance_type)
 
-    def _needs_sufficient_statistics_for_mean(self: Model) -> bool:
+    def _needs_sufficient_statistics_for_mean(self: Estimator) -> bool:
         return "m" in self.params or "c" in self.params
 
     def _add_emission_statistics(
-        self: Model, stats: Statistics, X: Array, posteriors: Floats
+        self: Estimator, stats: Statistics, X: Array, posteriors: Floats
     ) -> None:
         if not self._needs_sufficient_statistics_for_mean():
             return
@@ -145,9 +145,9 @@ def _compact(covars: Array, covariance_type: str) -> Array:
 
 
 def update_about_means(
-    model: Model,
+    model: Estimator,
     stats: Statistics,
-    update: Callable[[Model, Statistics], None],
+    update: Callable[[Estimator, Statistics], None],
     means_name: str,
     prior_name: str,
     old_covars: Array | None = None,
@@ -162,8 +162,8 @@ def update_about_means(
         origins, stats = centred.origins, stats | centred.about_origins
 
     means, prior = getattr(model, means_name), getattr(model, prior_name)
-    # A vanishing weight at its old mean spares an idle state 0 / 0, which would spread to a tied
-    # covariance.
+    # A state with no data would get 0 / 0, and that NaN would spread to a tied covariance. Give it
+    # one observation of negligible weight at its old mean.
     idle = stats["post"] < _NO_WEIGHT
     if idle.any():
         stats = stats | {

@@ -1,7 +1,7 @@
 """The inner loops of hmmlearn's models that are not recursions.
 
-The Gaussian loops turn a block of rows on its side, so that the compiler's vectors run along
-time however few the features are.
+The emission loops transpose X (n_rows, n_features) a block of rows at a time, so that the
+compiler's vectors run along time however few the features are.
 """
 
 import numpy as np

@@ -4,24 +4,24 @@ from typing import Any
 
 from hmmlearn import _emissions, base, hmm, vhmm
 
-from hmmfast.compat._patching import originals
+from hmmfast.compat._patching import original_methods
 
-Model = Any
+Estimator = Any
 """An hmmlearn estimator of any class: hmmlearn ships no types."""
 
-AbstractHMM = originals(base._AbstractHMM)
-BaseHMM = originals(base.BaseHMM)
-VariationalBaseHMM = originals(base.VariationalBaseHMM)
-CategoricalHMM = originals(hmm.CategoricalHMM)
-GaussianHMM = originals(hmm.GaussianHMM)
-GMMHMM = originals(hmm.GMMHMM)
-MultinomialHMM = originals(hmm.MultinomialHMM)
-VariationalGaussianHMM = originals(vhmm.VariationalGaussianHMM)
+AbstractHMM = original_methods(base._AbstractHMM)
+BaseHMM = original_methods(base.BaseHMM)
+VariationalBaseHMM = original_methods(base.VariationalBaseHMM)
+CategoricalHMM = original_methods(hmm.CategoricalHMM)
+GaussianHMM = original_methods(hmm.GaussianHMM)
+GMMHMM = original_methods(hmm.GMMHMM)
+MultinomialHMM = original_methods(hmm.MultinomialHMM)
+VariationalGaussianHMM = original_methods(vhmm.VariationalGaussianHMM)
 
 _STOCK_MODULES = frozenset(module.__name__ for module in (_emissions, base, hmm, vhmm))
 
 
-def overrides(model: Model, *methods: str) -> bool:
+def overrides(model: Estimator, *methods: str) -> bool:
     """Whether any of these methods is the user's own, and neither hmmlearn's nor ours."""
     for name in methods:
         # Unlike __module__, a function's globals are not copied by functools.wraps.

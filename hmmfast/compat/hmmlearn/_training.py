@@ -8,9 +8,9 @@ import numpy as np
 from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Array, Floats, describe_first, sums_to_one
 from hmmfast.compat.hmmlearn import _loops, _peer
-from hmmfast.compat.hmmlearn._batch import Batch, total, training_source
+from hmmfast.compat.hmmlearn._batch import ScoredBatch, total, training_names
 from hmmfast.compat.hmmlearn._inputs import checked_lengths, spans
-from hmmfast.compat.hmmlearn._peer import Model, overrides
+from hmmfast.compat.hmmlearn._peer import Estimator, overrides
 from hmmfast.errors import InputError
 
 Statistics = dict[str, Any]
@@ -18,13 +18,13 @@ Statistics = dict[str, Any]
 # The engine's counts may be off by 1e-100 a step, which would decide the parameters of a state
 # with less weight than this.
 _FAINT = 1e-70
-# GMMHMM's M-step adds 1 to a weight and takes it away again.
+# GMMHMM's M-step computes (weight + 1) - 1, which turns a weight below this into noise or 0.
 _LOST_IN_ROUNDING = 1e-12
 _LOG_SMALLEST_SCALE = np.log(1e-300)
 _DISTRIBUTIONS = ("startprob_", "transmat_", "emissionprob_", "weights_")
 
 
-def expectation_step(model: Model, X: Array, given_lengths: Any) -> tuple[Statistics, float]:
+def expectation_step(model: Estimator, X: Array, given_lengths: Any) -> tuple[Statistics, float]:
     """hmmlearn's sufficient statistics, and the log-likelihood."""
     lengths = checked_lengths(given_lengths, len(X))
     wants_lattices = overrides(
@@ -42,12 +42,14 @@ def expectation_step(model: Model, X: Array, given_lengths: Any) -> tuple[Statis
 
     stats = model._initialize_sufficient_statistics()
     model._estep_begin()
-    source = training_source(model)
-    if wants_lattices and overrides(model, source.log_hook, source.plain_hook):
-        # One hook may leave notes for the other, so they take turns as in hmmlearn.
-        batches = (Batch(model, X[span], None, "log", source) for span in spans(lengths, len(X)))
+    names = training_names(model)
+    if wants_lattices and overrides(model, names.log_hook, names.plain_hook):
+        # The emission hook may store values for the other, so they alternate as in hmmlearn.
+        batches = (
+            ScoredBatch(model, X[span], None, "log", names) for span in spans(lengths, len(X))
+        )
         return stats, sum(_accumulate_per_sequence(model, stats, batch) for batch in batches)
-    batch = Batch(model, X, lengths, model.implementation, source)
+    batch = ScoredBatch(model, X, lengths, model.implementation, names)
     if wants_lattices:
         return stats, _accumulate_per_sequence(model, stats, batch)
     if model.implementation == "scaling" and batch.rows is None:
@@ -73,7 +75,7 @@ def expectation_step(model: Model, X: Array, given_lengths: Any) -> tuple[Statis
     return stats, total(counts.log_likelihood)
 
 
-def _lattices(batch: Batch) -> tuple[list[Floats], float]:
+def _lattices(batch: ScoredBatch) -> tuple[list[Floats], float]:
     """The log emissions, posteriors, log alpha and log beta; and the log-likelihood."""
     log_alpha, scores = engine.forward(batch.transitions, batch.emissions)
     if total(scores) == -np.inf:
@@ -87,7 +89,7 @@ def _lattices(batch: Batch) -> tuple[list[Floats], float]:
     return [frames, posteriors, log_alpha, log_beta], total(scores)
 
 
-def _counts_from_lattices(batch: Batch) -> tuple[Floats, Floats, Floats]:
+def _counts_from_lattices(batch: ScoredBatch) -> tuple[Floats, Floats, Floats]:
     """Start counts, transition counts and posteriors, each accurate however small it is."""
     frames, posteriors, log_alpha, log_beta = _lattices(batch)[0]
     log_ahead, sequences = frames + log_beta, batch.spans()
@@ -97,7 +99,7 @@ def _counts_from_lattices(batch: Batch) -> tuple[Floats, Floats, Floats]:
     return posteriors[[steps.start for steps in sequences]].sum(axis=0), moves, posteriors
 
 
-def _accumulate_per_sequence(model: Model, stats: Statistics, batch: Batch) -> float:
+def _accumulate_per_sequence(model: Estimator, stats: Statistics, batch: ScoredBatch) -> float:
     """Run the recursions once for the batch, and hand the user's hook each sequence's part."""
     lattices, log_likelihood = _lattices(batch)
     for span in [slice(None)] if batch.lengths is None else batch.spans():
@@ -118,7 +120,7 @@ def _refuse_underflow(log_frames: Floats) -> None:
             )
 
 
-def maximisation_step(model: Model, stats: Statistics) -> None:
+def maximisation_step(model: Estimator, stats: Statistics) -> None:
     """Run the model's M-step. What had no data keeps its value; any other NaN is an error."""
     before = {
         name: value.copy()

@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first, sums_to_one
 from hmmfast.compat.hmmlearn import _loops, _peer
-from hmmfast.compat.hmmlearn._batch import Batch, total, training_source
+from hmmfast.compat.hmmlearn._batch import ScoredBatch, total, training_names
 from hmmfast.compat.hmmlearn._inputs import checked_lengths, checked_samples
-from hmmfast.compat.hmmlearn._peer import Model, overrides
+from hmmfast.compat.hmmlearn._peer import Estimator, overrides
 from hmmfast.compat.hmmlearn._training import Statistics, expectation_step, maximisation_step
 from hmmfast.errors import InputError
 
@@ -29,13 +29,13 @@ class _MonitorSetting:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __set__(self, model: Model, value: object) -> None:
+    def __set__(self, model: Estimator, value: object) -> None:
         model.__dict__[self._name] = value
         if hasattr(model, "monitor_"):
             setattr(model.monitor_, self._name, value)
 
 
-def _check_fitted(model: Model) -> None:
+def _check_fitted(model: Estimator) -> None:
     if not hasattr(model, "startprob_"):
         check_is_fitted(model, "startprob_")
     model._check()
@@ -54,7 +54,7 @@ class _OnEngine:
     n_iter = _MonitorSetting()
     verbose = _MonitorSetting()
 
-    def fit(self: Model, X: Any, lengths: Any = None) -> Model:
+    def fit(self: Estimator, X: Any, lengths: Any = None) -> Estimator:
         X = checked_samples(X)
         lengths = np.array([len(X)]) if lengths is None else _without_empty(lengths, len(X))
         seed = self.random_state
@@ -75,7 +75,7 @@ class _OnEngine:
         return self
 
     def decode(
-        self: Model, X: Any, lengths: Any = None, algorithm: str | None = None
+        self: Estimator, X: Any, lengths: Any = None, algorithm: str | None = None
     ) -> tuple[float, Array]:
         _check_fitted(self)
         algorithm = algorithm or self.algorithm
@@ -87,7 +87,7 @@ class _OnEngine:
             own: tuple[float, Array] = _peer.AbstractHMM.decode(self, X, lengths, algorithm)
             return own
         implementation = "log" if algorithm == "viterbi" else self.implementation
-        batch = Batch(self, X, checked_lengths(lengths, len(X)), implementation)
+        batch = ScoredBatch(self, X, checked_lengths(lengths, len(X)), implementation)
         if algorithm == "viterbi":
             path, scores = engine.viterbi(batch.transitions, batch.emissions)
             return total(scores), path
@@ -95,7 +95,7 @@ class _OnEngine:
         return batch.log_joint(path), path
 
     def sample(
-        self: Model, n_samples: int = 1, random_state: Any = None, currstate: int | None = None
+        self: Estimator, n_samples: int = 1, random_state: Any = None, currstate: int | None = None
     ) -> tuple[Array, Array]:
         if n_samples < 0:
             raise InputError(f"n_samples is {n_samples}, which is negative")
@@ -106,7 +106,7 @@ class _OnEngine:
         return (X, states) if n_samples else (X[:0], states[:0])
 
     def _score(
-        self: Model, X: Any, lengths: Any = None, *, compute_posteriors: bool
+        self: Estimator, X: Any, lengths: Any = None, *, compute_posteriors: bool
     ) -> tuple[float, Floats]:
         _check_fitted(self)
         X = checked_samples(X)
@@ -115,25 +115,25 @@ class _OnEngine:
                 self, X, _without_empty(lengths, len(X)), compute_posteriors=compute_posteriors
             )
             return own
-        batch = Batch(self, X, checked_lengths(lengths, len(X)), self.implementation)
+        batch = ScoredBatch(self, X, checked_lengths(lengths, len(X)), self.implementation)
         if compute_posteriors:
             posteriors, scores = engine.posteriors(batch.transitions, batch.emissions)
             return total(scores), posteriors
         scores = engine.log_likelihood(batch.transitions, batch.emissions)
         return total(scores), np.empty((0, self.n_components))
 
-    def _do_estep(self: Model, X: Any, lengths: Any) -> tuple[Statistics, float]:
+    def _do_estep(self: Estimator, X: Any, lengths: Any) -> tuple[Statistics, float]:
         return expectation_step(self, np.asarray(X), lengths)
 
     def _add_emission_statistics(
-        self: Model, stats: Statistics, X: Array, posteriors: Floats
+        self: Estimator, stats: Statistics, X: Array, posteriors: Floats
     ) -> None:
         """Add the family's statistics for all sequences at once."""
         # Given a lattice of one step, hmmlearn's hook counts no transitions.
         self._accumulate_sufficient_statistics(stats, X, posteriors[:1], posteriors, None, None)
 
     def _accumulate_sufficient_statistics_log(
-        self: Model,
+        self: Estimator,
         stats: Statistics,
         X: Array,
         lattice: Floats,
@@ -145,12 +145,12 @@ class _OnEngine:
         if "s" in self.params:
             stats["start"] += posteriors[0]
         if "t" in self.params and len(lattice) > 1:
-            transmat = getattr(self, training_source(self).transitions)
+            transmat = getattr(self, training_names(self).transitions)
             stats["trans"] += _loops.transition_counts(
                 as_floats(fwdlattice), as_floats(transmat), as_floats(lattice + bwdlattice)
             )
 
-    def _check_sum_1(self: Model, name: str) -> None:
+    def _check_sum_1(self: Estimator, name: str) -> None:
         probabilities = getattr(self, name)
         if probabilities.min(initial=0) < 0:
             wrong = describe_first(name, probabilities, probabilities < 0)

@@ -4,7 +4,7 @@ Import the two classes from here and not from `nltk.tag.hmm`, or call `install()
 """
 
 from hmmfast._support.extras import missing_extra
-from hmmfast.compat._patching import Patch, grafts
+from hmmfast.compat._patching import Patch, method_replacements
 
 try:
     from hmmfast.compat.nltk._classes import HiddenMarkovModelTagger, HiddenMarkovModelTrainer
@@ -17,6 +17,8 @@ __all__ = ["HiddenMarkovModelTagger", "HiddenMarkovModelTrainer", "install", "un
 HiddenMarkovModelTagger.__module__ = HiddenMarkovModelTrainer.__module__ = __name__
 
 _patch = Patch(
-    "nltk", ["3.9", "3.10"], lambda: grafts(HiddenMarkovModelTagger, HiddenMarkovModelTrainer)
+    "nltk",
+    ["3.9", "3.10"],
+    lambda: method_replacements(HiddenMarkovModelTagger, HiddenMarkovModelTrainer),
 )
 install, uninstall = _patch.install, _patch.uninstall

@@ -14,11 +14,11 @@ from nltk.tag import hmm
 from hmmfast.arrays import engine
 from hmmfast.arrays.results import Counts
 from hmmfast.compat._arrays import Floats
-from hmmfast.compat._patching import originals
+from hmmfast.compat._patching import original_methods
 from hmmfast.compat.nltk._tables import (
     LN_2,
     NLTK_LOG_ZERO,
-    Tagger,
+    NltkTagger,
     TaggingTables,
     best_path,
     ignore_unseen,
@@ -28,7 +28,7 @@ from hmmfast.compat.nltk._tables import (
 )
 from hmmfast.compat.nltk._training import (
     BaumWelch,
-    Token,
+    TaggedSymbol,
     as_tokens,
     count_labelled,
     extended,
@@ -37,9 +37,9 @@ from hmmfast.compat.nltk._training import (
 from hmmfast.errors import ImpossibleSequenceError, InputError
 
 Sequences = Iterable[Iterable[Any]]
-Estimator = Callable[[Any, int], Any]
+DistributionFactory = Callable[[Any, int], Any]
 
-_PeerTrainer = originals(hmm.HiddenMarkovModelTrainer)
+_PeerTrainer = original_methods(hmm.HiddenMarkovModelTrainer)
 
 
 class HiddenMarkovModelTagger(hmm.HiddenMarkovModelTagger):
@@ -58,9 +58,9 @@ class HiddenMarkovModelTagger(hmm.HiddenMarkovModelTagger):
         test_sequence: Sequences | None = None,
         unlabeled_sequence: Sequences | None = None,
         transform: Callable[[Any], Any] = hmm._identity,
-        estimator: Estimator | None = None,
+        estimator: DistributionFactory | None = None,
         **kwargs: Any,
-    ) -> Tagger:
+    ) -> NltkTagger:
         trainer = HiddenMarkovModelTrainer()
         counted = trainer.train_supervised(map(transform, labeled_sequence), estimator or lidstone)
         distributions = counted._transitions, counted._outputs, counted._priors
@@ -122,7 +122,7 @@ class HiddenMarkovModelTagger(hmm.HiddenMarkovModelTagger):
         return np.asarray(-(posteriors * bits).sum(axis=1))
 
 
-def _log_marginal(tagger: Tagger, tokens: list[Token]) -> float:
+def _log_marginal(tagger: NltkTagger, tokens: list[TaggedSymbol]) -> float:
     labelled = [bool(tag) or tag in tagger._states for _, tag in tokens]
     if any(labelled):
         raise InputError(
@@ -141,7 +141,7 @@ def _in_nats(
     )
 
 
-def _expected_counts(tagger: Tagger, sequence: Iterable[Any]) -> tuple[Counts, list[Floats]]:
+def _expected_counts(tagger: NltkTagger, sequence: Iterable[Any]) -> tuple[Counts, list[Floats]]:
     """The counts under the scores that tagging uses, and those scores."""
     symbols = [symbol for symbol, _ in as_tokens(tagger._transform(sequence))]
     tables = [*read_chain(tagger), ignore_unseen(read_outputs(tagger, symbols))]
@@ -163,7 +163,7 @@ class HiddenMarkovModelTrainer(hmm.HiddenMarkovModelTrainer):
         labeled_sequences: Sequences | None = None,
         unlabeled_sequences: Sequences | None = None,
         **kwargs: Any,
-    ) -> Tagger:
+    ) -> NltkTagger:
         """Supervised training, then unsupervised training from its result; either may be absent."""
         if not unlabeled_sequences:
             if not labeled_sequences:
@@ -175,8 +175,8 @@ class HiddenMarkovModelTrainer(hmm.HiddenMarkovModelTrainer):
         return self.train_unsupervised(unlabeled_sequences, **kwargs)
 
     def train_supervised(
-        self, labelled_sequences: Sequences, estimator: Estimator | None = None
-    ) -> Tagger:
+        self, labelled_sequences: Sequences, estimator: DistributionFactory | None = None
+    ) -> NltkTagger:
         """Count sequences of (symbol, tag). The default estimator does no smoothing."""
         estimator = estimator or MLEProbDist
         counts = count_labelled(labelled_sequences)
@@ -189,7 +189,7 @@ class HiddenMarkovModelTrainer(hmm.HiddenMarkovModelTrainer):
 
     def train_unsupervised(
         self, unlabeled_sequences: Sequences, update_outputs: bool = True, **kwargs: Any
-    ) -> Tagger:
+    ) -> NltkTagger:
         """Baum-Welch on `model`, in place, or from a random start.
 
         Also takes `max_iterations`, `convergence_logprob` and `update_priors`. The last is ours:
@@ -221,7 +221,7 @@ class HiddenMarkovModelTrainer(hmm.HiddenMarkovModelTrainer):
         return tagger
 
 
-def _tagger_class(trainer: object) -> type[Tagger]:
+def _tagger_class(trainer: object) -> type[NltkTagger]:
     """After `install()`, nltk's trainer still makes nltk's tagger."""
     ours = isinstance(trainer, HiddenMarkovModelTrainer)
     return HiddenMarkovModelTagger if ours else hmm.HiddenMarkovModelTagger

@@ -13,7 +13,7 @@ from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Array, Floats
 from hmmfast.errors import ImpossibleSequenceError
 
-Tagger = Any
+NltkTagger = Any
 """nltk's tagger or ours: nltk ships no types."""
 
 LN_2 = log(2)
@@ -39,7 +39,7 @@ def _exact_zeros(logs: list[float]) -> Floats:
     return np.array([-inf if score <= NLTK_LOG_ZERO else score for score in logs], dtype=np.float64)
 
 
-def read_chain(tagger: Tagger) -> tuple[Floats, Floats]:
+def read_chain(tagger: NltkTagger) -> tuple[Floats, Floats]:
     """The start (N,) and transition (N, N) scores."""
     states = tagger._states
     sources = [tagger._priors, *(tagger._transitions[state] for state in states)]
@@ -47,14 +47,14 @@ def read_chain(tagger: Tagger) -> tuple[Floats, Floats]:
     return logs[: len(states)], logs[len(states) :].reshape(len(states), len(states))
 
 
-def read_outputs(tagger: Tagger, symbols: Iterable[Hashable]) -> Floats:
+def read_outputs(tagger: NltkTagger, symbols: Iterable[Hashable]) -> Floats:
     """The output scores, one row for each symbol."""
     states, score = tagger._states, tagger._output_logprob
     logs = _exact_zeros([score(state, symbol) for symbol in symbols for state in states])
     return logs.reshape(-1, len(states))
 
 
-def has_own_outputs(tagger: Tagger) -> bool:
+def has_own_outputs(tagger: NltkTagger) -> bool:
     """Whether a subclass scores outputs in its own way."""
     stock = hmm.HiddenMarkovModelTagger._output_logprob
     return getattr(tagger._output_logprob, "__func__", None) is not stock
@@ -92,7 +92,7 @@ class TaggingTables:
     It is false and pickles as None, so that nltk's own code takes it for an empty cache.
     """
 
-    def __init__(self, tagger: Tagger) -> None:
+    def __init__(self, tagger: NltkTagger) -> None:
         self._log_start, self._log_trans = read_chain(tagger)
         self._transitions = engine.Transitions(self._log_start, self._log_trans)
         outputs = [] if has_own_outputs(tagger) else [tagger._outputs[s] for s in tagger._states]
@@ -113,7 +113,7 @@ class TaggingTables:
     def __reduce__(self) -> tuple[type[None], tuple[()]]:
         return type(None), ()
 
-    def best_path(self, tagger: Tagger, symbols: Sequence[Hashable]) -> Array:
+    def best_path(self, tagger: NltkTagger, symbols: Sequence[Hashable]) -> Array:
         row_of, unseen = self._rows.get, self._unseen_row
         rows = [row_of(symbol, unseen) for symbol in symbols]
         if unseen is None and None in rows:
@@ -141,7 +141,7 @@ def _counts(distribution: Any) -> dict[Hashable, int]:
 
 
 def _read_counted(outputs: list[Any], rows: dict[Hashable, int]) -> Floats:
-    """Like `read_outputs`, with a last row for unseen symbols, and one question for each count."""
+    """Like `read_outputs`, with a last row for unseen symbols, asking once per distinct count."""
     logs = np.empty((len(rows) + 1, len(outputs)))
     for state, output in enumerate(outputs):
         counts = _counts(output)

@@ -13,7 +13,7 @@ from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Floats
 from hmmfast.compat.nltk._tables import (
     LN_2,
-    Tagger,
+    NltkTagger,
     has_own_outputs,
     ignore_unseen,
     read_chain,
@@ -21,7 +21,7 @@ from hmmfast.compat.nltk._tables import (
 )
 from hmmfast.errors import InputTypeError
 
-Token = tuple[Hashable, Hashable]
+TaggedSymbol = tuple[Hashable, Hashable]
 """A symbol and its state, or None for the state."""
 
 
@@ -30,7 +30,7 @@ def lidstone(counts: FreqDist, bins: int) -> LidstoneProbDist:
     return LidstoneProbDist(counts, 0.1, bins)
 
 
-def as_tokens(sequence: Iterable[Any]) -> list[Token]:
+def as_tokens(sequence: Iterable[Any]) -> list[TaggedSymbol]:
     """nltk would read a bare word as (first letter, second letter); here it is unlabelled."""
     return [(token, None) if isinstance(token, str) else (token[0], token[1]) for token in sequence]
 
@@ -82,7 +82,7 @@ def extended(known: Collection[Hashable], distinct: Iterable[Hashable]) -> Colle
 class BaumWelch:
     """Re-estimates a tagger in place. What it updates must be `MutableProbDist`s of logs."""
 
-    def __init__(self, tagger: Tagger, sequences: list[list[Hashable]]) -> None:
+    def __init__(self, tagger: NltkTagger, sequences: list[list[Hashable]]) -> None:
         self._tagger = tagger
         self._row_of = {symbol: row for row, symbol in enumerate(tagger._symbols)}
         self._rows = np.array(
