@@ -83,23 +83,25 @@ class Job:
     @cached_property
     def cutter(self) -> Cutter:
         """For lists, which can hold jieba's whitespace tokens."""
-        cutter: Cutter = WhitespaceCutter() if self.segmenter is None else self.segmenter.cutter
-        if self._is_jieba:
-            cutter = self.segmenter.cutter()
-        if self.tagger is not None:
-            cutter = self.tagger.cutter(_filtered(cutter) if self._is_jieba else cutter)
-        if self.drop_punctuation or self.stop_words:
-            cutter = _filtered(cutter, self.drop_punctuation, self.stop_words)
-        return cutter
+        is_plain = self.tagger is None and not (self.drop_punctuation or self.stop_words)
+        if is_plain and getattr(self.segmenter, "keeps_whitespace", False):
+            cutter: Cutter = self.segmenter.cutter()
+            return cutter
+        return self.word_cutter
 
     @cached_property
     def word_cutter(self) -> Cutter:
         """For joined text and counts, which have no use for whitespace tokens."""
-        return _filtered(self.cutter) if self._is_jieba else self.cutter
-
-    @property
-    def _is_jieba(self) -> bool:
-        return self.segmenter is not None and callable(self.segmenter.cutter)
+        cutter: Cutter = WhitespaceCutter()
+        if getattr(self.segmenter, "keeps_whitespace", False):
+            cutter = self.segmenter.cutter(whitespace=False)
+        elif self.segmenter is not None:
+            cutter = self.segmenter.cutter()
+        if self.tagger is not None:
+            cutter = self.tagger.cutter(cutter)
+        if self.drop_punctuation or self.stop_words:
+            cutter = _filtered(cutter, self.drop_punctuation, self.stop_words)
+        return cutter
 
     @cached_property
     def delimiter_escapes(self) -> dict[str, str]:
