@@ -20,7 +20,7 @@ from harness.contenders import same
 
 import hmmfast
 from hmmfast._kernels.builds import load_build
-from hmmfast.arrays._transitions import use_kernels
+from hmmfast.arrays._chain import use_kernels
 
 hmmc, librosa, jax = optional("hmmlearn._hmmc"), optional("librosa.sequence"), optional("jax")
 dynamax = optional("dynamax.hidden_markov_model.inference")

@@ -1,12 +1,14 @@
-"""Slow, plain versions of the array functions, and random models to try them on.
+"""Random models, and what the tests work out from `hmmfast.reference`.
 
-Enumeration checks these references, and these references check the kernels.
+Enumeration checks the reference, and the reference checks the kernels.
 """
 
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+
+from hmmfast import reference
 
 STRUCTURES = ["dense", "holes", "banded", "scattered", "floored"]
 
@@ -52,23 +54,24 @@ def every_path(model, log_emit):
     return {path: path_score(model, log_emit, path) for path in paths}
 
 
-def viterbi(model, log_emit, highest_predecessor=False, width=None):
-    scores = model.log_start + log_emit[0]
-    pointers = []
-    for emission in log_emit[1:]:
-        if width:
-            scores[np.argsort(-scores, kind="stable")[width:]] = -np.inf
-        arcs = scores[:, None] + model.log_trans
-        if highest_predecessor:
-            pointers.append(model.n_states - 1 - arcs[::-1].argmax(0))
-        else:
-            pointers.append(arcs.argmax(0))
-        scores = arcs.max(0) + emission
-    scores = scores + model.log_end
-    path = [scores.argmax()]
-    for pointer in reversed(pointers):
-        path.append(pointer[path[-1]])
-    return np.array(path[::-1]), scores.max()
+def viterbi(model, log_emit, highest_predecessor=False):
+    if not highest_predecessor:
+        return reference.viterbi(*model[:2], log_emit, log_end=model.log_end)
+    # With the states in reverse order, the lowest is the highest. The last state keeps its rule.
+    path, score = viterbi(model, log_emit)
+    only_last = np.where(np.arange(model.n_states) == path[-1], model.log_end, -np.inf)
+    flipped = Model(*map(np.flip, (*model[:2], only_last)))
+    return model.n_states - 1 - viterbi(flipped, log_emit[:, ::-1])[0], score
+
+
+def beam_search(model, log_emit, width):
+    """Viterbi, once the states that fall out of the beam have been made impossible."""
+    log_emit = log_emit.copy()
+    incoming = model.log_start
+    for emission in log_emit[:-1]:
+        emission[np.argsort(-(incoming + emission), kind="stable")[width:]] = -np.inf
+        incoming = ((incoming + emission)[:, None] + model.log_trans).max(0)
+    return viterbi(model, log_emit)
 
 
 class Smoothed(NamedTuple):
@@ -79,23 +82,13 @@ class Smoothed(NamedTuple):
     transition_counts: np.ndarray
 
 
-def log_sum(scores, axis=None):
-    top = np.nan_to_num(scores.max(axis, keepdims=True), neginf=0)
-    with np.errstate(divide="ignore"):
-        return np.log(np.exp(scores - top).sum(axis)) + top.squeeze(axis)
-
-
 def forward_backward(model, log_emit, dtype=np.longdouble):
-    """Log-space forward and backward, in extended precision where the platform has it."""
-    start, trans, end, emit = (np.asarray(scores, dtype) for scores in (*model, log_emit))
-    alpha, beta = np.empty_like(emit), np.empty_like(emit)
-    alpha[0], beta[-1] = start + emit[0], end
-    for t in range(1, len(emit)):
-        alpha[t] = log_sum(alpha[t - 1, :, None] + trans, 0) + emit[t]
-        beta[-t - 1] = log_sum(trans + emit[-t] + beta[-t], 1)
-    total = log_sum(alpha[-1] + end)
-    counts = np.zeros_like(trans)
-    for t in range(1, len(emit)):
-        counts += np.exp(alpha[t - 1, :, None] + trans + emit[t] + beta[t] - total)
+    """In extended precision, where the platform has it."""
+    arguments = *model[:2], np.asarray(log_emit, dtype)
+    alpha, total = reference.forward(*arguments, log_end=model.log_end)
+    beta = reference.backward(*arguments, log_end=model.log_end)
+    trans = model.log_trans[1:] if model.log_trans.ndim == 3 else model.log_trans
+    arcs = np.exp(alpha[:-1, :, None] + trans + (log_emit + beta)[1:, None] - total)
+    counts = np.insert(arcs, 0, 0, axis=0) if trans.ndim == 3 else arcs.sum(0)
     results = alpha, beta, total, np.exp(alpha + beta - total), counts
     return Smoothed(*(result.astype(float) for result in results))

@@ -2,12 +2,16 @@
 
 from libc.math cimport INFINITY, M_SQRT2, exp2
 
-from hmmfast._kernels.dense.interface cimport LN_2, LOG2_E
 from hmmfast._native.platform cimport specialised
 from hmmfast._native.vector cimport (
     N_ROOTS, ROUNDER, add, divide, exponent, power_of_two, roots_of_two, scale, splat, subtract,
     times, times_plus, vec, where_less,
 )
+
+
+cdef extern from *:
+    const double LN_2 "0.6931471805599453"
+    const double LOG2_E "1.4426950408889634"
 
 
 cdef enum:

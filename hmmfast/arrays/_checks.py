@@ -3,7 +3,6 @@
 The compiled classes take well-formed arrays directly and come here for everything else.
 """
 
-import operator
 from typing import Any, NoReturn
 
 import numpy as np
@@ -50,16 +49,6 @@ def as_integers(value: object, name: str) -> NDArray[Any]:
     if array.ndim != 1:
         raise InputError(f"{name} must have one dimension, but its shape is {array.shape}")
     return array.astype(array.dtype.newbyteorder("="), "C", copy=not array.flags.aligned)
-
-
-def positive_integer(value: Any, name: str) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise InputTypeError(f"{name} must be an integer, not {value!r}") from None
-    if number < 1:
-        raise InputError(f"{name} must be at least 1, not {number}")
-    return number
 
 
 def refuse_scores(scores: NDArray[Any], name: str, lengths: NDArray[Any] | None = None) -> NoReturn:

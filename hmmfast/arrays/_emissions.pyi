@@ -3,7 +3,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-class Table:
+class EmissionTable:
     """Emission scores with a row per symbol, checked and copied. Safe to share between threads."""
 
     log_scores: NDArray[np.float64]
@@ -24,11 +24,11 @@ class Emissions:
     """The shape of a path."""
     is_batch: bool
     has_padding: bool
-    rows: NDArray[Any] | None
+    row_indices: NDArray[Any] | None
     lengths: NDArray[np.int64]
     def __init__(
         self,
-        table: Table | ArrayLike,
+        table: EmissionTable | ArrayLike,
         rows: ArrayLike | None = None,
         lengths: ArrayLike | None = None,
     ) -> None: ...

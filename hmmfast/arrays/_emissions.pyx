@@ -7,7 +7,7 @@ from libc.stdint cimport uint64_t
 from hmmfast._kernels.dense.emissions cimport row_index
 from hmmfast._kernels.dense.interface cimport MAX_LANES, SCORE_LIMIT
 from hmmfast.arrays._scores cimport score_array, shape_of
-from hmmfast.arrays._transitions cimport current_kernels
+from hmmfast.arrays._chain cimport current_kernels
 
 import numpy as np
 
@@ -18,7 +18,7 @@ cnp.import_array()
 
 
 @cython.final
-cdef class Table:
+cdef class EmissionTable:
     def __cinit__(self, log_scores):
         cdef cnp.ndarray given = score_array(log_scores, "log_emit")
         if given.ndim != 2:
@@ -36,7 +36,7 @@ cdef class Table:
                 refuse_scores(given, "log_emit")
 
     cdef const double* find_weights(self) except NULL:
-        """The rows of `Steps.weights`."""
+        """The rows of `EmissionView.weights`."""
         if self.weights is None:
             weights = _weigh_table(self.log_scores)
             # Allocating can let another thread in, which may be using its own copy by now.
@@ -73,10 +73,10 @@ cdef double _log_scale(const double* scores, Py_ssize_t n_states) noexcept:
 @cython.final
 cdef class Emissions:
     def __cinit__(self, table, rows=None, lengths=None):
-        if isinstance(table, Table):
+        if isinstance(table, EmissionTable):
             self.table = table
         elif rows is not None:
-            self.table = Table(table)
+            self.table = EmissionTable(table)
         cdef cnp.ndarray scores = (
             score_array(table, "log_emit") if self.table is None else self.table.log_scores
         )
@@ -98,11 +98,11 @@ cdef class Emissions:
             )
 
         self.scores = scores
-        self.steps.table = cnp.PyArray_BYTES(scores)
-        self.steps.n_rows = scores.shape[0]
-        self.steps.row_bytes = scores.strides[0]
-        self.steps.cell_bytes = scores.strides[1]
-        self.steps.is_float32 = cnp.PyArray_TYPE(scores) == cnp.NPY_FLOAT32
+        self.view.table = cnp.PyArray_BYTES(scores)
+        self.view.n_rows = scores.shape[0]
+        self.view.row_bytes = scores.strides[0]
+        self.view.cell_bytes = scores.strides[1]
+        self.view.is_float32 = cnp.PyArray_TYPE(scores) == cnp.NPY_FLOAT32
         if rows is not None:
             self._set_rows(rows)
         self.is_batch = lengths is not None or len(self.shape) == 2
@@ -111,11 +111,11 @@ cdef class Emissions:
         else:
             self.n_sequences = 1
             self.n_steps = self.only_span[1] = self.shape[0]
-            self.steps.firsts, self.steps.lengths = &self.only_span[0], &self.only_span[1]
+            self.view.firsts, self.view.lengths = &self.only_span[0], &self.only_span[1]
 
     @property
     def n_rows(self):
-        return self.steps.n_rows
+        return self.view.n_rows
 
     @property
     def lengths(self):
@@ -124,7 +124,7 @@ cdef class Emissions:
     def span(self, Py_ssize_t index):
         if not 0 <= index < self.n_sequences:
             raise IndexError(index)
-        return slice(self.steps.firsts[index], self.steps.firsts[index] + self.steps.lengths[index])
+        return slice(self.view.firsts[index], self.view.firsts[index] + self.view.lengths[index])
 
     def refuse(self):
         refuse_scores(
@@ -134,22 +134,22 @@ cdef class Emissions:
         )
 
     cdef int _set_rows(self, object rows) except -1:
-        self.rows = _integer_array(rows, "rows")
-        cdef Py_ssize_t position, count = self.rows.shape[0]
-        cdef int size = cnp.PyArray_ITEMSIZE(self.rows)
-        cdef const void* indices = cnp.PyArray_DATA(self.rows)
+        self.row_indices = _integer_array(rows, "rows")
+        cdef Py_ssize_t position, count = self.row_indices.shape[0]
+        cdef int size = cnp.PyArray_ITEMSIZE(self.row_indices)
+        cdef const void* indices = cnp.PyArray_DATA(self.row_indices)
         # Read as unsigned, a negative index is above the largest value of its type.
-        cdef uint64_t limit = self.steps.n_rows
-        if cnp.PyArray_ISSIGNED(self.rows):
+        cdef uint64_t limit = self.view.n_rows
+        if cnp.PyArray_ISSIGNED(self.row_indices):
             limit = min(limit, <uint64_t>1 << (8 * size - 1))
         for position in range(count):
             if row_index(indices, size, position) >= limit:
                 raise InputError(
-                    f"rows[{position}] is {self.rows[position]},"
-                    f" but the table's rows are 0 to {self.steps.n_rows - 1}"
+                    f"rows[{position}] is {self.row_indices[position]},"
+                    f" but the table's rows are 0 to {self.view.n_rows - 1}"
                 )
-        self.steps.rows = indices
-        self.steps.row_index_bytes = size
+        self.view.row_indices = indices
+        self.view.row_index_bytes = size
         self.shape = (count,)
         return 0
 
@@ -187,7 +187,7 @@ cdef class Emissions:
         self.spans = cnp.PyArray_EMPTY(2, shape, cnp.NPY_INT64, False)
         cdef int64_t* spans = <int64_t*>cnp.PyArray_DATA(self.spans)
         self.n_sequences = count
-        self.steps.firsts, self.steps.lengths = spans, spans + count
+        self.view.firsts, self.view.lengths = spans, spans + count
         return spans
 
 

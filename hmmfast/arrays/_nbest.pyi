@@ -2,10 +2,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmfast.arrays._emissions import Emissions
-from hmmfast.arrays._transitions import Transitions
+from hmmfast.arrays._chain import Chain
 
 def best_paths(
-    transitions: Transitions,
+    chain: Chain,
     emissions: Emissions,
     index: int,
     scores: NDArray[np.float64],

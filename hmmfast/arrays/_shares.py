@@ -1,59 +1,60 @@
 """Splitting a batch into shares of whole sequences, and running them on threads."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
-from hmmfast._support.threads import map_ordered, thread_count
-from hmmfast.arrays._job import Job
-
-Result = TypeVar("Result")
+from hmmfast._support.threads import run_in_order, thread_count
+from hmmfast.arrays._call import Call
+from hmmfast.arrays.results import Floats
 
 # Work is counted in arcs. This much takes about a millisecond: less isn't worth a thread.
 SHARE_WORK = 4_000_000
 SHARES_PER_THREAD = 4
 
 
-def run(job: Job, threads: int | None, kernel: Callable[..., None], *arguments: object) -> None:
+def run(call: Call, threads: int | None, kernel: Callable[..., None], *arguments: object) -> None:
     """Call `kernel(*arguments, first, stop)` on shares that cover the batch."""
-    count = job.emissions.n_sequences
+    count = call.emissions.n_sequences
     if threads is not None:
         threads = thread_count(threads)
-    if count > 1 and threads != 1 and (n_shares := _count_shares(job, 1)) > 1:
+    if count > 1 and threads != 1 and (n_shares := _count_shares(call, 1)) > 1:
         threads = thread_count(threads)
-        if threads > 1:
-            n_shares = min(n_shares, SHARES_PER_THREAD * threads)
-            for _ in _map(job, lambda *share: kernel(*arguments, *share), n_shares, threads):
-                pass
-            return
-    kernel(*arguments, 0, count)
+        shares = _split(call, min(n_shares, SHARES_PER_THREAD * threads))
+        run_in_order(lambda share: kernel(*arguments, *share), shares, None, threads)
+    else:
+        kernel(*arguments, 0, count)
 
 
-def run_fixed_shares(
-    job: Job, threads: int | None, function: Callable[[int, int], Result], min_steps: int
-) -> Iterator[Result]:
-    """`function(first, stop)` for each share, in order. The shares don't depend on `threads`."""
-    if threads is not None:
-        threads = thread_count(threads)
-    count = job.emissions.n_sequences
-    if count > 1 and (n_shares := _count_shares(job, min_steps)) > 1:
-        return _map(job, function, n_shares, thread_count(threads))
-    return iter([function(0, count)])
+def add_up(
+    call: Call, threads: int | None, count: Callable[[int, int], Floats], min_steps: int
+) -> Floats:
+    """The sum of `count(first, stop)` over shares of at least `min_steps` steps.
+
+    The shares and their order don't depend on `threads`, so neither do the sum's last digits.
+    """
+    sums: list[Floats] = []
+
+    def add(counts: Floats) -> None:
+        sums.append(np.add(sums.pop(), counts, out=counts) if sums else counts)
+
+    shares = _split(call, _count_shares(call, min_steps))
+    threads = 1 if threads is None and len(shares) == 1 else thread_count(threads)
+    run_in_order(lambda share: count(*share), shares, add, threads)
+    return sums[0]
 
 
-def _count_shares(job: Job, min_steps: int) -> int:
+def _count_shares(call: Call, min_steps: int) -> int:
     """The most shares that are each worth the trouble."""
-    n_states = job.transitions.n_states
-    step_work = n_states * n_states + 16 * n_states + 32
-    return job.emissions.n_steps // max(min_steps, SHARE_WORK // step_work)
+    return call.emissions.n_steps // max(min_steps, SHARE_WORK // call.chain.step_work)
 
 
-def _map(
-    job: Job, function: Callable[[int, int], Result], n_shares: int, threads: int
-) -> Iterator[Result]:
-    ends = np.cumsum(job.emissions.lengths)
-    cuts = np.searchsorted(ends, np.arange(1, n_shares) * (ends[-1] / n_shares), side="right")
-    bounds = sorted({0, *cuts.tolist(), len(ends)})
-    return map_ordered(lambda share: function(*share), pairwise(bounds), threads, on_exit=job.stop)
+def _split(call: Call, n_shares: int) -> list[tuple[int, int]]:
+    if n_shares < 2:
+        return [(0, call.emissions.n_sequences)]
+    ends = np.cumsum(call.emissions.lengths)
+    # Each sequence goes to the share that holds its middle.
+    middles = ends - call.emissions.lengths / 2
+    cuts = np.searchsorted(middles, np.arange(1, n_shares) * (ends[-1] / n_shares))
+    return list(pairwise(sorted({0, *cuts.tolist(), len(ends)})))

@@ -21,7 +21,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from hmmfast.arrays import engine
-from hmmfast.arrays.engine import Emissions, OnImpossible, Transitions
+from hmmfast.arrays.engine import Emissions, OnImpossible, Chain
 from hmmfast.arrays.results import Decoding, Floats, Forward, Posteriors, Score
 
 
@@ -40,8 +40,8 @@ def viterbi(
     >>> viterbi([0, 0], [[0, -1], [-1, 0]], [[0, -5], [0, -5], [-5, 0]])
     Decoding(path=array([0, 0, 1]), score=-1.0)
     """
-    transitions = Transitions(log_start, log_trans, log_end)
-    return engine.viterbi(transitions, Emissions(log_emit, None, lengths), on_impossible, threads)
+    chain = Chain(log_start, log_trans, log_end)
+    return engine.viterbi(chain, Emissions(log_emit, None, lengths), on_impossible, threads)
 
 
 def log_likelihood(
@@ -59,8 +59,8 @@ def log_likelihood(
     An impossible sequence gets minus infinity, whatever `on_impossible` says.
     """
     engine.check_on_impossible(on_impossible)
-    transitions = Transitions(log_start, log_trans, log_end)
-    return engine.log_likelihood(transitions, Emissions(log_emit, None, lengths), threads)
+    chain = Chain(log_start, log_trans, log_end)
+    return engine.log_likelihood(chain, Emissions(log_emit, None, lengths), threads)
 
 
 def forward(
@@ -79,8 +79,8 @@ def forward(
     Padding and impossible cells hold minus infinity, whatever `on_impossible` says.
     """
     engine.check_on_impossible(on_impossible)
-    transitions = Transitions(log_start, log_trans, log_end)
-    return engine.forward(transitions, Emissions(log_emit, None, lengths), threads)
+    chain = Chain(log_start, log_trans, log_end)
+    return engine.forward(chain, Emissions(log_emit, None, lengths), threads)
 
 
 def backward(
@@ -99,8 +99,8 @@ def backward(
     hold minus infinity, whatever `on_impossible` says.
     """
     engine.check_on_impossible(on_impossible)
-    transitions = Transitions(log_start, log_trans, log_end)
-    return engine.backward(transitions, Emissions(log_emit, None, lengths), threads)
+    chain = Chain(log_start, log_trans, log_end)
+    return engine.backward(chain, Emissions(log_emit, None, lengths), threads)
 
 
 def posteriors(
@@ -117,9 +117,9 @@ def posteriors(
 
     Padding holds 0, as do the rows of an impossible sequence with `on_impossible="mark"`.
     """
-    transitions = Transitions(log_start, log_trans, log_end)
+    chain = Chain(log_start, log_trans, log_end)
     return engine.posteriors(
-        transitions, Emissions(log_emit, None, lengths), on_impossible, threads
+        chain, Emissions(log_emit, None, lengths), on_impossible, threads
     )
 
 
@@ -141,8 +141,8 @@ def nbest(
     >>> [(path.tolist(), score) for path, score in nbest([0, -1], [[0, -2], [-2, 0]], [[0, 0]])]
     [([0], 0.0), ([1], -1.0)]
     """
-    transitions = Transitions(log_start, log_trans, log_end)
-    return engine.nbest(transitions, Emissions(log_emit, None, lengths), n, on_impossible, threads)
+    chain = Chain(log_start, log_trans, log_end)
+    return engine.nbest(chain, Emissions(log_emit, None, lengths), n, on_impossible, threads)
 
 
 def beam_search(
@@ -160,7 +160,7 @@ def beam_search(
 
     This can miss the best path, or find none. With `width` at least n_states it is exact.
     """
-    transitions = Transitions(log_start, log_trans, log_end)
+    chain = Chain(log_start, log_trans, log_end)
     return engine.beam_search(
-        transitions, Emissions(log_emit, None, lengths), width, on_impossible, threads
+        chain, Emissions(log_emit, None, lengths), width, on_impossible, threads
     )

@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 
 from hmmfast.arrays._checks import SCORE_LIMIT, as_scores, refuse_scores
 from hmmfast.arrays._emissions import Emissions
-from hmmfast.arrays._job import Job
+from hmmfast.arrays._call import Call
 from hmmfast.arrays._survivors import Survivors
-from hmmfast.arrays._transitions import Transitions
+from hmmfast.arrays._chain import Chain
 from hmmfast.arrays.results import Floats, Integers
 from hmmfast.errors import ImpossibleSequenceError, InputError
 
@@ -28,7 +28,7 @@ class OnlineViterbi:
     """
 
     def __init__(self, log_start: ArrayLike, log_trans: ArrayLike) -> None:
-        self._transitions = Transitions(log_start, log_trans)
+        self._transitions = Chain(log_start, log_trans)
         self._survivors = Survivors(self._transitions.n_states)
         self._last_scores = np.zeros(self._transitions.n_states)
         self._n_steps = 0
@@ -47,13 +47,13 @@ class OnlineViterbi:
         if steps.ndim > 2:
             raise InputError(f"a stream is one sequence, but log_emit has shape {steps.shape}")
         emissions = Emissions(steps[None] if steps.ndim == 1 and steps.size else steps)
-        job = Job(self._transitions, emissions)
+        call = Call(self._transitions, emissions)
         if emissions.n_steps == 0:
             return np.empty(0, np.int64)
 
         last_scores = self._last_scores.copy()
         back_pointers = np.empty((emissions.n_steps, len(last_scores)), np.int16)
-        dead_step = job.trellis(
+        dead_step = call.trellis(
             0, back_pointers=back_pointers, last_scores=last_scores, resume=self._n_steps > 0
         )
         if dead_step is not None:

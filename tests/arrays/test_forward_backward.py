@@ -22,28 +22,28 @@ def assert_agrees_with_the_reference(model, table, lengths, rows=None, dtype=np.
     posteriors = np.vstack([one.posteriors for one in each])
     emission_counts = np.zeros_like(table)
     np.add.at(emission_counts, rows, posteriors)
-    filtered = np.exp(log_alpha - reference.log_sum(log_alpha, 1)[:, None])
+    filtered = np.exp(log_alpha - np.logaddexp.reduce(log_alpha, 1)[:, None])
 
     def close(actual, expected):
         assert_allclose(actual, expected, rtol=1e-11, atol=1e-9, equal_nan=False)
 
-    transitions = engine.Transitions(*model)
-    close(engine.last_filtered(transitions, engine.Emissions(sequences[-1])), filtered[-1])
+    chain = engine.Chain(*model)
+    close(engine.last_filtered(chain, engine.Emissions(sequences[-1])), filtered[-1])
     for emissions in (
         engine.Emissions(log_emit, None, lengths),
         engine.Emissions(table, rows, lengths),
     ):
-        log_likelihood = engine.log_likelihood(transitions, emissions)
+        log_likelihood = engine.log_likelihood(chain, emissions)
         close(log_likelihood, [one.log_likelihood for one in each])
-        close(engine.forward(transitions, emissions).log_alpha, log_alpha)
-        close(engine.backward(transitions, emissions), np.vstack([one.log_beta for one in each]))
-        close(engine.posteriors(transitions, emissions).probabilities, posteriors)
-        close(engine.filtered(transitions, emissions).probabilities, filtered)
-        counts = engine.expected_counts(transitions, emissions)
+        close(engine.forward(chain, emissions).log_alpha, log_alpha)
+        close(engine.backward(chain, emissions), np.vstack([one.log_beta for one in each]))
+        close(engine.posteriors(chain, emissions).probabilities, posteriors)
+        close(engine.filtered(chain, emissions).probabilities, filtered)
+        counts = engine.expected_counts(chain, emissions)
         close(counts.start, sum(one.posteriors[0] for one in each))
         close(counts.end, sum(one.posteriors[-1] for one in each))
         close(counts.transition, sum(one.transition_counts for one in each))
-        close(counts.emission, posteriors if emissions.rows is None else emission_counts)
+        close(counts.emission, posteriors if emissions.row_indices is None else emission_counts)
         assert_array_equal(counts.log_likelihood, log_likelihood)
 
 

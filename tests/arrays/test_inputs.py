@@ -113,10 +113,10 @@ def test_nothing_to_do(function):
 
 @pytest.mark.parametrize("dtype", ["u1", "i1", "u2", ">i2", "i4", "u4", "i8", "u8"])
 def test_rows_of_any_integer_type(rng, dtype):
-    transitions = engine.Transitions(*reference.random_model(rng, 3))
+    chain = engine.Chain(*reference.random_model(rng, 3))
     table, rows = reference.random_scores(rng, (300, 3)), rng.integers(0, 128, 50).astype(dtype)
-    expected = engine.viterbi(transitions, engine.Emissions(table[rows]))
-    assert_same(engine.viterbi(transitions, engine.Emissions(engine.Table(table), rows)), expected)
+    expected = engine.viterbi(chain, engine.Emissions(table[rows]))
+    assert_same(engine.viterbi(chain, engine.Emissions(engine.EmissionTable(table), rows)), expected)
     if rows.dtype.kind == "i":
         rows[7] = -1
         with pytest.raises(InputError, match=r"rows\[7\] is -1"):
@@ -216,8 +216,8 @@ def test_an_impossible_sequence_in_a_batch(rng, n, spread):
         rows[1], scores[1] = mark, -np.inf
         assert_same(function(*arguments, on_impossible="mark"), (rows, scores))
 
-    transitions = engine.Transitions(*model)
-    counts = engine.expected_counts(transitions, engine.Emissions(log_emit), on_impossible="mark")
+    chain = engine.Chain(*model)
+    counts = engine.expected_counts(chain, engine.Emissions(log_emit), on_impossible="mark")
     assert counts.start.sum() == pytest.approx(2)
     assert counts.transition.sum() == pytest.approx(2 * 299)
 
@@ -240,6 +240,6 @@ def test_no_transition_is_possible():
 
 def test_prepared_inputs_are_copies():
     log_trans, log_scores = np.zeros((2, 2)), np.array([[0.0, 1]])
-    transitions, table = engine.Transitions(START, log_trans), engine.Table(log_scores)
+    chain, table = engine.Chain(START, log_trans), engine.EmissionTable(log_scores)
     log_trans[:] = log_scores[:] = np.nan
-    assert engine.viterbi(transitions, engine.Emissions(table, [0, 0])).score == 2
+    assert engine.viterbi(chain, engine.Emissions(table, [0, 0])).score == 2

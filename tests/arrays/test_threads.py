@@ -10,7 +10,6 @@ import pytest
 
 import hmmfast
 from hmmfast.arrays import _shares, engine
-from hmmfast.arrays._job import Job
 
 
 @pytest.fixture
@@ -27,7 +26,7 @@ def as_bytes(result):
 @pytest.mark.usefixtures("small_shares")
 @pytest.mark.parametrize(("n", "structure"), [(4, "holes"), (17, "dense"), (110, "banded")])
 def test_any_thread_count_gives_the_same_bytes(rng, n, structure):
-    transitions = engine.Transitions(*reference.random_model(rng, n, structure))
+    chain = engine.Chain(*reference.random_model(rng, n, structure))
     lengths = rng.integers(0, 60, 120)
     table = reference.random_scores(rng, (9, n))
     table[8] *= 1000
@@ -37,9 +36,9 @@ def test_any_thread_count_gives_the_same_bytes(rng, n, structure):
 
     def everything(threads):
         functions = engine.viterbi, engine.posteriors, engine.expected_counts, engine.backward
-        results = [function(transitions, emissions, threads=threads) for function in functions]
-        results.append(engine.beam_search(transitions, emissions, 3, threads=threads))
-        results.append(engine.nbest(transitions, emissions, 2, threads=threads))
+        results = [function(chain, emissions, threads=threads) for function in functions]
+        results.append(engine.beam_search(chain, emissions, 3, threads=threads))
+        results.append(engine.nbest(chain, emissions, 2, threads=threads))
         return as_bytes(results)
 
     assert everything(1) == everything(2) == everything(7) == everything(None)
@@ -48,8 +47,8 @@ def test_any_thread_count_gives_the_same_bytes(rng, n, structure):
 def test_threads_share_prepared_inputs(rng):
     model = reference.random_model(rng, 40, "banded")
     table, rows = 300 * reference.random_scores(rng, (5, 40)), rng.integers(0, 5, 200)
-    expected = engine.expected_counts(engine.Transitions(*model), engine.Emissions(table, rows))
-    shared = engine.Transitions(*model), engine.Emissions(table, rows)
+    expected = engine.expected_counts(engine.Chain(*model), engine.Emissions(table, rows))
+    shared = engine.Chain(*model), engine.Emissions(table, rows)
     with ThreadPoolExecutor(4) as pool:
         results = pool.map(lambda _: as_bytes(engine.expected_counts(*shared)), range(8))
         assert list(results) == [as_bytes(expected)] * 8
@@ -66,13 +65,6 @@ def test_errors_come_out_of_threads():
         hmmfast.posteriors([0, 0], np.zeros((2, 2)), log_emit, threads=3)
 
 
-def test_a_stopped_job_hands_on_no_unfinished_rows():
-    job = Job(engine.Transitions([0], [[0]]), engine.Emissions([[0]]))
-    job.stop()
-    with pytest.raises(InterruptedError):
-        job.trellis(0)
-
-
 # Each call would take from minutes to hours. A broadcast array takes no memory.
 ENDLESS_CALLS = """
 import numpy as np, hmmfast
@@ -81,8 +73,8 @@ from hmmfast.arrays import engine
 def emissions(n, n_steps, lengths=None):
     return engine.Emissions(np.broadcast_to(-10.0 * np.arange(n), (n_steps, n)), None, lengths)
 
-few, many = (engine.Transitions(np.zeros(n), -np.eye(n)) for n in (4, 1000))
-apart = engine.Transitions(np.zeros(4), np.where(np.eye(4), 0, -np.inf))
+few, many = (engine.Chain(np.zeros(n), -np.eye(n)) for n in (4, 1000))
+apart = engine.Chain(np.zeros(4), np.where(np.eye(4), 0, -np.inf))
 for call in [
     lambda: engine.log_likelihood(few, emissions(4, 10**11)),
     lambda: engine.log_likelihood(apart, emissions(4, 10**11)),

@@ -13,8 +13,8 @@ STATE_COUNTS = [*range(1, 11), 15, 16, 17, 23, 25, 31, 33, 45, 56, 63, 64, 65, 7
 
 
 def assert_decodes_like_the_reference(model, log_emit, lengths, highest_predecessor=False):
-    transitions = engine.Transitions(*model, highest_predecessor=highest_predecessor)
-    paths, scores = engine.viterbi(transitions, engine.Emissions(log_emit, lengths=lengths))
+    chain = engine.Chain(*model, highest_predecessor=highest_predecessor)
+    paths, scores = engine.viterbi(chain, engine.Emissions(log_emit, lengths=lengths))
     ends = np.cumsum(lengths)
     for length, end, score in zip(lengths, ends, scores, strict=True):
         steps = slice(end - length, end)
@@ -83,7 +83,7 @@ def test_agrees_with_enumeration(rng):
 def test_ties_between_equal_states():
     equal = np.zeros(3), np.zeros((3, 3))
     assert hmmfast.viterbi(*equal, np.zeros((4, 3))).path.tolist() == [0, 0, 0, 0]
-    like_hmmlearn = engine.Transitions(*equal, highest_predecessor=True)
+    like_hmmlearn = engine.Chain(*equal, highest_predecessor=True)
     path, _ = engine.viterbi(like_hmmlearn, engine.Emissions(np.zeros((4, 3))))
     assert path.tolist() == [2, 2, 2, 0]
 
@@ -94,7 +94,7 @@ def test_trellis(rng, n, structure):
     model = reference.random_model(rng, n, structure, ties=True)
     log_emit = reference.random_scores(rng, (300, n), ties=True)
     log_emit[5, 1] = -np.inf
-    scores, pointers = engine.trellis(engine.Transitions(*model), engine.Emissions(log_emit))
+    scores, pointers = engine.trellis(engine.Chain(*model), engine.Emissions(log_emit))
     arcs = scores[:-1, :, None] + model.log_trans
     assert_array_equal(scores, np.vstack([model.log_start, arcs.max(1)]) + log_emit)
     assert_array_equal(pointers[1:], np.where(scores[1:] > -np.inf, arcs.argmax(1), -1))
@@ -108,7 +108,7 @@ def test_beam_search(rng, n, structure):
         model = reference.random_model(rng, n, structure, ties)
         log_emit = reference.random_scores(rng, (2, 280, n), ties)
         found = hmmfast.beam_search(*model[:2], log_emit, width=width, log_end=model.log_end)
-        path, score = reference.viterbi(model, log_emit[1], width=width)
+        path, score = reference.beam_search(model, log_emit[1], width)
         assert_array_equal(found.path[1], path)
         assert found.score[1] == score
     assert score == reference.viterbi(model, log_emit[1])[1]

@@ -35,7 +35,7 @@ cdef struct Matrix:
     double background  # PANELS and ARCS: the value of every cell that is left out
 
 
-cdef struct Columns:
+cdef struct DenseColumns:
     # A matrix as a padded row per destination.
     const double* values
     Py_ssize_t n_states
@@ -54,7 +54,7 @@ cdef inline Py_ssize_t panel_vector(Py_ssize_t panel, Py_ssize_t n_vectors) noex
     return min(panel * PANEL_VECTORS, n_vectors - PANEL_VECTORS)
 
 
-cdef inline bint lay_out(Matrix* matrix, Columns columns, Arena* arena) noexcept nogil:
+cdef inline bint lay_out(Matrix* matrix, DenseColumns columns, Arena* arena) noexcept nogil:
     """Store `columns` in the layout that is fastest to multiply by. False if memory ran out."""
     cdef Py_ssize_t n_vectors = columns.stride // columns.lanes
     cdef Py_ssize_t dense_cost = columns.n_states * n_vectors, arcs_cost, panels_cost
@@ -80,7 +80,7 @@ cdef inline bint lay_out(Matrix* matrix, Columns columns, Arena* arena) noexcept
     return True
 
 
-cdef inline bint lay_out_arcs(Matrix* matrix, Columns columns, Arena* arena) noexcept nogil:
+cdef inline bint lay_out_arcs(Matrix* matrix, DenseColumns columns, Arena* arena) noexcept nogil:
     cdef Py_ssize_t source, destination, arc = 0, n_arcs = _count_arcs(columns)
     cdef double value
     matrix.values = take_doubles(arena, n_arcs)
@@ -102,7 +102,7 @@ cdef inline bint lay_out_arcs(Matrix* matrix, Columns columns, Arena* arena) noe
 
 
 cdef inline void _describe(
-    Matrix* matrix, Layout layout, Columns columns, Py_ssize_t n_cells
+    Matrix* matrix, Layout layout, DenseColumns columns, Py_ssize_t n_cells
 ) noexcept nogil:
     matrix.layout = layout
     matrix.n_states = columns.n_states
@@ -111,7 +111,7 @@ cdef inline void _describe(
     matrix.background = columns.impossible if layout == DENSE else columns.background
 
 
-cdef inline Py_ssize_t _count_arcs(Columns columns) noexcept nogil:
+cdef inline Py_ssize_t _count_arcs(DenseColumns columns) noexcept nogil:
     cdef Py_ssize_t cell, count = 0
     for cell in range(columns.n_states * columns.stride):
         count += columns.values[cell] > columns.background
@@ -119,14 +119,14 @@ cdef inline Py_ssize_t _count_arcs(Columns columns) noexcept nogil:
 
 
 cdef inline double _cell(
-    Columns columns, Py_ssize_t source, Py_ssize_t destination
+    DenseColumns columns, Py_ssize_t source, Py_ssize_t destination
 ) noexcept nogil:
     if destination >= columns.n_states:
         return columns.impossible
     return columns.values[destination * columns.stride + source]
 
 
-cdef inline bint _lay_out_dense(Matrix* matrix, Columns columns, Arena* arena) noexcept nogil:
+cdef inline bint _lay_out_dense(Matrix* matrix, DenseColumns columns, Arena* arena) noexcept nogil:
     cdef Py_ssize_t destination, source, n = columns.n_states, width = PANEL_VECTORS * columns.lanes
     cdef Py_ssize_t n_vectors = columns.stride // columns.lanes, size = n * columns.stride
     cdef double* values
@@ -146,7 +146,7 @@ cdef inline bint _lay_out_dense(Matrix* matrix, Columns columns, Arena* arena) n
     return True
 
 
-cdef inline bint _list_panel_sources(Matrix* matrix, Columns columns, Arena* arena) noexcept nogil:
+cdef inline bint _list_panel_sources(Matrix* matrix, DenseColumns columns, Arena* arena) noexcept nogil:
     cdef Py_ssize_t n = columns.n_states, n_vectors = columns.stride // columns.lanes
     cdef Py_ssize_t width = PANEL_VECTORS * columns.lanes
     cdef Py_ssize_t n_panels = count_panels(n_vectors)
@@ -175,7 +175,7 @@ cdef inline bint _list_panel_sources(Matrix* matrix, Columns columns, Arena* are
     return True
 
 
-cdef inline bint _fill_panels(Matrix* matrix, Columns columns, Arena* arena) noexcept nogil:
+cdef inline bint _fill_panels(Matrix* matrix, DenseColumns columns, Arena* arena) noexcept nogil:
     cdef Py_ssize_t panel, first, entry, offset, width = PANEL_VECTORS * columns.lanes
     matrix.values = take_doubles(arena, matrix.n_cells)
     if arena.failed:

@@ -1,13 +1,13 @@
-"""The part of a batch that a kernel has in hand: a block of steps from a group of sequences.
+"""The part of a batch that a kernel has in hand: a window of steps from a group of sequences.
 
 A group moves in lockstep, so that its members share each pass over the transition matrix.
-Blocks keep the working rows in cache, and the memory the same for any length of sequence.
+Windows keep the working rows in cache, and the memory the same for any length of sequence.
 """
 
 from libc.string cimport memcpy, memset
 
 from hmmfast._kernels.dense.emissions cimport find_scores, needs_converting
-from hmmfast._kernels.dense.interface cimport LOG_BETA, Job
+from hmmfast._kernels.dense.interface cimport LOG_BETA, Share
 from hmmfast._native.arena cimport Arena, take, take_doubles
 
 
@@ -15,8 +15,8 @@ cdef enum:
     CACHED_STATES = 64  # up to here the matrix stays in the nearest cache
     SMALL_GROUP = 4
     MAX_GROUP = 16
-    BLOCK_CELLS = 2048  # per sequence
-    MIN_BLOCK_STEPS = 128
+    WINDOW_CELLS = 2048  # per sequence
+    MIN_WINDOW_STEPS = 128
 
 
 cdef struct Member:
@@ -25,140 +25,140 @@ cdef struct Member:
     Py_ssize_t length
 
 
-cdef struct Block:
+cdef struct Window:
     Member* members  # longest first, so those still under way are always the first few
     Py_ssize_t n_members
     Py_ssize_t max_members
-    Py_ssize_t start  # the step of each member that comes first in this block
+    Py_ssize_t start  # the step of each member that comes first in this window
     Py_ssize_t capacity  # in steps
-    Py_ssize_t max_blocks  # how many blocks the job's longest sequence fills
+    Py_ssize_t max_windows  # how many windows the share's longest sequence fills
     # Member m's padded row for step `start + t` is `t * pitch + m * stride` into these two.
     double* incoming  # what reaches each state from the step before
-    double* outgoing  # the same with the step's emission. t = -1 is the step before the block
+    double* outgoing  # the same with the step's emission. t = -1 is the step before the window
     Py_ssize_t pitch
     Py_ssize_t stride
     const double** scores  # the emission row of that step is `scores[m * capacity + t]`
     double* converted
 
 
-cdef inline Block new_block(const Job* job, bint one_by_one, Arena* arena) noexcept nogil:
-    """An empty block with room for any group of the job's sequences."""
-    cdef Block block
-    memset(&block, 0, sizeof(block))
-    cdef Py_ssize_t index, longest = 1, n = job.chain.n_states
-    for index in range(job.first, job.stop):
-        longest = max(longest, job.steps.lengths[index])
-    block.max_members = 1 if one_by_one else SMALL_GROUP if n <= CACHED_STATES else MAX_GROUP
-    block.max_members = min(block.max_members, job.stop - job.first)
-    block.capacity = min(longest, max(MIN_BLOCK_STEPS, BLOCK_CELLS // (n + 4)))
-    block.max_blocks = (longest + block.capacity - 1) // block.capacity
-    block.stride = job.chain.stride
-    block.pitch = block.max_members * block.stride
-    block.members = <Member*>take(arena, block.max_members, sizeof(Member))
-    block.scores = <const double**>take(arena, block.max_members * block.capacity, sizeof(double*))
-    if needs_converting(job.steps):
-        block.converted = take_doubles(arena, block.max_members * block.capacity * n)
-    take_rows(&block, arena)
-    return block
+cdef inline Window new_window(const Share* share, bint one_by_one, Arena* arena) noexcept nogil:
+    """An empty window with room for any group of the share's sequences."""
+    cdef Window window
+    memset(&window, 0, sizeof(window))
+    cdef Py_ssize_t index, longest = 1, n = share.chain.n_states
+    for index in range(share.first, share.stop):
+        longest = max(longest, share.emissions.lengths[index])
+    window.max_members = 1 if one_by_one else SMALL_GROUP if n <= CACHED_STATES else MAX_GROUP
+    window.max_members = min(window.max_members, share.stop - share.first)
+    window.capacity = min(longest, max(MIN_WINDOW_STEPS, WINDOW_CELLS // (n + 4)))
+    window.max_windows = (longest + window.capacity - 1) // window.capacity
+    window.stride = share.chain.stride
+    window.pitch = window.max_members * window.stride
+    window.members = <Member*>take(arena, window.max_members, sizeof(Member))
+    window.scores = <const double**>take(arena, window.max_members * window.capacity, sizeof(double*))
+    if needs_converting(share.emissions):
+        window.converted = take_doubles(arena, window.max_members * window.capacity * n)
+    take_rows(&window, arena)
+    return window
 
 
-cdef inline void take_rows(Block* block, Arena* arena) noexcept nogil:
-    block.incoming = take_doubles(arena, (2 * block.capacity + 1) * block.pitch)
+cdef inline void take_rows(Window* window, Arena* arena) noexcept nogil:
+    window.incoming = take_doubles(arena, (2 * window.capacity + 1) * window.pitch)
     if not arena.failed:
-        block.outgoing = block.incoming + (block.capacity + 1) * block.pitch
+        window.outgoing = window.incoming + (window.capacity + 1) * window.pitch
 
 
-cdef inline bint next_member(Job* job, Member* member) noexcept nogil:
-    """Take the job's next sequence, passing over empty ones. False at the end."""
-    while job.first < job.stop:
-        member[0] = Member(job.first, job.steps.firsts[job.first], job.steps.lengths[job.first])
-        job.first += 1
+cdef inline bint next_member(Share* share, Member* member) noexcept nogil:
+    """Take the share's next sequence, passing over empty ones. False at the end."""
+    while share.first < share.stop:
+        member[0] = Member(share.first, share.emissions.firsts[share.first], share.emissions.lengths[share.first])
+        share.first += 1
         if member.length > 0:
             return True
-        job.scores[member.index] = 0
+        share.scores[member.index] = 0
     return False
 
 
-cdef inline bint next_group(Job* job, Block* block) noexcept nogil:
-    """Take the job's next sequences as the members. False at the end."""
+cdef inline bint next_group(Share* share, Window* window) noexcept nogil:
+    """Take the share's next sequences as the members. False at the end."""
     cdef Member member
     cdef Py_ssize_t place
-    block.n_members = 0
-    while block.n_members < block.max_members and next_member(job, &member):
-        place = block.n_members
-        while place > 0 and block.members[place - 1].length < member.length:
-            block.members[place] = block.members[place - 1]
+    window.n_members = 0
+    while window.n_members < window.max_members and next_member(share, &member):
+        place = window.n_members
+        while place > 0 and window.members[place - 1].length < member.length:
+            window.members[place] = window.members[place - 1]
             place -= 1
-        block.members[place] = member
-        block.n_members += 1
-    return block.n_members > 0
+        window.members[place] = member
+        window.n_members += 1
+    return window.n_members > 0
 
 
-cdef inline Py_ssize_t count_blocks(const Block* block, Py_ssize_t m) noexcept nogil:
-    cdef Py_ssize_t length = block.members[m].length
-    return 1 if length <= block.capacity else (length + block.capacity - 1) // block.capacity
+cdef inline Py_ssize_t count_windows(const Window* window, Py_ssize_t m) noexcept nogil:
+    cdef Py_ssize_t length = window.members[m].length
+    return 1 if length <= window.capacity else (length + window.capacity - 1) // window.capacity
 
 
-cdef inline Py_ssize_t count_members(const Block* block, Py_ssize_t t) noexcept nogil:
+cdef inline Py_ssize_t count_members(const Window* window, Py_ssize_t t) noexcept nogil:
     """How many members have a step `start + t`."""
-    cdef Py_ssize_t count = block.n_members
-    while count > 0 and block.members[count - 1].length <= block.start + t:
+    cdef Py_ssize_t count = window.n_members
+    while count > 0 and window.members[count - 1].length <= window.start + t:
         count -= 1
     return count
 
 
-cdef inline Py_ssize_t count_steps(const Block* block, Py_ssize_t m) noexcept nogil:
-    """How many of member m's steps lie in the block."""
-    return min(block.capacity, block.members[m].length - block.start)
+cdef inline Py_ssize_t count_steps(const Window* window, Py_ssize_t m) noexcept nogil:
+    """How many of member m's steps lie in the window."""
+    return min(window.capacity, window.members[m].length - window.start)
 
 
-cdef inline bint ends_here(const Block* block, Py_ssize_t m) noexcept nogil:
-    return block.members[m].length - block.start <= block.capacity
+cdef inline bint ends_here(const Window* window, Py_ssize_t m) noexcept nogil:
+    return window.members[m].length - window.start <= window.capacity
 
 
-cdef inline Py_ssize_t row_offset(const Block* block, Py_ssize_t m, Py_ssize_t t) noexcept nogil:
-    return t * block.pitch + m * block.stride
+cdef inline Py_ssize_t row_offset(const Window* window, Py_ssize_t m, Py_ssize_t t) noexcept nogil:
+    return t * window.pitch + m * window.stride
 
 
-cdef inline Py_ssize_t direction(const Job* job) noexcept nogil:
-    return -1 if job.output == LOG_BETA else 1
+cdef inline Py_ssize_t direction(const Share* share) noexcept nogil:
+    return -1 if share.output == LOG_BETA else 1
 
 
 cdef inline Py_ssize_t first_position(
-    const Job* job, const Block* block, Py_ssize_t m
+    const Share* share, const Window* window, Py_ssize_t m
 ) noexcept nogil:
-    """The position of member m's first step in the block."""
-    if direction(job) < 0:
-        return block.members[m].first + block.members[m].length - 1 - block.start
-    return block.members[m].first + block.start
+    """The position of member m's first step in the window."""
+    if direction(share) < 0:
+        return window.members[m].first + window.members[m].length - 1 - window.start
+    return window.members[m].first + window.start
 
 
 cdef inline void find_member_scores(
-    const Job* job, Block* block, Py_ssize_t m, Py_ssize_t t, Py_ssize_t count
+    const Share* share, Window* window, Py_ssize_t m, Py_ssize_t t, Py_ssize_t count
 ) noexcept nogil:
     """Fill in `scores` for `count` of member m's steps, from t on."""
-    cdef Py_ssize_t slot = m * block.capacity + t, n = job.chain.n_states
+    cdef Py_ssize_t slot = m * window.capacity + t, n = share.chain.n_states
     find_scores(
-        job.steps,
+        share.emissions,
         n,
-        first_position(job, block, m) + t * direction(job),
-        direction(job),
+        first_position(share, window, m) + t * direction(share),
+        direction(share),
         count,
-        block.scores + slot,
-        block.converted + slot * n if block.converted != NULL else NULL,
+        window.scores + slot,
+        window.converted + slot * n if window.converted != NULL else NULL,
     )
 
 
-cdef inline double* last_rows(const Block* block) noexcept nogil:
-    """The outgoing rows of a full block's last step."""
-    return block.outgoing + (block.capacity - 1) * block.pitch
+cdef inline double* last_rows(const Window* window) noexcept nogil:
+    """The outgoing rows of a full window's last step."""
+    return window.outgoing + (window.capacity - 1) * window.pitch
 
 
-cdef inline void resume_from(Block* block, const double* rows) noexcept nogil:
-    """Set the outgoing rows of the step before the block."""
-    memcpy(block.outgoing - block.pitch, rows, block.n_members * block.stride * sizeof(double))
+cdef inline void resume_from(Window* window, const double* rows) noexcept nogil:
+    """Set the outgoing rows of the step before the window."""
+    memcpy(window.outgoing - window.pitch, rows, window.n_members * window.stride * sizeof(double))
 
 
-cdef inline void save_checkpoint(const Block* block, double* rows) noexcept nogil:
-    """Save what `resume_from` needs to compute this block again."""
-    memcpy(rows, block.outgoing - block.pitch, block.n_members * block.stride * sizeof(double))
+cdef inline void save_checkpoint(const Window* window, double* rows) noexcept nogil:
+    """Save what `resume_from` needs to compute this window again."""
+    memcpy(rows, window.outgoing - window.pitch, window.n_members * window.stride * sizeof(double))

@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, exp, log, rint
 from libc.stdint cimport int64_t
 
-from hmmfast._kernels.dense.interface cimport LN_2, LOG2_E
+from hmmfast._native.vector_math cimport LN_2, LOG2_E
 
 
 cdef extern from *:
@@ -12,7 +12,7 @@ cdef extern from *:
     const double LN_2_LOW "0x1.a39ef35793c76p-33"
 
 
-cdef struct Wide:
+cdef struct Extended:
     double mantissa  # near 1, or 0
     double exponent  # a whole number, or minus infinity for 0
 
@@ -22,24 +22,24 @@ cdef union DoubleBits:
     int64_t bits
 
 
-cdef inline Wide from_log(double score) noexcept nogil:
+cdef inline Extended from_log(double score) noexcept nogil:
     cdef double exponent = rint(score * LOG2_E)
     if exponent == -INFINITY:
-        return Wide(0, -INFINITY)
+        return Extended(0, -INFINITY)
     # Of a score like -1e30, nothing is left but rounding error.
     cdef double rest = score - exponent * LN_2_HIGH - exponent * LN_2_LOW
-    return Wide(exp(rest) if -1 < rest < 1 else 1, exponent)
+    return Extended(exp(rest) if -1 < rest < 1 else 1, exponent)
 
 
-cdef inline double to_log(Wide x, double extra_exponent) noexcept nogil:
+cdef inline double to_log(Extended x, double extra_exponent) noexcept nogil:
     return log(x.mantissa) + (x.exponent + extra_exponent) * LN_2
 
 
-cdef inline Wide product(Wide a, Wide b) noexcept nogil:
-    return Wide(a.mantissa * b.mantissa, a.exponent + b.exponent)
+cdef inline Extended product(Extended a, Extended b) noexcept nogil:
+    return Extended(a.mantissa * b.mantissa, a.exponent + b.exponent)
 
 
-cdef inline double narrow(Wide x, double exponent) noexcept nogil:
+cdef inline double to_double(Extended x, double exponent) noexcept nogil:
     """x / 2**exponent, which must not be huge. 0 if it is too small for a double."""
     cdef double difference = x.exponent - exponent
     cdef DoubleBits power
@@ -47,16 +47,16 @@ cdef inline double narrow(Wide x, double exponent) noexcept nogil:
     return x.mantissa * power.value
 
 
-cdef inline double ratio(Wide part, Wide whole) noexcept nogil:
-    return narrow(part, whole.exponent) / whole.mantissa
+cdef inline double ratio(Extended part, Extended whole) noexcept nogil:
+    return to_double(part, whole.exponent) / whole.mantissa
 
 
-cdef inline Wide normalised(double value, double exponent) noexcept nogil:
+cdef inline Extended normalised(double value, double exponent) noexcept nogil:
     """value * 2**exponent, with a mantissa from 1 to 2."""
     if value == 0:
-        return Wide(0, -INFINITY)
+        return Extended(0, -INFINITY)
     cdef DoubleBits mantissa
     mantissa.value = value
     cdef int64_t shift = (mantissa.bits >> 52) - 1023
     mantissa.bits -= shift * (<int64_t>1 << 52)
-    return Wide(mantissa.value, exponent + shift)
+    return Extended(mantissa.value, exponent + shift)

@@ -1,4 +1,4 @@
-"""The forward and the backward recursion over one block, on scaled weights.
+"""The forward and the backward recursion over one window, on scaled weights.
 
 Forward, where `factor[t]` is 1 unless the row had to be rescaled:
 
@@ -19,21 +19,22 @@ from hmmfast._kernels.dense.few_states cimport (
     FEW_PAIRS, FEW_STATES, FewMatrix, count_pairs, count_vectors, few_sum_product, load_few_matrix
 )
 from hmmfast._kernels.dense.forward_backward.scaling cimport rescale, small_weights
-from hmmfast._kernels.dense.forward_backward.weights cimport Weights, new_weights
-from hmmfast._kernels.dense.interface cimport DONE, STOPPED, Job, Status, must_stop, step_work
+from hmmfast._kernels.dense.forward_backward.weights cimport EmissionWeights, new_weights
+from hmmfast._kernels.dense.interface cimport DONE, STOPPED, Share, Status, step_work
 from hmmfast._kernels.dense.matrix cimport REGISTER_VECTORS, Matrix
 from hmmfast._kernels.dense.padded_row cimport fill_row, load_row
 from hmmfast._kernels.dense.product cimport (
     SUM_PRODUCT, fits_in_registers, product_in_registers, sum_product
 )
 from hmmfast._kernels.dense.window cimport (
-    MAX_GROUP, Block, count_members, count_steps, new_block, row_offset
+    MAX_GROUP, Window, count_members, count_steps, new_window, row_offset
 )
 from hmmfast._native.arena cimport Arena, take_doubles
 from hmmfast._native.platform cimport rarely, specialised
 from hmmfast._native.vector cimport (
     LANES, larger, less_bits, load, smaller, specialise, splat, store, times, vec, where_less
 )
+from hmmfast._support.interrupts cimport must_stop
 
 
 cdef extern from *:
@@ -42,124 +43,124 @@ cdef extern from *:
     const double NEGLIGIBLE "0x1p-400"
 
 
-cdef struct Sweep:
-    Block block
-    Weights weights
-    double* factors  # indexed like `Block.scores`
-    double* returning  # like `Block.incoming`, with one more step: the one after the block
+cdef struct ScaledWindow:
+    Window window
+    EmissionWeights weights
+    double* factors  # indexed like `Window.scores`
+    double* returning  # like `Window.incoming`, with one more step: the one after the window
     # For each member:
-    double[MAX_GROUP] earlier_log_scales  # the log of what earlier blocks divided its row by
-    double[MAX_GROUP] log_scales  # the same for this block
+    double[MAX_GROUP] earlier_log_scales  # the log of what earlier windows divided its row by
+    double[MAX_GROUP] log_scales  # the same for this window
     double[MAX_GROUP] last_betas  # beta at its last step, the same in every state
 
 
-cdef inline void prepare_sweep(Sweep* sweep, const Job* job, Arena* arena) noexcept nogil:
-    sweep.block = new_block(job, False, arena)
-    sweep.weights = new_weights(job, &sweep.block, arena)
-    sweep.factors = take_doubles(arena, sweep.block.max_members * sweep.block.capacity)
+cdef inline void prepare_scaled(ScaledWindow* scaled, const Share* share, Arena* arena) noexcept nogil:
+    scaled.window = new_window(share, False, arena)
+    scaled.weights = new_weights(share, &scaled.window, arena)
+    scaled.factors = take_doubles(arena, scaled.window.max_members * scaled.window.capacity)
 
 
-cdef inline bint _stays_in_registers(const Block* block, const Matrix* matrix) noexcept nogil:
-    return matrix.n_states <= FEW_STATES or block.n_members == 1 and fits_in_registers(matrix)
+cdef inline bint _stays_in_registers(const Window* window, const Matrix* matrix) noexcept nogil:
+    return matrix.n_states <= FEW_STATES or window.n_members == 1 and fits_in_registers(matrix)
 
 
-cdef inline specialised _sweep_in_registers(
-    bint is_backward, const Matrix* matrix, Sweep* sweep
+cdef inline specialised _recurse_in_registers(
+    bint is_backward, const Matrix* matrix, ScaledWindow* scaled
 ) noexcept nogil:
-    """Run the copy of the sweep that was compiled for this width and kind of group."""
+    """Run the copy of the recursion that was compiled for this width and kind of group."""
     if matrix.n_states <= FEW_STATES:
         specialise(
-            count_pairs(matrix.n_states), 1, FEW_PAIRS, _sweep_few, is_backward, matrix, sweep
+            count_pairs(matrix.n_states), 1, FEW_PAIRS, _recurse_few, is_backward, matrix, scaled
         )
     else:
         specialise(
-            matrix.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS, _sweep,
-            0, False, is_backward, matrix, sweep,
+            matrix.n_vectors, FEW_STATES // LANES + 1, REGISTER_VECTORS, _recurse,
+            0, False, is_backward, matrix, scaled,
         )
 
 
-cdef inline specialised _sweep_few(
-    int n_pairs, bint is_backward, const Matrix* matrix, Sweep* sweep
+cdef inline specialised _recurse_few(
+    int n_pairs, bint is_backward, const Matrix* matrix, ScaledWindow* scaled
 ) noexcept nogil:
-    if sweep.block.n_members > 1:
-        _sweep(count_vectors(n_pairs), n_pairs, True, is_backward, matrix, sweep)
+    if scaled.window.n_members > 1:
+        _recurse(count_vectors(n_pairs), n_pairs, True, is_backward, matrix, scaled)
     else:
-        _sweep(count_vectors(n_pairs), n_pairs, False, is_backward, matrix, sweep)
+        _recurse(count_vectors(n_pairs), n_pairs, False, is_backward, matrix, scaled)
 
 
-cdef inline specialised _sweep(
+cdef inline specialised _recurse(
     int n_vectors,
     int n_pairs,
     bint takes_turns,
     bint is_backward,
     const Matrix* matrix,
-    Sweep* sweep,
+    ScaledWindow* scaled,
 ) noexcept nogil:
     if is_backward:
-        _backward_in_registers(n_vectors, n_pairs, takes_turns, matrix, sweep)
+        _backward_in_registers(n_vectors, n_pairs, takes_turns, matrix, scaled)
     else:
-        _forward_in_registers(n_vectors, n_pairs, takes_turns, matrix, sweep)
+        _forward_in_registers(n_vectors, n_pairs, takes_turns, matrix, scaled)
 
 
-cdef inline Status _poll_after_block(
-    Job* job, const Block* block, const Matrix* matrix
+cdef inline Status _poll_after_window(
+    Share* share, const Window* window, const Matrix* matrix
 ) noexcept nogil:
-    cdef Py_ssize_t work = block.n_members * count_steps(block, 0) * step_work(matrix)
-    return STOPPED if must_stop(job, work) else DONE
+    cdef Py_ssize_t work = window.n_members * count_steps(window, 0) * step_work(matrix)
+    return STOPPED if must_stop(&share.unchecked, work) else DONE
 
 
-cdef inline Status sweep_forward(Job* job, const Matrix* trans, Sweep* sweep) noexcept nogil:
-    """Fill in the block's incoming and outgoing rows and its factors."""
-    cdef Block* block = &sweep.block
+cdef inline Status recurse_forward(Share* share, const Matrix* trans, ScaledWindow* scaled) noexcept nogil:
+    """Fill in the window's incoming and outgoing rows and its factors."""
+    cdef Window* window = &scaled.window
     cdef Py_ssize_t t, m, n_members, n = trans.n_states
-    if _stays_in_registers(block, trans):
-        _sweep_in_registers(False, trans, sweep)
-        return _poll_after_block(job, block, trans)
+    if _stays_in_registers(window, trans):
+        _recurse_in_registers(False, trans, scaled)
+        return _poll_after_window(share, window, trans)
 
-    for t in range(count_steps(block, 0)):
-        n_members = count_members(block, t)
-        if block.start + t == 0:
+    for t in range(count_steps(window, 0)):
+        n_members = count_members(window, t)
+        if window.start + t == 0:
             for m in range(n_members):
-                fill_row(block.incoming + row_offset(block, m, 0), n, 1)
+                fill_row(window.incoming + row_offset(window, m, 0), n, 1)
         else:
             sum_product(
                 trans,
-                block.outgoing + (t - 1) * block.pitch,
+                window.outgoing + (t - 1) * window.pitch,
                 n_members,
-                block.incoming + t * block.pitch,
+                window.incoming + t * window.pitch,
             )
         for m in range(n_members):
-            _emit_forward(sweep, m, t)
-        if must_stop(job, n_members * step_work(trans)):
+            _emit_forward(scaled, m, t)
+        if must_stop(&share.unchecked, n_members * step_work(trans)):
             return STOPPED
     return DONE
 
 
-cdef inline void _emit_forward(Sweep* sweep, Py_ssize_t m, Py_ssize_t t) noexcept nogil:
-    cdef Block* block = &sweep.block
-    cdef Py_ssize_t v, slot = m * block.capacity + t, stride = block.stride
-    cdef double* incoming = block.incoming + row_offset(block, m, t)
-    cdef double* outgoing = block.outgoing + row_offset(block, m, t)
-    cdef const double* emit = sweep.weights.rows[slot]
+cdef inline void _emit_forward(ScaledWindow* scaled, Py_ssize_t m, Py_ssize_t t) noexcept nogil:
+    cdef Window* window = &scaled.window
+    cdef Py_ssize_t v, slot = m * window.capacity + t, stride = window.stride
+    cdef double* incoming = window.incoming + row_offset(window, m, t)
+    cdef double* outgoing = window.outgoing + row_offset(window, m, t)
+    cdef const double* emit = scaled.weights.rows[slot]
     cdef vec weights, small = splat(0)
     for v in range(stride // LANES):
         weights = load(incoming + v * LANES)
         small = larger(small, small_weights(weights))
         store(outgoing + v * LANES, times(weights, load(emit + v * LANES)))
-    sweep.factors[slot] = 1
+    scaled.factors[slot] = 1
     if rarely(less_bits(splat(0), small) != 0):
-        sweep.factors[slot] = rescale(incoming, stride, &sweep.log_scales[m])
+        scaled.factors[slot] = rescale(incoming, stride, &scaled.log_scales[m])
         for v in range(stride // LANES):
             store(outgoing + v * LANES, times(load(incoming + v * LANES), load(emit + v * LANES)))
 
 
 cdef inline specialised _forward_in_registers(
-    int n_vectors, int n_pairs, bint takes_turns, const Matrix* trans, Sweep* sweep
+    int n_vectors, int n_pairs, bint takes_turns, const Matrix* trans, ScaledWindow* scaled
 ) noexcept nogil:
     """`n_pairs` is 0 unless the states are few. Only then may several members take turns."""
-    cdef Block block = sweep.block  # a local, which no store below can change
-    cdef double* factors = sweep.factors
-    cdef const double** emit = sweep.weights.rows
+    cdef Window window = scaled.window  # a local, which no store below can change
+    cdef double* factors = scaled.factors
+    cdef const double** emit = scaled.weights.rows
     cdef Py_ssize_t t, m, slot, n_members = 1
     cdef double* incoming
     cdef double* outgoing
@@ -168,21 +169,21 @@ cdef inline specialised _forward_in_registers(
     cdef vec small
     cdef int v
     load_few_matrix(n_pairs, trans, 0, &few)
-    if block.start == 0:
-        for m in range(block.n_members):
-            fill_row(block.outgoing + row_offset(&block, m, -1), trans.n_states, 1)
-    load_row(n_vectors, block.outgoing - block.pitch, row)
-    for t in range(count_steps(&block, 0)):
+    if window.start == 0:
+        for m in range(window.n_members):
+            fill_row(window.outgoing + row_offset(&window, m, -1), trans.n_states, 1)
+    load_row(n_vectors, window.outgoing - window.pitch, row)
+    for t in range(count_steps(&window, 0)):
         if takes_turns:
-            n_members = count_members(&block, t)
+            n_members = count_members(&window, t)
         for m in range(n_members):
-            slot = m * block.capacity + t
-            incoming = block.incoming + row_offset(&block, m, t)
-            outgoing = block.outgoing + row_offset(&block, m, t)
+            slot = m * window.capacity + t
+            incoming = window.incoming + row_offset(&window, m, t)
+            outgoing = window.outgoing + row_offset(&window, m, t)
             if takes_turns:
-                load_row(n_vectors, outgoing - block.pitch, row)
-            if block.start + t > 0:
-                _multiply_row(n_vectors, n_pairs, trans, &few, outgoing - block.pitch, row)
+                load_row(n_vectors, outgoing - window.pitch, row)
+            if window.start + t > 0:
+                _multiply_row(n_vectors, n_pairs, trans, &few, outgoing - window.pitch, row)
             small = small_weights(row[0])
             for v in range(1, n_vectors):
                 small = larger(small, small_weights(row[v]))
@@ -190,44 +191,44 @@ cdef inline specialised _forward_in_registers(
                 store(incoming + v * LANES, row[v])
             factors[slot] = 1
             if rarely(less_bits(splat(0), small) != 0):
-                factors[slot] = rescale(incoming, n_vectors * LANES, &sweep.log_scales[m])
+                factors[slot] = rescale(incoming, n_vectors * LANES, &scaled.log_scales[m])
                 load_row(n_vectors, incoming, row)
             for v in range(n_vectors):
                 row[v] = times(row[v], load(emit[slot] + v * LANES))
                 store(outgoing + v * LANES, row[v])
 
 
-cdef inline Status sweep_backward(Job* job, const Matrix* reverse, Sweep* sweep) noexcept nogil:
-    """Fill in the block's returning rows, and replace its incoming rows with the posteriors."""
-    cdef Block* block = &sweep.block
+cdef inline Status recurse_backward(Share* share, const Matrix* reverse, ScaledWindow* scaled) noexcept nogil:
+    """Fill in the window's returning rows, and replace its incoming rows with the posteriors."""
+    cdef Window* window = &scaled.window
     cdef Py_ssize_t t, m, v, n_continuing, offset, slot, n = reverse.n_states
     cdef vec beta
-    if _stays_in_registers(block, reverse):
-        _sweep_in_registers(True, reverse, sweep)
-        return _poll_after_block(job, block, reverse)
+    if _stays_in_registers(window, reverse):
+        _recurse_in_registers(True, reverse, scaled)
+        return _poll_after_window(share, window, reverse)
 
-    for t in reversed(range(count_steps(block, 0))):
-        n_continuing = count_members(block, t + 1)
+    for t in reversed(range(count_steps(window, 0))):
+        n_continuing = count_members(window, t + 1)
         sum_product(
             reverse,
-            sweep.returning + (t + 1) * block.pitch,
+            scaled.returning + (t + 1) * window.pitch,
             n_continuing,
-            block.incoming + t * block.pitch,
+            window.incoming + t * window.pitch,
         )
-        for m in range(count_members(block, t)):
-            offset, slot = row_offset(block, m, t), m * block.capacity + t
+        for m in range(count_members(window, t)):
+            offset, slot = row_offset(window, m, t), m * window.capacity + t
             if m >= n_continuing:
-                fill_row(block.incoming + offset, n, sweep.last_betas[m])
-            for v in range(block.stride // LANES):
-                beta = load(block.incoming + offset + v * LANES)
+                fill_row(window.incoming + offset, n, scaled.last_betas[m])
+            for v in range(window.stride // LANES):
+                beta = load(window.incoming + offset + v * LANES)
                 _emit_backward(
                     &beta,
-                    times(load(sweep.weights.rows[slot] + v * LANES), splat(sweep.factors[slot])),
-                    block.outgoing + offset + v * LANES,
-                    block.incoming + offset + v * LANES,
-                    sweep.returning + offset + v * LANES,
+                    times(load(scaled.weights.rows[slot] + v * LANES), splat(scaled.factors[slot])),
+                    window.outgoing + offset + v * LANES,
+                    window.incoming + offset + v * LANES,
+                    scaled.returning + offset + v * LANES,
                 )
-        if must_stop(job, n_continuing * step_work(reverse)):
+        if must_stop(&share.unchecked, n_continuing * step_work(reverse)):
             return STOPPED
     return DONE
 
@@ -243,39 +244,39 @@ cdef inline specialised _emit_backward(
 
 
 cdef inline specialised _backward_in_registers(
-    int n_vectors, int n_pairs, bint takes_turns, const Matrix* reverse, Sweep* sweep
+    int n_vectors, int n_pairs, bint takes_turns, const Matrix* reverse, ScaledWindow* scaled
 ) noexcept nogil:
-    cdef Block block = sweep.block
-    cdef double* returning = sweep.returning
-    cdef const double* factors = sweep.factors
-    cdef const double** emit = sweep.weights.rows
-    cdef Py_ssize_t t, m, slot, offset, n_members = 1, count = count_steps(&block, 0)
-    cdef Py_ssize_t n_continuing = count_members(&block, count)
+    cdef Window window = scaled.window
+    cdef double* returning = scaled.returning
+    cdef const double* factors = scaled.factors
+    cdef const double** emit = scaled.weights.rows
+    cdef Py_ssize_t t, m, slot, offset, n_members = 1, count = count_steps(&window, 0)
+    cdef Py_ssize_t n_continuing = count_members(&window, count)
     cdef FewMatrix few
     cdef vec[REGISTER_VECTORS] row
     cdef int v
     load_few_matrix(n_pairs, reverse, 0, &few)
-    load_row(n_vectors, returning + count * block.pitch, row)
+    load_row(n_vectors, returning + count * window.pitch, row)
     for t in reversed(range(count)):
         if takes_turns:
-            n_members = count_members(&block, t)
+            n_members = count_members(&window, t)
         for m in range(n_members):
-            offset, slot = row_offset(&block, m, t), m * block.capacity + t
+            offset, slot = row_offset(&window, m, t), m * window.capacity + t
             if m < n_continuing:
                 if takes_turns:
-                    load_row(n_vectors, returning + offset + block.pitch, row)
+                    load_row(n_vectors, returning + offset + window.pitch, row)
                 _multiply_row(
-                    n_vectors, n_pairs, reverse, &few, returning + offset + block.pitch, row
+                    n_vectors, n_pairs, reverse, &few, returning + offset + window.pitch, row
                 )
             else:
                 for v in range(n_vectors):
-                    row[v] = splat(sweep.last_betas[m])
+                    row[v] = splat(scaled.last_betas[m])
             for v in range(n_vectors):
                 _emit_backward(
                     &row[v],
                     times(load(emit[slot] + v * LANES), splat(factors[slot])),
-                    block.outgoing + offset + v * LANES,
-                    block.incoming + offset + v * LANES,
+                    window.outgoing + offset + v * LANES,
+                    window.incoming + offset + v * LANES,
                     returning + offset + v * LANES,
                 )
         n_continuing = n_members

@@ -5,7 +5,7 @@ about 2**-360. While every incoming weight is either 0 or above SMALLEST_EXACT, 
 underflows, so a 0 always means impossible, and the floors add less than a rounding error.
 
 A weight below that is a state so far behind that its share can't be trusted, though it may yet
-win. Its sequence is then given up here, and `wide.pxd` does it again.
+win. Its sequence is then given up here, and `extended_range.pxd` does it again.
 """
 
 from libc.math cimport NAN, log

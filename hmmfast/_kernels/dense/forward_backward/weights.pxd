@@ -10,10 +10,10 @@ from libc.stdint cimport uint64_t
 
 from hmmfast._kernels.dense.emissions cimport row_at, space_out
 from hmmfast._kernels.dense.interface cimport (
-    SCORE_LIMIT, Job, Steps, closing_scores, opening_scores
+    SCORE_LIMIT, Share, EmissionView, closing_scores, opening_scores
 )
 from hmmfast._kernels.dense.window cimport (
-    Block, count_steps, direction, ends_here, find_member_scores, first_position
+    Window, count_steps, direction, ends_here, find_member_scores, first_position
 )
 from hmmfast._native.arena cimport Arena, take, take_doubles
 from hmmfast._native.platform cimport specialised
@@ -28,23 +28,23 @@ cdef extern from *:
     const double LOG_WEIGHT_FLOOR "(-249.5)"  # 2**-360
 
 
-cdef struct Weights:
-    # Indexed like `Block.scores`. A row is unpadded, but finite numbers follow it.
+cdef struct EmissionWeights:
+    # Indexed like `Window.scores`. A row is unpadded, but finite numbers follow it.
     const double** rows
     double* log_scales
     double* computed  # where rows are put that the table doesn't have ready
     double* edges  # for each member, its first and its last row
 
 
-cdef inline Weights new_weights(const Job* job, const Block* block, Arena* arena) noexcept nogil:
-    cdef Py_ssize_t n_slots = block.max_members * block.capacity
-    cdef Weights weights
+cdef inline EmissionWeights new_weights(const Share* share, const Window* window, Arena* arena) noexcept nogil:
+    cdef Py_ssize_t n_slots = window.max_members * window.capacity
+    cdef EmissionWeights weights
     weights.rows = <const double**>take(arena, n_slots, sizeof(double*))
     weights.log_scales = take_doubles(arena, n_slots)
-    weights.edges = take_doubles(arena, 2 * block.max_members * (block.stride + LANES))
+    weights.edges = take_doubles(arena, 2 * window.max_members * (window.stride + LANES))
     weights.computed = NULL
-    if job.steps.weights == NULL:
-        weights.computed = take_doubles(arena, block.max_members * _room(job, block))
+    if share.emissions.weights == NULL:
+        weights.computed = take_doubles(arena, window.max_members * _room(share, window))
     return weights
 
 
@@ -67,38 +67,38 @@ cdef inline specialised _exponentiate(int n_vectors, double* values) noexcept no
         store(values + v * LANES, where_less(splat(-INFINITY), load(values + v * LANES), x[v]))
 
 
-cdef inline bint weigh(const Job* job, Block* block, Py_ssize_t m, Weights weights) noexcept nogil:
-    """Find the weights of member m's steps in the block. False if a score is invalid."""
-    cdef Steps steps = job.steps
-    cdef Py_ssize_t t, n = job.chain.n_states, count = count_steps(block, m)
-    cdef Py_ssize_t slot = m * block.capacity, position = first_position(job, block, m)
-    cdef Py_ssize_t step = direction(job)
+cdef inline bint weigh(const Share* share, Window* window, Py_ssize_t m, EmissionWeights weights) noexcept nogil:
+    """Find the weights of member m's steps in the window. False if a score is invalid."""
+    cdef EmissionView emissions = share.emissions
+    cdef Py_ssize_t t, n = share.chain.n_states, count = count_steps(window, m)
+    cdef Py_ssize_t slot = m * window.capacity, position = first_position(share, window, m)
+    cdef Py_ssize_t step = direction(share)
     cdef const double* row
     cdef double* computed
-    if steps.weights != NULL:
+    if emissions.weights != NULL:
         for t in range(count):
-            row = steps.weights + row_at(steps, position + t * step) * (n + 1)
+            row = emissions.weights + row_at(emissions, position + t * step) * (n + 1)
             weights.rows[slot + t] = row
             weights.log_scales[slot + t] = row[n]
     else:
-        find_member_scores(job, block, m, 0, count)
-        computed = weights.computed + m * _room(job, block)
-        if not _weigh_rows(block.scores + slot, count, n, computed, weights.log_scales + slot):
+        find_member_scores(share, window, m, 0, count)
+        computed = weights.computed + m * _room(share, window)
+        if not _weigh_rows(window.scores + slot, count, n, computed, weights.log_scales + slot):
             return False
         space_out(weights.rows + slot, count, computed, n * sizeof(double))
 
     # Start and end scores count as part of the first and last emission. As factors of their
     # own, a tiny one would look like a state that is about to be lost.
-    if block.start == 0:
-        _weigh_edge(job, block, m, 0, weights)
-    if ends_here(block, m) and closing_scores(job) != NULL and block.start + count > 1:
-        _weigh_edge(job, block, m, count - 1, weights)
+    if window.start == 0:
+        _weigh_edge(share, window, m, 0, weights)
+    if ends_here(window, m) and closing_scores(share) != NULL and window.start + count > 1:
+        _weigh_edge(share, window, m, count - 1, weights)
     return True
 
 
-cdef inline Py_ssize_t _room(const Job* job, const Block* block) noexcept nogil:
+cdef inline Py_ssize_t _room(const Share* share, const Window* window) noexcept nogil:
     """The doubles that one member's computed rows take."""
-    return (block.capacity * job.chain.n_states // LANES + 3) * LANES
+    return (window.capacity * share.chain.n_states // LANES + 3) * LANES
 
 
 cdef inline bint _weigh_rows(
@@ -151,23 +151,23 @@ cdef inline specialised _subtract_best(
 
 
 cdef inline void _weigh_edge(
-    const Job* job, Block* block, Py_ssize_t m, Py_ssize_t t, Weights weights
+    const Share* share, Window* window, Py_ssize_t m, Py_ssize_t t, EmissionWeights weights
 ) noexcept nogil:
-    cdef bint is_first = block.start + t == 0
-    cdef bint is_last = block.start + t == block.members[m].length - 1
-    cdef const double* opening = opening_scores(job) if is_first else NULL
-    cdef const double* closing = closing_scores(job) if is_last else NULL
-    cdef double* edge = weights.edges + (2 * m + is_first) * (block.stride + LANES)
-    cdef Py_ssize_t v, slot = m * block.capacity + t, n = job.chain.n_states
+    cdef bint is_first = window.start + t == 0
+    cdef bint is_last = window.start + t == window.members[m].length - 1
+    cdef const double* opening = opening_scores(share) if is_first else NULL
+    cdef const double* closing = closing_scores(share) if is_last else NULL
+    cdef double* edge = weights.edges + (2 * m + is_first) * (window.stride + LANES)
+    cdef Py_ssize_t v, slot = m * window.capacity + t, n = share.chain.n_states
     cdef vec x
-    if job.steps.weights != NULL:
-        find_member_scores(job, block, m, t, 1)
-    for v in range(block.stride // LANES):
-        x = load_part(block.scores[slot] + v * LANES, n - v * LANES, -INFINITY)
+    if share.emissions.weights != NULL:
+        find_member_scores(share, window, m, t, 1)
+    for v in range(window.stride // LANES):
+        x = load_part(window.scores[slot] + v * LANES, n - v * LANES, -INFINITY)
         if opening != NULL:
             x = add(x, load(opening + v * LANES))
         if closing != NULL:
             x = add(x, load(closing + v * LANES))
         store(edge + v * LANES, x)
     weights.rows[slot] = edge
-    _weigh_rows(weights.rows + slot, 1, block.stride, edge, weights.log_scales + slot)
+    _weigh_rows(weights.rows + slot, 1, window.stride, edge, weights.log_scales + slot)

@@ -16,7 +16,7 @@ from hmmfast._kernels.dense.few_states cimport (
     spread_sources,
 )
 from hmmfast._kernels.dense.interface cimport (
-    BAD_SCORE, DONE, SCORE_LIMIT, STOPPED, Chain, Job, Status, must_stop, step_work
+    BAD_SCORE, DONE, SCORE_LIMIT, STOPPED, ChainView, Share, Status, step_work
 )
 from hmmfast._kernels.dense.padded_row cimport load_row
 from hmmfast._kernels.dense.window cimport Member, next_member
@@ -25,10 +25,11 @@ from hmmfast._native.vector cimport (
     ALL_LANES, LANES, add, equal_bits, larger, less_bits, load, load_part, specialise, splat,
     store, vec,
 )
+from hmmfast._support.interrupts cimport must_stop
 
 
 cdef enum:
-    FEW_BLOCK_STEPS = 128
+    FEW_WINDOW_STEPS = 128
     MAX_RUNNERS = 4
 
 
@@ -37,8 +38,8 @@ cdef struct Runner:
     Member member
     Py_ssize_t position  # of its next step
     double[FEW_STATES] row  # the best score of each state
-    const double* scores[FEW_BLOCK_STEPS]  # the emission rows of its next steps
-    double[FEW_BLOCK_STEPS * FEW_STATES] converted
+    const double* scores[FEW_WINDOW_STEPS]  # the emission rows of its next steps
+    double[FEW_WINDOW_STEPS * FEW_STATES] converted
 
 
 cdef inline Py_ssize_t best_last_state(
@@ -55,7 +56,7 @@ cdef inline Py_ssize_t best_last_state(
     return best
 
 
-cdef inline Status few_state_viterbi(Job* job) noexcept nogil:
+cdef inline Status few_state_viterbi(Share* share) noexcept nogil:
     cdef Runner[MAX_RUNNERS] places
     cdef Runner* runners[MAX_RUNNERS]  # those under way come first
     cdef Py_ssize_t r, count, n_runners = 0
@@ -63,21 +64,21 @@ cdef inline Status few_state_viterbi(Job* job) noexcept nogil:
     for r in range(MAX_RUNNERS):
         runners[r] = &places[r]
     while True:
-        while n_runners < MAX_RUNNERS and _start_next(job, runners[n_runners], &valid):
+        while n_runners < MAX_RUNNERS and _start_next(share, runners[n_runners], &valid):
             n_runners += 1
         if n_runners == 0:
             return DONE
-        count = FEW_BLOCK_STEPS
+        count = FEW_WINDOW_STEPS
         for r in range(n_runners):
             count = min(count, _steps_left(runners[r]))
-        specialise(n_runners, 1, MAX_RUNNERS, _advance_runners, job, runners, count, &valid)
+        specialise(n_runners, 1, MAX_RUNNERS, _advance_runners, share, runners, count, &valid)
         if valid != ALL_LANES:
             return BAD_SCORE
-        if must_stop(job, n_runners * (count + 1) * step_work(&job.chain.scores)):
+        if must_stop(&share.unchecked, n_runners * (count + 1) * step_work(&share.chain.scores)):
             return STOPPED
         for r in reversed(range(n_runners)):
             if _steps_left(runners[r]) == 0:
-                if not _finish(job, runners[r]):
+                if not _finish(share, runners[r]):
                     return STOPPED
                 n_runners -= 1
                 runners[r], runners[n_runners] = runners[n_runners], runners[r]
@@ -87,21 +88,21 @@ cdef inline Py_ssize_t _steps_left(const Runner* runner) noexcept nogil:
     return runner.member.first + runner.member.length - runner.position
 
 
-cdef inline bint _start_next(Job* job, Runner* runner, uint64_t* valid) noexcept nogil:
-    """Take the first step of the job's next sequence. False at the end."""
-    cdef const Chain* chain = job.chain
-    if not next_member(job, &runner.member):
+cdef inline bint _start_next(Share* share, Runner* runner, uint64_t* valid) noexcept nogil:
+    """Take the first step of the share's next sequence. False at the end."""
+    cdef const ChainView* chain = share.chain
+    if not next_member(share, &runner.member):
         return False
     runner.position = runner.member.first + 1
     find_scores(
-        job.steps, chain.n_states, runner.member.first, 1, 1, runner.scores, runner.converted
+        share.emissions, chain.n_states, runner.member.first, 1, 1, runner.scores, runner.converted
     )
     add_emission_row(chain, chain.log_start, runner.scores[0], runner.row, valid)
     return True
 
 
 cdef inline specialised add_emission_row(
-    const Chain* chain,
+    const ChainView* chain,
     const double* incoming,
     const double* scores,
     double* outgoing,
@@ -126,32 +127,32 @@ cdef inline vec add_emission(
 
 
 cdef inline specialised _advance_runners(
-    int n_runners, const Job* job, Runner** runners, Py_ssize_t count, uint64_t* valid
+    int n_runners, const Share* share, Runner** runners, Py_ssize_t count, uint64_t* valid
 ) noexcept nogil:
-    cdef Py_ssize_t r, n = job.chain.n_states
+    cdef Py_ssize_t r, n = share.chain.n_states
     for r in range(n_runners):
         find_scores(
-            job.steps, n, runners[r].position, 1, count, runners[r].scores, runners[r].converted
+            share.emissions, n, runners[r].position, 1, count, runners[r].scores, runners[r].converted
         )
-    specialise(count_pairs(n), 1, FEW_PAIRS, _advance, n_runners, job, runners, count, valid)
+    specialise(count_pairs(n), 1, FEW_PAIRS, _advance, n_runners, share, runners, count, valid)
     for r in range(n_runners):
         runners[r].position += count
 
 
 cdef inline specialised _advance(
-    int n_pairs, int n_runners, const Job* job, Runner** runners, Py_ssize_t count, uint64_t* valid
+    int n_pairs, int n_runners, const Share* share, Runner** runners, Py_ssize_t count, uint64_t* valid
 ) noexcept nogil:
     """Carry each runner's row through `count` steps."""
     cdef int r, v, n_vectors = count_vectors(n_pairs)
-    cdef Py_ssize_t t, in_last_vector = job.chain.n_states - (n_vectors - 1) * LANES
+    cdef Py_ssize_t t, in_last_vector = share.chain.n_states - (n_vectors - 1) * LANES
     cdef FewMatrix trans
     cdef vec[MAX_RUNNERS][FEW_VECTORS] best
     cdef vec[FEW_STATES] sources
     cdef int64_t* words[MAX_RUNNERS]
     cdef uint64_t word, all_valid = valid[0]
-    load_few_matrix(n_pairs, &job.chain.scores, -INFINITY, &trans)
+    load_few_matrix(n_pairs, &share.chain.scores, -INFINITY, &trans)
     for r in range(n_runners):
-        words[r] = job.path + runners[r].position
+        words[r] = share.path + runners[r].position
         load_row(n_vectors, runners[r].row, best[r])
     for t in range(count):
         for r in range(n_runners):
@@ -187,23 +188,23 @@ cdef inline specialised _best_arcs(
         word[0] |= equal_bits(arcs[i], best[0]) << (8 * i + v * LANES)
 
 
-cdef inline bint _finish(Job* job, const Runner* runner) noexcept nogil:
+cdef inline bint _finish(Share* share, const Runner* runner) noexcept nogil:
     """Write a sequence's score and path. False if told to stop."""
     cdef Member member = runner.member
     cdef Py_ssize_t state = best_last_state(
-        runner.row, job.chain.log_end, job.chain.n_states, &job.scores[member.index]
+        runner.row, share.chain.log_end, share.chain.n_states, &share.scores[member.index]
     )
-    if job.scores[member.index] == -INFINITY:
+    if share.scores[member.index] == -INFINITY:
         return True
-    return _trace(job, job.path + member.first, member.length, state)
+    return _trace(share, share.path + member.first, member.length, state)
 
 
 cdef inline bint _trace(
-    Job* job, int64_t* path, Py_ssize_t length, Py_ssize_t state
+    Share* share, int64_t* path, Py_ssize_t length, Py_ssize_t state
 ) noexcept nogil:
     """Replace the words in `path` with the states, back from `state`. False if told to stop."""
     cdef uint64_t winners, bit_0_of_each_byte = 0x0101010101010101
-    cdef bint highest = job.chain.highest_predecessor
+    cdef bint highest = share.chain.highest_predecessor
     cdef Py_ssize_t t, start
     while length > 1:
         start = max(1, length - 65536)
@@ -211,7 +212,7 @@ cdef inline bint _trace(
             winners = <uint64_t>path[t] >> state & bit_0_of_each_byte
             path[t] = state
             state = <unsigned>(leading_zeros(winners) ^ 63 if highest else lowest_bit(winners)) >> 3
-        if must_stop(job, 16 * (length - start)):
+        if must_stop(&share.unchecked, 16 * (length - start)):
             return False
         length = start
     path[0] = state

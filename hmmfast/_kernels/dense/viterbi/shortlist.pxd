@@ -8,7 +8,7 @@ the emissions, the more states that rules out.
 from libc.float cimport DBL_MAX
 from libc.stdint cimport int32_t, uint64_t
 
-from hmmfast._kernels.dense.interface cimport Chain
+from hmmfast._kernels.dense.interface cimport ChainView
 from hmmfast._kernels.dense.padded_row cimport row_min
 from hmmfast._kernels.dense.product cimport max_plus_from
 from hmmfast._native.platform cimport lowest_bit, specialised
@@ -23,7 +23,7 @@ cdef enum:
 
 
 cdef inline Py_ssize_t max_plus_from_contenders(
-    const Chain* chain, const double* row, int32_t* sources, double* out
+    const ChainView* chain, const double* row, int32_t* sources, double* out
 ) noexcept nogil:
     """`row` times the dense matrix. Returns how many sources that took."""
     cdef Py_ssize_t n_leaders, n_others
@@ -51,7 +51,7 @@ cdef inline double _lead(const double* row, Py_ssize_t stride, int n_heats) noex
 
 cdef inline specialised _list_sources(
     bint leaders,
-    const Chain* chain,
+    const ChainView* chain,
     const double* row,
     double lead,
     double bar,

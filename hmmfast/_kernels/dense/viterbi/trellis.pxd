@@ -4,7 +4,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int16_t
 
 from hmmfast._kernels.dense.interface cimport (
-    DONE, NO_MEMORY, STOPPED, Chain, Job, Status, Trellis, must_stop
+    DONE, NO_MEMORY, STOPPED, ChainView, Share, Status, TrellisOutput
 )
 from hmmfast._kernels.dense.matrix cimport ARCS
 from hmmfast._kernels.dense.padded_row cimport pad_row, row_max, unpad_row
@@ -12,51 +12,52 @@ from hmmfast._kernels.dense.viterbi.any_states cimport (
     Shortlist, advance, best_predecessor, new_shortlist
 )
 from hmmfast._kernels.dense.window cimport (
-    Block, count_blocks, count_steps, last_rows, new_block, next_group, resume_from
+    Window, count_windows, count_steps, last_rows, new_window, next_group, resume_from
 )
 from hmmfast._native.arena cimport Arena, new_arena, release
+from hmmfast._support.interrupts cimport must_stop
 
 
-cdef inline Status fill_trellis(Job* job, Trellis* trellis) noexcept nogil:
-    """Fill in what was asked for, for the job's one sequence."""
+cdef inline Status fill_trellis(Share* share, TrellisOutput* trellis) noexcept nogil:
+    """Fill in what was asked for, for the share's one sequence."""
     cdef Arena arena = new_arena()
-    cdef Block block = new_block(job, True, &arena)
-    cdef Shortlist shortlist = new_shortlist(job, &arena)
+    cdef Window window = new_window(share, True, &arena)
+    cdef Shortlist shortlist = new_shortlist(share, &arena)
     cdef Status status = NO_MEMORY if arena.failed else DONE
     trellis.dead_step = -1
-    if status == DONE and next_group(job, &block):
-        status = _fill(job, trellis, &block, &shortlist)
+    if status == DONE and next_group(share, &window):
+        status = _fill(share, trellis, &window, &shortlist)
     release(&arena)
     return status
 
 
 cdef inline Status _fill(
-    Job* job, Trellis* trellis, Block* block, Shortlist* shortlist
+    Share* share, TrellisOutput* trellis, Window* window, Shortlist* shortlist
 ) noexcept nogil:
-    cdef Py_ssize_t k, t, step, n = job.chain.n_states
+    cdef Py_ssize_t k, t, step, n = share.chain.n_states
     cdef const double* row = NULL
     cdef Status status
     if trellis.resumes:
-        pad_row(trellis.last_scores, n, -INFINITY, block.outgoing - block.pitch)
-    for k in range(count_blocks(block, 0)):
-        block.start = k * block.capacity
+        pad_row(trellis.last_scores, n, -INFINITY, window.outgoing - window.pitch)
+    for k in range(count_windows(window, 0)):
+        window.start = k * window.capacity
         if k > 0:
-            resume_from(block, last_rows(block))
-        status = advance(job, block, shortlist, k == 0 and not trellis.resumes)
+            resume_from(window, last_rows(window))
+        status = advance(share, window, shortlist, k == 0 and not trellis.resumes)
         if status != DONE:
             return status
-        for t in range(count_steps(block, 0)):
-            step, row = block.start + t, block.outgoing + t * block.pitch
-            if trellis.dead_step < 0 and row_max(row, block.stride) == -INFINITY:
+        for t in range(count_steps(window, 0)):
+            step, row = window.start + t, window.outgoing + t * window.pitch
+            if trellis.dead_step < 0 and row_max(row, window.stride) == -INFINITY:
                 trellis.dead_step = step
-            if job.lattice != NULL:
-                unpad_row(row, n, job.lattice + step * n)
+            if share.output_rows != NULL:
+                unpad_row(row, n, share.output_rows + step * n)
             if trellis.back_pointers != NULL:
                 _point_back(
-                    job.chain, block, t, step > 0 or trellis.resumes,
+                    share.chain, window, t, step > 0 or trellis.resumes,
                     trellis.back_pointers + step * n,
                 )
-                if must_stop(job, n * n):
+                if must_stop(&share.unchecked, n * n):
                     return STOPPED
     if trellis.last_scores != NULL:
         unpad_row(row, n, trellis.last_scores)
@@ -64,11 +65,11 @@ cdef inline Status _fill(
 
 
 cdef inline void _point_back(
-    const Chain* chain, const Block* block, Py_ssize_t t, bint has_step_before, int16_t* pointers
+    const ChainView* chain, const Window* window, Py_ssize_t t, bint has_step_before, int16_t* pointers
 ) noexcept nogil:
-    cdef const double* incoming = block.incoming + t * block.pitch
-    cdef const double* outgoing = block.outgoing + t * block.pitch
-    cdef const double* before = outgoing - block.pitch
+    cdef const double* incoming = window.incoming + t * window.pitch
+    cdef const double* outgoing = window.outgoing + t * window.pitch
+    cdef const double* before = outgoing - window.pitch
     cdef bint is_sparse = chain.arcs.layout == ARCS and 4 * chain.arcs.n_cells < (
         chain.n_states * chain.n_states
     )
@@ -83,7 +84,7 @@ cdef inline void _point_back(
 
 
 cdef inline Py_ssize_t _best_arc(
-    const Chain* chain, const double* before, Py_ssize_t state, double score
+    const ChainView* chain, const double* before, Py_ssize_t state, double score
 ) noexcept nogil:
     """Like `best_predecessor`, looking only at the possible arcs."""
     cdef Py_ssize_t arc, best = 0

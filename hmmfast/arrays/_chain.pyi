@@ -4,7 +4,7 @@ from numpy.typing import ArrayLike
 
 def use_kernels(build: ModuleType | None = None) -> None: ...
 
-class Transitions:
+class Chain:
     """Start, transition and end scores, checked and copied. Safe to share between threads.
 
     Viterbi gives a tie between predecessors to the lowest state, or to the highest with
@@ -21,3 +21,6 @@ class Transitions:
     ) -> None: ...
     @property
     def n_states(self) -> int: ...
+    @property
+    def step_work(self) -> int:
+        """Roughly what one step costs, counted in arcs."""

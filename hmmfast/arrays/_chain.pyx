@@ -25,7 +25,7 @@ cdef const Kernels* _narrow_kernels  # for a row that fits in one of their vecto
 
 
 def use_kernels(build=None):
-    """For tests and benchmarks: give every new `Transitions` this build, not the default."""
+    """For tests and benchmarks: give every new `Chain` this build, not the default."""
     global _kernels, _narrow_kernels
     narrow = build
     if build is None:
@@ -44,7 +44,7 @@ cdef const Kernels* current_kernels() noexcept:
 
 
 @cython.final
-cdef class Transitions:
+cdef class Chain:
     def __cinit__(self, log_start, log_trans, log_end=None, *, bint highest_predecessor=False):
         cdef cnp.ndarray trans = score_array(log_trans, "log_trans")
         if trans.ndim != 2 or trans.shape[0] != trans.shape[1] or trans.shape[0] == 0:
@@ -56,7 +56,7 @@ cdef class Transitions:
         if n > MAX_STATES:
             raise InputError(f"log_trans has {n} states, and the limit is {MAX_STATES}")
 
-        cdef Chain* chain = &self.chain
+        cdef ChainView* chain = &self.view
         self.kernels = _narrow_kernels if n <= _narrow_kernels.lanes else _kernels
         chain.n_states = n
         chain.stride = (n + self.kernels.lanes - 1) // self.kernels.lanes * self.kernels.lanes
@@ -79,36 +79,40 @@ cdef class Transitions:
 
     @property
     def n_states(self):
-        return self.chain.n_states
+        return self.view.n_states
+
+    @property
+    def step_work(self):
+        return self.view.n_states * (self.view.n_states + 16) + 32
 
     cdef int need_scores(self) except -1:
-        if self.chain.scores.layout != NOT_LAID_OUT:
+        if self.view.scores.layout != NOT_LAID_OUT:
             return 0
-        cdef Columns columns = self._columns(self.chain.log_columns, -INFINITY)
+        cdef DenseColumns columns = self._columns(self.view.log_columns, -INFINITY)
         # A floor in place of minus infinity, as librosa has, makes the matrix no less sparse.
         columns.background = self.lowest
-        _find_best_arcs(&self.chain)
-        lay_out(&self.chain.scores, columns, &self.arena)
+        _find_best_arcs(&self.view)
+        lay_out(&self.view.scores, columns, &self.arena)
         return _check_memory(&self.arena)
 
     cdef int need_weights(self, bint reverse) except -1:
-        cdef Matrix* matrix = &self.chain.reverse_weights if reverse else &self.chain.weights
+        cdef Matrix* matrix = &self.view.reverse_weights if reverse else &self.view.weights
         if matrix.layout != NOT_LAID_OUT:
             return 0
-        if self.chain.columns == NULL:
+        if self.view.columns == NULL:
             self._exponentiate()
-        return _lay_out(matrix, self._columns(self.chain.columns, 0), reverse, False, &self.arena)
+        return _lay_out(matrix, self._columns(self.view.columns, 0), reverse, False, &self.arena)
 
     cdef int need_arcs(self, bint reverse) except -1:
-        cdef Matrix* matrix = &self.chain.reverse_arcs if reverse else &self.chain.arcs
+        cdef Matrix* matrix = &self.view.reverse_arcs if reverse else &self.view.arcs
         if matrix.layout != NOT_LAID_OUT:
             return 0
-        cdef Columns columns = self._columns(self.chain.log_columns, -INFINITY)
+        cdef DenseColumns columns = self._columns(self.view.log_columns, -INFINITY)
         return _lay_out(matrix, columns, reverse, True, &self.arena)
 
     cdef int _exponentiate(self) except -1:
         """Scale the weights so that those out of any state sum to at most 1."""
-        cdef Chain* chain = &self.chain
+        cdef ChainView* chain = &self.view
         cdef Py_ssize_t cell, source, destination, n_cells = chain.n_states * chain.stride
         cdef double* weights = take_doubles(&self.arena, n_cells + chain.stride)
         _check_memory(&self.arena)
@@ -133,9 +137,9 @@ cdef class Transitions:
         chain.columns = weights
         return 0
 
-    cdef Columns _columns(self, const double* values, double impossible) noexcept:
-        return Columns(
-            values, self.chain.n_states, self.chain.stride, self.kernels.lanes, impossible,
+    cdef DenseColumns _columns(self, const double* values, double impossible) noexcept:
+        return DenseColumns(
+            values, self.view.n_states, self.view.stride, self.kernels.lanes, impossible,
             impossible,
         )
 
@@ -155,7 +159,7 @@ cdef double _largest(const double* values, Py_ssize_t count) noexcept:
     return top
 
 
-cdef void _find_best_arcs(Chain* chain) noexcept:
+cdef void _find_best_arcs(ChainView* chain) noexcept:
     cdef Py_ssize_t source, destination
     cdef const double* column
     for source in range(chain.stride):
@@ -181,7 +185,7 @@ cdef int _copy_row(object value, str name, Py_ssize_t n, double* row) except -1:
     return 0
 
 
-cdef double _copy_columns(cnp.ndarray trans, Chain* chain) except? 0.5:
+cdef double _copy_columns(cnp.ndarray trans, ChainView* chain) except? 0.5:
     """Check `trans`, copy its transpose to `log_columns`, and return its lowest score."""
     cdef Py_ssize_t tile, source, destination, n = chain.n_states
     cdef Py_ssize_t source_bytes = trans.strides[0], destination_bytes = trans.strides[1]
@@ -203,7 +207,7 @@ cdef double _copy_columns(cnp.ndarray trans, Chain* chain) except? 0.5:
 
 
 cdef int _lay_out(
-    Matrix* matrix, Columns columns, bint reverse, bint as_arcs, Arena* arena
+    Matrix* matrix, DenseColumns columns, bint reverse, bint as_arcs, Arena* arena
 ) except -1:
     cdef Arena temporary = new_arena()
     cdef double* transposed
@@ -220,7 +224,7 @@ cdef int _lay_out(
     return _check_memory(arena)
 
 
-cdef void _transpose(Columns columns, double* out) noexcept:
+cdef void _transpose(DenseColumns columns, double* out) noexcept:
     cdef Py_ssize_t tile, i, j, n = columns.n_states, stride = columns.stride
     for tile in range((n + TILE - 1) // TILE):
         for i in range(n):

@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmfast.arrays._emissions import Emissions
-from hmmfast.arrays._transitions import Transitions
+from hmmfast.arrays._chain import Chain
 
 NOTHING: int
 LOG_ALPHA: int
@@ -10,10 +10,10 @@ LOG_BETA: int
 FILTERED: int
 LAST_FILTERED: int
 
-class Job:
+class Call:
     """Each kernel takes the sequences from `first` up to `stop`; threads may take other shares."""
 
-    transitions: Transitions
+    chain: Chain
     emissions: Emissions
     scores: NDArray[np.float64]
     result: float | NDArray[np.float64]
@@ -21,9 +21,7 @@ class Job:
     any_impossible: bool
     stride: int
     """The length of a padded row."""
-    def __init__(self, transitions: Transitions, emissions: Emissions) -> None: ...
-    def stop(self) -> None:
-        """Make the kernels that are running on other threads raise InterruptedError soon."""
+    def __init__(self, chain: Chain, emissions: Emissions) -> None: ...
     def viterbi(self, path: NDArray[np.int64], beam_width: int, first: int, stop: int) -> None: ...
     def trellis(
         self,
@@ -37,11 +35,11 @@ class Job:
     ) -> int | None:
         """Fill the given arrays. Returns the first step at which no state is possible, if any."""
     def forward(
-        self, output: int, lattice: NDArray[np.float64] | None, first: int, stop: int
+        self, output: int, output_rows: NDArray[np.float64] | None, first: int, stop: int
     ) -> None: ...
     def posteriors(
         self,
-        lattice: NDArray[np.float64] | None,
+        output_rows: NDArray[np.float64] | None,
         counts: NDArray[np.float64] | None,
         first: int,
         stop: int,
