@@ -6,12 +6,18 @@ from typing import TypeVar
 
 import click
 
+from hmmfast._native.system import expand_wildcards
 from hmmfast.text.labelled import FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., object])
 
 corpora_argument = click.argument(
-    "corpora", metavar="CORPUS...", nargs=-1, required=True, type=click.Path(path_type=Path)
+    "corpora",
+    metavar="CORPUS...",
+    nargs=-1,
+    required=True,
+    type=click.Path(),
+    callback=lambda context, parameter, names: tuple(map(Path, expand_wildcards(names))),
 )
 model_output_option = click.option(
     "--output",
@@ -34,7 +40,7 @@ def column_options(command: Command) -> Command:
     column = click.option(
         "--column",
         metavar="N|NAME",
-        help="The column of tags: a number from 1, or a CoNLL-U name such as xpos."
+        help="The column of tags: a number from 1, or a name such as xpos or ner_tags."
         "  [default: upos, or the column after the words]",
     )
     word_column = click.option(

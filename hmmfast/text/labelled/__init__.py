@@ -1,32 +1,22 @@
-"""Read labelled corpora: segmented text, word/TAG, CoNLL-U and column files."""
+"""Read labelled corpora: segmented text, word/TAG, CoNLL-U, column files and JSON Lines."""
 
 import os
-import re
 from collections.abc import Iterator
-from itertools import chain, islice, zip_longest
+from contextlib import suppress
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from hmmfast._support.text_files import read_lines
 from hmmfast.errors import InputError
-from hmmfast.text.labelled.formats import (
-    CONLLU_ID,
-    Lines,
-    Sentence,
-    column_rows,
-    parse_columns,
-    parse_conllu,
-    parse_slashes,
-)
+from hmmfast.text.labelled import detection, formats, tokens
+from hmmfast.text.labelled.formats import Lines, Sentence
 
 __all__ = ["FORMATS", "read_tagged", "read_words"]
 
-FORMATS = ("words", "word/tag", "conllu", "columns")
+FORMATS = ("words", "word/tag", "conllu", "columns", "jsonl")
 
 _SAMPLE_LINES = 500
-_COLUMN_SUFFIXES = {".tsv", ".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes"}
-_SLASHED = re.compile(r".+/[^/]+")
-_LABEL = re.compile(r"[A-Za-z][!-~]*")
-_WORD_POSITIONS = frozenset("BMIES")
+_SAMPLE_SENTENCES = 100
 
 
 def read_words(
@@ -36,17 +26,15 @@ def read_words(
 
     Characters that are tagged B, M, E and S, or B and I, are joined into their words.
     """
-    format, lines = _open(path, format, encoding)
-    if format == "words":
-        return (words for _, line in lines if (words := line.split()))
-    if format == "conllu":
-        return (words for words, _ in parse_conllu(lines, str(path), "form"))
-    sentences = _parse(format, lines, str(path), None, None)
-    sample = list(islice(sentences, _SAMPLE_LINES))
-    tags_seen = {tag.upper() for _, tags in sample for tag in tags}
-    if "B" in tags_seen and tags_seen <= _WORD_POSITIONS:
-        return (_join_characters(*sentence) for sentence in chain(sample, sentences))
-    return (words for words, _ in chain(sample, sentences))
+    corpus = _Corpus(path, format, encoding)
+    sample, sentences = _peek(corpus.parse(corpus.column_for_words(), None, needs_tags=False))
+    if corpus.format != "conllu" and tokens.has_positions(sample):
+        sentences = map(tokens.join_characters, sentences)
+    elif corpus.format != "conllu":
+        tokens.refuse_characters(sample, corpus.origin)
+        if format is None:
+            tokens.refuse_non_words(sample, corpus.origin, may_be_characters=False)
+    return (words for words, _ in sentences)
 
 
 def read_tagged(
@@ -59,84 +47,74 @@ def read_tagged(
 ) -> Iterator[list[tuple[str, str]]]:
     """The sentences of a tagged corpus, as lists of (word, tag).
 
-    `column` holds the tags: a number from 1, or a CoNLL-U name such as "xpos". The default is UPOS
-    in CoNLL-U, and the column after the words in a column file.
+    `column` holds the tags: a number from 1, or a name such as "xpos". The default is UPOS in
+    CoNLL-U, `tags` in JSON, and the column after the words in a column file.
     """
-    chosen, lines = _open(path, format, encoding)
-    if chosen == "words":
-        if format is not None:
-            raise InputError(f"{path}: the 'words' format has no tags")
-        # Let the likelier parser name the line that is at fault.
-        sample = list(islice(lines, _SAMPLE_LINES))
-        has_slashes = _slashed_share(sample) > 0.1
-        is_table = _commonest_width_share(sample) > 0.6
-        chosen = "columns" if is_table and not has_slashes else "word/tag"
-        lines = chain(sample, lines)
-    sentences = _parse(chosen, lines, str(path), column, word_column)
+    corpus = _Corpus(path, format, encoding)
+    if corpus.format == "words":
+        if format is not None or detection.word_separator(corpus.sample):
+            raise InputError(f"{path} is in the 'words' format, which has no tags")
+        corpus.format = detection.likeliest_tagged_format(corpus.sample)
+    sample, sentences = _peek(corpus.parse(column, word_column, needs_tags=True))
+    if tokens.are_numbered_characters(sample):
+        sentences = map(tokens.drop_numbers, sentences)
+    elif format is None and corpus.format == "word/tag":
+        tokens.refuse_non_words(sample, corpus.origin, may_be_characters=True)
     return (list(zip(words, tags, strict=True)) for words, tags in sentences)
 
 
-def _open(path: str | os.PathLike[str], format: str | None, encoding: str) -> tuple[str, Lines]:
-    if format is not None and format.lower() not in FORMATS:
-        raise InputError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
-    lines = iter(read_lines(path, encoding))
-    sample = list(islice(lines, _SAMPLE_LINES))
-    return (format or _detect_format(Path(path), sample)).lower(), chain(sample, lines)
+class _Corpus:
+    """A file that is read once, with its first lines kept to tell its layout from."""
+
+    def __init__(self, path: str | os.PathLike[str], format: str | None, encoding: str) -> None:
+        if format is not None and format.lower() not in FORMATS:
+            raise InputError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
+        rest = read_lines(path, encoding)
+        self.origin = str(path)
+        self.sample = list(islice(rest, _SAMPLE_LINES))
+        self.lines: Lines = chain(self.sample, rest)
+        self.is_guessed = format is None
+        self.format = (format or detection.detect_format(Path(path), self.sample)).lower()
+
+    def parse(
+        self, column: int | str | None, word_column: int | None, needs_tags: bool
+    ) -> Iterator[Sentence]:
+        lines, origin, sample = self.lines, self.origin, self.sample
+        if self.format == "conllu":
+            return formats.parse_conllu(lines, origin, "upos" if column is None else column)
+        if self.format == "columns":
+            separator = detection.csv_separator(sample)
+            return formats.parse_columns(lines, origin, separator, column, word_column)
+        if self.format == "jsonl":
+            return formats.parse_json(lines, origin, column, needs_tags)
+        if column is not None or word_column is not None:
+            raise InputError(f"{origin} was read as word/TAG text, which has no columns to choose")
+        separator = detection.word_separator(sample) if self.is_guessed else ""
+        if self.is_guessed and not separator and detection.has_a_word_a_line(sample):
+            lines = _join_paragraphs(lines)
+        if self.format == "words":
+            return formats.parse_words(lines, separator)
+        return formats.parse_pairs(lines, origin, detection.tag_separator(sample))
+
+    def column_for_words(self) -> int | str | None:
+        """The column that says where words end, if the usual one won't do."""
+        if self.format == "columns":
+            separator = detection.csv_separator(self.sample)
+            for column in range(2, 10):
+                with suppress(InputError):  # no such column; other faults come up again later
+                    sentences = formats.parse_columns(self.sample, "", separator, column, None)
+                    if tokens.has_positions(list(sentences)):
+                        return column
+        return "form" if self.format == "conllu" else None
 
 
-def _parse(
-    format: str, lines: Lines, origin: str, column: int | str | None, word_column: int | None
-) -> Iterator[Sentence]:
-    if format == "conllu":
-        return parse_conllu(lines, origin, "upos" if column is None else column)
-    if format == "columns":
-        return parse_columns(lines, origin, column, word_column)
-    if column is not None or word_column is not None:
-        raise InputError(f"{origin} was read as word/TAG text, which has no columns to choose from")
-    return parse_slashes(lines, origin)
+def _peek(sentences: Iterator[Sentence]) -> tuple[list[Sentence], Iterator[Sentence]]:
+    """The first sentences, and all of them."""
+    sample = list(islice(sentences, _SAMPLE_SENTENCES))
+    return sample, chain(sample, sentences)
 
 
-def _detect_format(path: Path, sample: list[tuple[int, str]]) -> str:
-    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
-    rows = [fields for _, fields in column_rows(sample) if fields]
-    if ".conllu" in suffixes or (rows and len(rows[0]) == 10 and _is_conllu(sample)):
-        return "conllu"
-    if suffixes & _COLUMN_SUFFIXES and _commonest_width_share(sample) > 0.6:
-        return "columns"
-    if _slashed_share(sample) > 0.6:
-        return "word/tag"
-    if _commonest_width_share(sample) < 0.9:
-        return "words"
-    # Sentences can be of one length too, but have no column of labels.
-    is_laid_out = any("\t" in line or not line.strip() for _, line in sample)
-    for column in islice(zip_longest(*rows, fillvalue=""), 1, 10):
-        n_labels = sum(_LABEL.fullmatch(field) is not None for field in column)
-        if n_labels > 0.6 * len(column) and (is_laid_out or len(set(column)) < len(column) / 2):
-            return "columns"
-    return "words"
-
-
-def _is_conllu(sample: list[tuple[int, str]]) -> bool:
-    first = next((line for _, line in sample if line.strip() and line[0] != "#"), "")
-    return CONLLU_ID.fullmatch(first.partition("\t")[0]) is not None
-
-
-def _slashed_share(sample: list[tuple[int, str]]) -> float:
-    tokens = [token for _, line in sample for token in line.split()[:20]]
-    return sum(_SLASHED.fullmatch(token) is not None for token in tokens) / max(len(tokens), 1)
-
-
-def _commonest_width_share(sample: list[tuple[int, str]]) -> float:
-    """The share of lines that agree on a number of fields above one."""
-    widths = [len(fields) for _, fields in column_rows(sample) if fields]
-    return max(map(widths.count, set(widths) - {1}), default=0) / max(len(widths), 1)
-
-
-def _join_characters(characters: list[str], tags: list[str]) -> list[str]:
-    words: list[str] = []
-    for character, tag in zip(characters, tags, strict=True):
-        if words and tag.upper() in "MIE":
-            words[-1] += character
-        else:
-            words.append(character)
-    return words
+def _join_paragraphs(lines: Lines) -> Lines:
+    for _, group in groupby(lines, key=lambda line: not line[1].strip()):
+        numbers, texts = zip(*group, strict=True)
+        yield numbers[0], " ".join(texts)

@@ -1,13 +1,18 @@
-"""One parser per format of tagged text: numbered lines in, (words, tags) per sentence out."""
+"""One parser per format: numbered lines in, (words, tags) per sentence out."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
+
+import orjson
 
 from hmmfast.errors import InputError
 
-Lines = Iterator[tuple[int, str]]
+Lines = Iterable[tuple[int, str]]
 Sentence = tuple[list[str], list[str]]
+"""The words, and their tags or an empty list."""
 
 CONLLU_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 # A word, a multiword range or an empty node.
@@ -16,37 +21,105 @@ CONLLU_ID = re.compile(r"\d+([-.]\d+)?")
 # People's Daily starts a line with its number, and brackets names: [中央/n 电视台/n]nt
 _LINE_NUMBER = re.compile(r"\s*\d{8}-\d\d-\d{3}-\d{3}/m(?!\S)")
 _BRACKETED_NAME = re.compile(r"(?<!\S)\[(?!/)((?:[^\s\[\]]+\s+)*[^\s\[\]]+/\w+)\]/?\w*(?!\S)")
-_ONE_SLASH_EACH = re.compile(r"(?:[^ /]+/[^ /]+ +)*")
+_READING = re.compile(r"(?<=\w)\{[a-z]+[1-5]\}(?=/)")  # as in its 地{di4}/n
+_WORD_FIELDS = ("tokens", "words")
+_TAG_FIELDS = ("tags", "labels", "ner_tags", "pos_tags", "upos", "pos")
+_WORD_HEADING = re.compile("(?i)words?|tokens?|form|char|character|text|词语?|单词|字符?")
+_TAG_HEADING = re.compile("(?i)[ux]?pos|(?:pos_|ner_)?tags?|labels?|ner|词性|标[签注记]")
 _QUOTED = re.compile(r'".+"')
 _METADATA = re.compile(r"#\s*(newdoc|newpar|\S+\s+=\s)")
 # Only ASCII spaces separate columns: in a file of characters, U+3000 is a word.
 _FIELD = re.compile(r"[^ \r\n]+")
 
 
-def parse_slashes(lines: Lines, origin: str) -> Iterator[Sentence]:
-    """One sentence a line, as word/TAG. The last slash of a token is the one that separates."""
+def parse_words(lines: Lines, separator: str) -> Iterator[Sentence]:
+    """One sentence a line, with whitespace or `separator` between its words."""
+    for _, line in lines:
+        if words := (line.replace(separator, " ") if separator else line).split():
+            yield words, []
+
+
+def parse_pairs(lines: Lines, origin: str, separator: str) -> Iterator[Sentence]:
+    """One sentence a line, as word/TAG. The last `separator` of a token is the one that counts."""
+    mark = re.escape(separator)
+    one_separator_each = re.compile(f"(?:[^ {mark}]+{mark}[^ {mark}]+ +)*")
     for number, line in lines:
         if line_number := _LINE_NUMBER.match(line):
             line = line[line_number.end() :]
-        if "]" in line:
-            line = _BRACKETED_NAME.sub(r"\1", line)
-        if line.isprintable() and _ONE_SLASH_EACH.fullmatch(line + " "):  # no tabs or wide spaces
-            parts = line.replace("/", " ").split()
+        if "]" in line or "}" in line:
+            line = _BRACKETED_NAME.sub(r"\1", _READING.sub("", line))
+        if line.isprintable() and one_separator_each.fullmatch(line + " "):  # no other whitespace
+            parts = line.replace(separator, " ").split()
         else:
             place = f"{origin}, line {number}"
-            parts = [part for token in line.split() for part in _split_token(token, place)]
+            parts = [part for pair in line.split() for part in _split_pair(pair, separator, place)]
         if parts:
             yield parts[::2], parts[1::2]
 
 
-def _split_token(token: str, place: str) -> tuple[str, str]:
-    word, _, tag = token.rpartition("/")
+def _split_pair(token: str, separator: str, place: str) -> tuple[str, str]:
+    word, _, tag = token.rpartition(separator)
     if word and tag:
         return word, tag
     # Some treebanks tag a slash as itself.
-    if len(token) > 2 and token.endswith("//"):
-        return token[:-2], "/"
-    raise InputError(f"{place}: expected word/TAG, found {token[:40]!r}")
+    if len(token) > 2 and token.endswith(2 * separator):
+        return token[:-2], separator
+    raise InputError(f"{place}: expected word{separator}TAG, found {token[:40]!r}")
+
+
+def parse_json(
+    lines: Lines, origin: str, field: int | str | None, needs_tags: bool
+) -> Iterator[Sentence]:
+    """Records with a list of `tokens`, or bare lists. `field` names the list of tags."""
+    for place, record in _json_records(lines, origin):
+        fields = record if isinstance(record, dict) else {"tokens": record}
+        names = [name for name in _WORD_FIELDS if name in fields]
+        if not names:
+            raise InputError(
+                f"{place}: this JSON record has no list of 'tokens', only {', '.join(fields)[:80]}"
+            )
+        words = fields[names[0]]
+        wanted = _TAG_FIELDS if field is None else [str(field)]
+        tags = next((fields[name] for name in wanted if isinstance(fields.get(name), list)), None)
+        if words and needs_tags and tags is None:
+            raise InputError(
+                f"{place}: this JSON record has no list of {wanted[0]!r}; name the field of tags"
+                " with --column"
+            )
+        if words is not None:
+            yield from _json_sentences(words, tags, place)
+
+
+def _json_records(lines: Lines, origin: str) -> Iterator[tuple[str, Any]]:
+    """Each record with its place, from JSON Lines or from one array of records."""
+    filled = ((number, line) for number, line in lines if line.strip())
+    for number, line in filled:
+        is_array = re.match(r"\s*\[\s*(\{|$)", line)
+        try:
+            value = orjson.loads("\n".join([line, *(s for _, s in filled)]) if is_array else line)
+        except orjson.JSONDecodeError as error:
+            number += error.lineno - 1
+            raise InputError(f"{origin}, line {number}: not valid JSON: {error.msg}") from None
+        if is_array:
+            yield from ((f"{origin}, record {n}", record) for n, record in enumerate(value, 1))
+        else:
+            yield f"{origin}, line {number}", value
+
+
+def _json_sentences(words: Any, tags: Any, place: str) -> Iterator[Sentence]:
+    if not isinstance(words, list):
+        raise InputError(f"{place}: the JSON tokens must be a list, not {str(words)[:40]!r}")
+    if tags is not None and not (isinstance(tags, list) and len(tags) == len(words)):
+        raise InputError(f"{place}: there are {len(words)} tokens, but not as many tags")
+    if words and all(isinstance(word, list) for word in words):  # as --sentences writes them
+        for number, sentence in enumerate(words):
+            yield from _json_sentences(sentence, tags and tags[number], place)
+    elif not all(isinstance(word, str) for word in words):
+        raise InputError(f"{place}: each of the JSON tokens must be a string")
+    elif not all(isinstance(tag, str | int) and str(tag).strip() for tag in tags or ()):
+        raise InputError(f"{place}: each of the JSON tags must be a string or a whole number")
+    elif kept := [number for number, word in enumerate(words) if word.strip()]:
+        yield [words[n] for n in kept], [str(tags[n]) for n in kept] if tags else []
 
 
 def parse_conllu(lines: Lines, origin: str, column: int | str) -> Iterator[Sentence]:
@@ -95,14 +168,19 @@ def _conllu_index(column: int | str) -> int:
     )
 
 
-def column_rows(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
-    """The fields of each line that isn't a comment; none for a blank line."""
+def column_rows(lines: Lines, separator: str = "") -> Iterator[tuple[int, list[str]]]:
+    """The fields of each line that isn't a comment; none for a blank line.
+
+    `separator` is that of a CSV file. Without it, tabs or spaces separate.
+    """
     width = 0
     for number, line in lines:
-        if not line.strip() or line.startswith("-DOCSTART-"):
+        if not line.strip().strip(separator) or line.startswith("-DOCSTART-"):
             yield number, []
             continue
-        if "\t" in line:
+        if separator:
+            fields = _csv_fields(line, separator)
+        elif "\t" in line:
             fields = [field.strip(" ") or field for field in line.rstrip().split("\t")]
         else:
             fields = _FIELD.findall(line)
@@ -117,15 +195,28 @@ def column_rows(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[st
         yield number, fields
 
 
+def _csv_fields(line: str, separator: str) -> list[str]:
+    try:
+        return [field.strip(" ") for field in next(csv.reader([line], delimiter=separator))]
+    except csv.Error:
+        return [line]
+
+
 def parse_columns(
-    lines: Lines, origin: str, column: int | str | None, word_column: int | None
+    lines: Lines, origin: str, separator: str, column: int | str | None, word_column: int | None
 ) -> Iterator[Sentence]:
     """One word a line, with a blank line between sentences."""
-    rows = column_rows(lines)
+    rows = column_rows(lines, separator)
     sample = list(islice(rows, 200))
     filled = [fields for _, fields in sample if fields]
     width = max((len(fields) for fields in filled[:1]), default=0)
-    word_index = _column_index(word_column, int(_is_numbered(filled)), origin)
+    usual_word_index = _headed_word_index(filled[0]) if filled else None
+    if usual_word_index is None:
+        usual_word_index = int(_is_numbered(filled))
+    else:
+        sample = [(number, fields) for number, fields in sample if fields is not filled[0]]
+        column = filled[0].index(str(column)) + 1 if column in filled[0] else column
+    word_index = _column_index(word_column, usual_word_index, origin)
     tag_index = _column_index(column, word_index + 1, origin)
     if word_index == tag_index:
         raise InputError(f"{origin}: the words and the tags can't be in the same column")
@@ -149,6 +240,13 @@ def parse_columns(
             words, tags = [], []
     if words:
         yield words, tags
+
+
+def _headed_word_index(fields: list[str]) -> int | None:
+    """Which column holds the words, if this row is a header."""
+    indices = (index for index, field in enumerate(fields) if _WORD_HEADING.fullmatch(field))
+    # In the treebanks, POS is a tag, though not one that these words can have.
+    return next(indices, None) if any(map(_TAG_HEADING.fullmatch, fields)) else None
 
 
 def _is_numbered(rows: list[list[str]]) -> bool:
