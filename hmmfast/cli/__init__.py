@@ -3,13 +3,16 @@
 import os
 import signal
 import sys
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
 import hmmfast
+from hmmfast._native.system import BROKEN_PIPE_EXIT, STOP_SIGNALS, is_broken_pipe, use_utf8_streams
 from hmmfast.errors import HmmfastError
 
 
@@ -33,26 +36,44 @@ class LazyGroup(click.Group):
 class Program(LazyGroup):
     """Ends every expected failure with one line, or quietly, and the usual exit code."""
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        use_utf8_streams()
+        # On Windows click would expand every argument, even a delimiter. The commands do paths.
+        return super().main(*args, **{"windows_expand_args": False, **kwargs})
+
     def invoke(self, ctx: click.Context) -> None:
         try:
-            super().invoke(ctx)
+            with unwinding_when_told_to_stop():
+                super().invoke(ctx)
             sys.stdout.flush()
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
-        except BrokenPipeError:
-            discard_stdout()
-            ctx.exit(128 + signal.SIGPIPE)
         except HmmfastError as error:
             raise click.ClickException(str(error)) from error
         except MemoryError as error:
             raise click.ClickException("out of memory") from error
         except OSError as error:
+            if is_broken_pipe(error):
+                discard_stdout()
+                ctx.exit(BROKEN_PIPE_EXIT)
             try:
                 sys.stdout.flush()
             except OSError:
                 discard_stdout()
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from error
+
+
+@contextmanager
+def unwinding_when_told_to_stop() -> Iterator[None]:
+    """Treat SIGTERM as Ctrl-C is treated, so that it leaves no partial file."""
+    numbers = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
+    before = {n: signal.signal(n, lambda number, frame: sys.exit(128 + number)) for n in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def discard_stdout() -> None:

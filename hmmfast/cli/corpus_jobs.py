@@ -1,11 +1,9 @@
 """What `segment`, `tag` and `count` share: their options, models, progress bar and summary."""
 
-import signal
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +18,7 @@ from hmmfast.cli.options import (
     threads_option,
     user_dict_option,
 )
+from hmmfast.cli.report import describe, notes_on, progress_bar
 from hmmfast.text.cutting.word_lists import read_dictionary
 
 JIEBA = "jieba"
@@ -161,7 +160,7 @@ def run(
     has_bar = sys.stderr.isatty() and not uses_terminal and not quiet
 
     started = time.perf_counter()
-    with cleaning_up_on_sigterm(), progress_bar() if has_bar else nullcontext() as progress:
+    with progress_bar() if has_bar else nullcontext() as progress:
         summary = action(
             inputs or ["-"],
             output=output,
@@ -173,44 +172,5 @@ def run(
         )
     if summary.rejected or not (quiet or output == "-"):
         click.echo(describe(summary, time.perf_counter() - started, rejects), err=True)
-
-
-@contextmanager
-def cleaning_up_on_sigterm() -> Iterator[None]:
-    """Unwind as for Ctrl-C, so that a job that is told to stop leaves no partial file."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[int, int | None], None]]:
-    from tqdm import tqdm  # slow to import
-
-    with tqdm(unit="B", unit_scale=True, leave=False, dynamic_ncols=True) as bar:
-
-        def show(done: int, total: int | None) -> None:
-            is_first, bar.total = bar.total is None and total is not None, total
-            bar.update(done - bar.n)
-            if is_first:
-                bar.refresh()
-
-        yield show
-
-
-def describe(summary: corpus.Summary, seconds: float, rejects: str | None) -> str:
-    def counted(number: int, noun: str) -> str:
-        return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-    text = f"{counted(summary.records, 'record')} in {counted(summary.files, 'file')}"
-    if summary.skipped:
-        text += f" ({summary.skipped:,} skipped as up to date)"
-    if rejects is not None:
-        text += f"; {summary.rejected:,} rejected, in {rejects}"
-    megabytes = summary.bytes_read / 1e6
-    return f"{text}; read {megabytes:,.1f} MB in {seconds:,.1f} s ({megabytes / seconds:,.1f} MB/s)"
+    for note in () if quiet else notes_on(summary):
+        click.echo(note, err=True)

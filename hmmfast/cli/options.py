@@ -21,7 +21,20 @@ encoding_option = click.option(
     default="utf-8",
     show_default=True,
     callback=text_encoding,
-    help="Encoding of the input, such as gb18030 or big5.",
+    help="Encoding of input that has no byte-order mark, such as gb18030 or big5.",
+)
+words_encoding_option = click.option(
+    "--words-encoding",
+    metavar="NAME",
+    default="utf-8",
+    show_default=True,
+    callback=text_encoding,
+    help="Encoding of word lists that have no byte-order mark.",
+)
+force_user_words_option = click.option(
+    "--force-user-words",
+    is_flag=True,
+    help="Keep every match of a user word, even where it cuts through another word.",
 )
 threads_option = click.option(
     "--threads",

@@ -3,21 +3,21 @@
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from hmmfast._support.extras import require
-from hmmfast._support.threads import thread_count
-from hmmfast.corpus.blocks import create_file
 from hmmfast.corpus.formats import format_of
+from hmmfast.corpus.io.locations import PathLike, as_location
+from hmmfast.corpus.io.storage import create_file, storage_at
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
-from hmmfast.corpus.shards import Outcome, Progress, in_order, run_tasks
-from hmmfast.corpus.sources import Source, as_locations, check_outputs, find_sources
-from hmmfast.corpus.storage import PathLike, as_location
-from hmmfast.corpus.stream import Summary, stream
+from hmmfast.corpus.sources import Source, check_outputs, find_sources
+from hmmfast.corpus.stream import Share, Summary, stream
+from hmmfast.corpus.tasks import Outcome, Progress, Run
 from hmmfast.errors import InputError
 from hmmfast.text.bulk._counter import WordCounter
 
@@ -41,27 +41,25 @@ def count_words(
     Only the `top` words with at least `min_count` are kept. They are also written to `output`,
     if given, in the format of its extension. The other arguments are those of `convert_files`.
     """
-    output, rejects = (None if path is None else as_location(path) for path in (output, rejects))
-    sources = find_sources(as_locations(inputs), job)
-    check_outputs([output, rejects], sources)
+    run = Run(threads, scheduler, rejects, progress)
+    sources, left_out = find_sources(inputs, job)
+    if scheduler is not None:
+        sources = [source.absolute() for source in sources]
+    if output is not None:
+        output = as_location(output)
+        storage_at(output).tidy([output])
+    check_outputs([output, run.rejects], sources)
     totals: Counter[str] = Counter()
     # Opened first, so that a mistyped folder doesn't cost a night's work.
     with nullcontext() if output is None else create_file(output) as file:
-        summary = run_tasks(
-            partial(_count_file, job, rejects is not None),
-            sources if scheduler is None else [source.absolute() for source in sources],
-            threads=thread_count(threads),
-            scheduler=scheduler,
-            rejects=rejects,
-            progress=progress,
-            gather=totals.update,
-        )
+        task = partial(_count_file, job, rejects is not None)
+        summary = run.each_file(task, sources, sources, gather=totals.update)
         words = sorted(word for word, count in totals.items() if count >= min_count)
         words.sort(key=totals.__getitem__, reverse=True)
         counts = {word: totals[word] for word in words[:top]}
         if output is not None and file is not None:
             _write_counts(counts, file, format_of(output))
-    return counts, summary
+    return counts, replace(summary, left_out=left_out)
 
 
 def _count_file(
@@ -74,16 +72,8 @@ def _count_file(
         counters.append(counter)
         return lambda records: counter.add(records.texts)
 
-    summary = stream(
-        [source],
-        job,
-        new_worker,
-        lambda nothing: None,
-        is_written=False,
-        threads=threads,
-        reject=reports.extend if may_reject else None,
-        advance=advance,
-    )
+    share = Share(threads, reports.extend if may_reject else None, advance)
+    summary = stream([source], job, share, new_worker)
     counts: Counter[str] = Counter()
     for counter in counters:
         counts.update(counter.counts())
@@ -125,8 +115,12 @@ def sum_over_files(
         raise InputError("there are no inputs")
     if scheduler is None:
         return reduce(operator.add, map(count_file, files))
-    from hmmfast.corpus.cluster import on_cluster  # needs Dask
+    from hmmfast.corpus.cluster import run_on_cluster  # needs Dask
 
-    with closing(on_cluster(count_file, [file.absolute() for file in files], scheduler)) as counts:
-        total: Counts = reduce(operator.add, in_order(counts))
-    return total
+    total: list[Counts] = []
+
+    def add(counts: Counts) -> None:
+        total[:] = [reduce(operator.add, [*total, counts])]
+
+    run_on_cluster(count_file, [file.absolute() for file in files], add, scheduler)
+    return total[0]

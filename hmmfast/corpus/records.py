@@ -1,6 +1,6 @@
 """What every format's reader gives."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +23,8 @@ class Records:
     unit: str = "line"
     n_skipped: int = 0  # texts that stand for no record
     bad: list[tuple[int, str | None, bytes]] = field(default_factory=list)
+    # Where inputs are joined: the columns that folders such as day=1 stand for.
+    partition: Mapping[str, str | int | None] = field(default_factory=dict)
 
     def refuse(self, number: int, data: bytes, reason: str | None) -> None:
         """Note a bad record. No reason means that it isn't in the job's encoding."""

@@ -1,15 +1,16 @@
-"""The one loop of every job: read records, cut them on threads, deliver them in order."""
+"""The one loop of every job: read blocks of records, cut them on threads, deliver them in order."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, TypeVar
 
+from hmmfast._support.threads import run_in_order
 from hmmfast.corpus.formats import output_format, reader_for, writer_for
+from hmmfast.corpus.io.storage import storage_at
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
-from hmmfast.corpus.relay import Relay
 from hmmfast.corpus.sources import Source
-from hmmfast.corpus.storage import storage_of
 from hmmfast.errors import InputError
 
 Result = TypeVar("Result")
@@ -24,79 +25,109 @@ class Summary:
     records: int = 0
     rejected: int = 0
     bytes_read: int = 0
+    # What the input folders and globs held besides data, such as a README.
+    left_out: tuple[str, ...] = field(default=(), repr=False)
+    # Outputs of an earlier run whose inputs have gone. They are left alone.
+    orphans: tuple[str, ...] = field(default=(), repr=False)
 
     def __add__(self, other: "Summary") -> "Summary":
-        return Summary(**{name: count + vars(other)[name] for name, count in vars(self).items()})
+        return Summary(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+
+
+class Share(NamedTuple):
+    """What a run lends to one pass over some of its files."""
+
+    threads: int
+    reject: Callable[[bytes], object] | None  # takes a bad record's report; else that is an error
+    advance: Callable[[int], object]  # is told of each stretch of input that is done, in bytes
 
 
 def stream(
     sources: Sequence[Source],
     job: Job,
+    share: Share,
     new_worker: Callable[[], Callable[[Records], Result]],
-    deliver: Callable[[Result], object],
+    deliver: Callable[[Result], object] | None = None,
     *,
-    is_written: bool,
-    threads: int,
-    reject: Callable[[bytes], object] | None,
-    advance: Callable[[int], object],
+    is_written: bool = False,
+    output_may_block: bool = False,
 ) -> Summary:
-    """Pass all records through a worker per thread, and its results to `deliver`.
+    """Pass each block of records to a worker, and the results to `deliver` in order.
 
-    `is_written` says whether the records' other fields go to the output. A bad record is an error
-    unless there is a `reject` to take its report. `advance` is told of each stretch of bytes read.
+    A worker gets no other block until its result is delivered, so it may reuse its memory.
+    `is_written` says whether the records' other fields go to the output.
     """
     summary = Summary(files=len(sources))
+    idle_workers = [new_worker()]
 
-    def read() -> Iterator[Records]:
-        for source in sources:
-            with storage_of(source.path).open(source.path) as file:
-                position = 0
-                for records in reader_for(source.format)(file, source.label, job, is_written):
-                    step = max(file.tell() - position, 0) if source.size else records.size
-                    position += step
-                    advance(step)
-                    yield records
-            advance(max((source.size or 0) - position, 0))
-            summary.bytes_read += source.size or position
+    def work(block: _Block) -> tuple[_Block, Any, Any]:
+        if block.records is None:
+            return block, None, None
+        records = block.records() if callable(block.records) else block.records
+        records.partition = dict(block.source.partition)
+        try:
+            worker = idle_workers.pop()
+        except IndexError:
+            worker = new_worker()
+        return _Block(block.source, records, block.n_bytes), worker, worker(records)
 
-    def new_checked_worker() -> Callable[[Records], tuple[Records, Result]]:
-        work = new_worker()
-        return lambda records: (records, work(records))
+    def check_and_deliver(done: tuple[_Block, Any, Any]) -> None:
+        (_, records, n_bytes), worker, result = done
+        if isinstance(records, Records):
+            for message, data in records.faults(job.encoding):
+                if share.reject is None:
+                    raise InputError(message)
+                share.reject(b"%b\t%b\n" % (message.encode(errors="backslashreplace"), data))
+                summary.rejected += 1
+            summary.records += records.n_good
+            if deliver is not None:
+                deliver(result)
+            idle_workers.append(worker)
+            n_bytes = records.size if n_bytes is None else n_bytes
+        summary.bytes_read += n_bytes or 0
+        share.advance(n_bytes or 0)
 
-    def check_and_deliver(pair: tuple[Records, Any]) -> None:
-        records, result = pair
-        for message, data in records.faults(job.encoding):
-            if reject is None:
-                raise InputError(message)
-            reject(b"%b\t%b\n" % (message.encode(errors="backslashreplace"), data))
-            summary.rejected += 1
-        summary.records += records.n_good
-        deliver(result)
-
-    Relay(read(), new_checked_worker, check_and_deliver).run(threads)
+    may_block = output_may_block or any(storage_at(source.path).may_block() for source in sources)
+    blocks = _read(sources, job, is_written)
+    try:
+        run_in_order(work, blocks, check_and_deliver, share.threads, may_block=may_block)
+    finally:
+        with suppress(ValueError):  # a thread is still blocked in it
+            blocks.close()
     return summary
 
 
-def write_file(
-    sources: Sequence[Source],
-    path: str,
-    job: Job,
-    *,
-    threads: int,
-    reject: Callable[[bytes], object] | None,
-    advance: Callable[[int], object],
-) -> Summary:
-    """Write the result for `sources`, which share a format, to one file."""
+def write_file(sources: Sequence[Source], path: str, job: Job, share: Share) -> Summary:
+    """Write the result for `sources`, which have one format, to one file."""
     format_ = output_format(sources[0].format, job)
     writer = writer_for(format_, job)
     with writer.open(path) as write:
         return stream(
             sources,
             job,
+            share._replace(threads=min(share.threads, writer.max_threads)),
             writer.new_renderer,
             write,
             is_written=format_ == sources[0].format,
-            threads=min(threads, writer.max_threads),
-            reject=reject,
-            advance=advance,
+            output_may_block=storage_at(path).may_block(),
         )
+
+
+class _Block(NamedTuple):
+    source: Source
+    # A reader may leave the parsing to a function, which then runs side by side with others.
+    # None stands for what a file holds after its last record.
+    records: Records | Callable[[], Records] | None
+    n_bytes: int | None  # of the file as stored; None in a pipe
+
+
+def _read(sources: Sequence[Source], job: Job, is_written: bool) -> Generator[_Block, None, None]:
+    for source in sources:
+        position = 0
+        with storage_at(source.path).open() as file:
+            for records in reader_for(source.format)(file, source.label, job, is_written):
+                step = max(file.tell() - position, 0) if source.size else None
+                position += step or 0
+                yield _Block(source, records, step)
+        if source.size and position != source.size:
+            yield _Block(source, None, max(source.size - position, 0))

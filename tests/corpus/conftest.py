@@ -1,7 +1,7 @@
 import pytest
 
 import hmmfast
-from hmmfast.corpus import blocks
+from hmmfast.corpus.io import blocks
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from hmmfast import InputError, InputTypeError
-from hmmfast.corpus import Job, blocks, convert_files
+from hmmfast.corpus import Job, convert_files
+from hmmfast.corpus.io import blocks
 
 IN, OUT = Path("in.txt"), Path("out.txt")
 

@@ -7,7 +7,7 @@ import pytest
 
 from hmmfast import InputError, ModelFileError
 from hmmfast._support import model_file
-from hmmfast._support.atomic import remove_partials, write_atomically
+from hmmfast._support.atomic import partial_name, remove_partials, write_atomically
 from hmmfast._support.text_files import read_lines
 
 
@@ -31,11 +31,14 @@ def test_a_write_keeps_links_permissions_and_devices(tmp_path):
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
 
 
-def test_only_the_named_targets_lose_their_partial_files(tmp_path):
+def test_only_abandoned_partial_files_of_the_named_targets_are_removed(tmp_path):
     first, second = (tmp_path / ("long" * 20 + end) for end in "12")
-    with write_atomically(second), pytest.raises(FileNotFoundError), write_atomically(first):
+    abandoned, other = (tmp_path / partial_name(path.name) for path in (first, second))
+    abandoned.touch()
+    other.touch()
+    with write_atomically(first):
         remove_partials([first, tmp_path / "missing" / "out"])
-    assert list(tmp_path.iterdir()) == [second]
+    assert set(tmp_path.iterdir()) == {first, other}
 
 
 def test_an_error_names_the_file_that_was_asked_for(tmp_path):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from hmmfast.corpus.io.locations import extension_of, split_compression
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
 from hmmfast.errors import InputError
@@ -13,7 +14,6 @@ from hmmfast.errors import InputError
 if TYPE_CHECKING:
     from hmmfast.corpus.formats.writer import Writer
 
-COMPRESSIONS = {".gz": "gz", ".zst": "zst", ".zstd": "zst", ".bz2": "bz2", ".xz": "xz"}
 # The first extension of a format is the one that we give to files.
 EXTENSIONS = {
     ".txt": "text",
@@ -28,15 +28,9 @@ EXTENSIONS = {
 }
 
 
-def split_compression(path: str) -> tuple[str, str | None]:
-    stem, extension = posixpath.splitext(path)
-    compression = COMPRESSIONS.get(extension.lower())
-    return (stem, compression) if compression else (path, None)
-
-
 def named_format(path: str) -> str | None:
     """The format that the extension stands for."""
-    return EXTENSIONS.get(posixpath.splitext(split_compression(path)[0])[1].lower())
+    return EXTENSIONS.get(extension_of(path))
 
 
 def format_of(path: str) -> str:

@@ -10,9 +10,9 @@ from itertools import chain
 from typing import Any
 
 from hmmfast._support.text_files import undecodable
-from hmmfast.corpus.blocks import BLOCK_SIZE, MAX_LINE_SIZE, read_blocks
 from hmmfast.corpus.formats.text import delimited_tags
 from hmmfast.corpus.formats.writer import Writer, encoded
+from hmmfast.corpus.io.blocks import BLOCK_SIZE, MAX_LINE_SIZE, read_blocks
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records, fault_in_fields
 from hmmfast.errors import InputError

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import orjson
 
-from hmmfast.corpus.blocks import read_blocks
 from hmmfast.corpus.formats.writer import Writer, encoded
+from hmmfast.corpus.io.blocks import read_blocks
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records, fault_in_fields
 from hmmfast.text.bulk._columns import Column

@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager
 from typing import Any, BinaryIO
 
 from hmmfast._support.extras import require
-from hmmfast.corpus.blocks import create_file
-from hmmfast.corpus.formats import split_compression
 from hmmfast.corpus.formats.writer import Writer
+from hmmfast.corpus.io.locations import split_compression
+from hmmfast.corpus.io.storage import create_file
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records, fault_in_fields
 from hmmfast.errors import HmmfastError, InputError

@@ -3,8 +3,8 @@
 import io
 from collections.abc import Callable, Iterator
 
-from hmmfast.corpus.blocks import read_blocks
 from hmmfast.corpus.formats.writer import Writer, encoded
+from hmmfast.corpus.io.blocks import read_blocks
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
 from hmmfast.text.bulk._writers import RecordWriter, Words

@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from hmmfast._support.threads import MAX_THREADS
-from hmmfast.corpus.blocks import create_file
+from hmmfast.corpus.io.storage import create_file
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
-from hmmfast.corpus.storage import STANDARD_STREAM
 
 
 class Writer:
@@ -27,13 +26,7 @@ class Writer:
     def open(self, path: str) -> Iterator[Callable[[Any], object]]:
         """A function that writes a rendered block to `path`."""
         with create_file(path) as file:
-
-            def write(data: bytes) -> None:
-                file.write(data)
-                if path == STANDARD_STREAM:
-                    file.flush()
-
-            yield write
+            yield file.write
 
 
 def encoded(escapes: Mapping[str, str]) -> dict[bytes, bytes]:

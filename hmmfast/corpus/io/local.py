@@ -1,0 +1,204 @@
+"""Files and folders on this machine, and its standard streams."""
+
+import glob
+import io
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, NoReturn, cast
+
+from hmmfast._native.system import change_time_ns, is_broken_pipe, sync_folder, with_slashes
+from hmmfast._support.atomic import Unbuffered, remove_partials, write_atomically
+from hmmfast.errors import InputError
+
+# Each file's size, or None where that is unknown. A name that ends in "/" is a folder.
+Listing = dict[str, int | None]
+
+
+class LocalPath:
+    """What the pipeline does to a file or folder. Subclasses do the same elsewhere."""
+
+    def __init__(self, location: str) -> None:
+        self.location = location
+
+    def is_folder(self) -> bool:
+        return Path(self.location).is_dir()
+
+    def exists(self) -> bool:
+        return Path(self.location).exists()
+
+    def may_block(self) -> bool:
+        """Whether reading or writing can wait for good, as on a pipe or a network."""
+        return self.exists() and self.size() is None
+
+    def size(self) -> int | None:
+        status = Path(self.location).stat()
+        return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+    def files_under(self) -> Listing:
+        """The files at any depth, but for hidden ones. A folder linked twice counts once."""
+        sizes, seen = {}, set()
+        for parent, folders, names in os.walk(self.location, onerror=_raise, followlinks=True):
+            if (real := Path(parent).resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            prefix = with_slashes(parent).rstrip("/")
+            paths = (f"{prefix}/{name}" for name in names if not name.startswith("."))
+            sizes.update({path: LocalPath(path).size() for path in paths})
+        return sizes
+
+    def matches(self) -> Listing:
+        """The files and folders that the location matches as a glob."""
+        found = glob.iglob(self.location, recursive=True)  # noqa: PTH207
+        return {
+            path.location.rstrip("/") + "/" * path.is_folder(): path.size()
+            for path in map(LocalPath, map(with_slashes, found))
+        }
+
+    def identity(self, *, is_output: bool = False) -> object:
+        """Equal for two names of one file. None where writing can destroy nothing."""
+        try:
+            return _regular_file_identity(Path(self.location).stat())
+        except FileNotFoundError:
+            return os.path.normcase(os.path.realpath(self.location))
+
+    def version(self) -> str | None:
+        """Changes whenever the file does. None if there is no telling."""
+        status = Path(self.location).stat()
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        return f"{status.st_size} {status.st_mtime_ns} {change_time_ns(self.location)}"
+
+    def output_version(self, receipt: str | None = None) -> str | None:
+        """Changes if the file is written again after `receipt`, yet is the same in every run."""
+        status = Path(self.location).stat()
+        is_newer = receipt is not None and status.st_mtime_ns > Path(receipt).stat().st_mtime_ns
+        return f"{status.st_size} {is_newer}"
+
+    @contextmanager
+    def sealed_by(self, receipt: str) -> Iterator[None]:
+        """Sync the file, let the block write `receipt`, and give that the file's time."""
+        status = Path(self.location).stat()
+        if stat.S_ISREG(status.st_mode):
+            with _naming(self.location), Path(self.location).open("r+b") as file:
+                os.fsync(file.fileno())
+            sync_folder(Path(self.location).resolve().parent)
+        yield
+        with suppress(OSError):  # some network file systems keep their own times
+            os.utime(receipt, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        with Path(self.location).open("rb") as file, _unchanging(file, self.location):
+            yield file
+
+    @contextmanager
+    def create(self) -> Iterator[BinaryIO]:
+        """A file that appears whole or not at all."""
+        with _naming(self.location), write_atomically(self.location) as file:
+            yield file
+
+    def make_folder(self) -> None:
+        Path(self.location).mkdir(parents=True, exist_ok=True)
+
+    def tidy(self, locations: Iterable[str]) -> None:
+        """Remove what a killed run left of these files, which are in the same storage."""
+        remove_partials(locations)
+
+
+class StandardStream(LocalPath):
+    """Standard input when read, and standard output when written.
+
+    The file objects are our own: Python aborts at exit if a blocked thread has locked one of its.
+    """
+
+    def is_folder(self) -> bool:
+        return False
+
+    def exists(self) -> bool:
+        return True
+
+    def size(self) -> int | None:
+        return None
+
+    def identity(self, *, is_output: bool = False) -> object:
+        try:
+            stream = sys.stdout if is_output else sys.stdin
+            return _regular_file_identity(os.fstat(stream.fileno()))
+        except io.UnsupportedOperation:  # the program has replaced the stream
+            return None
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        if sys.stdin is not sys.__stdin__:
+            file = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
+            yield file
+            file.detach()
+            return
+        with open(0, "rb", closefd=False) as file, _unchanging(file, "standard input"):
+            yield file
+
+    @contextmanager
+    def create(self) -> Iterator[BinaryIO]:
+        sys.stdout.flush()
+        with _naming("standard output"):
+            if sys.stdout is not sys.__stdout__:
+                yield sys.stdout.buffer
+                sys.stdout.flush()
+                return
+            with open(1, "wb", buffering=0, closefd=False) as file:
+                yield cast(BinaryIO, Unbuffered(file))
+
+    def tidy(self, locations: Iterable[str]) -> None:
+        pass
+
+
+@contextmanager
+def _unchanging(file: io.BufferedReader, name: str) -> Iterator[None]:
+    """Raise if the file was cut short or rewritten during the block. It may grow, as a log does."""
+    before = os.fstat(file.fileno())
+    if not stat.S_ISREG(before.st_mode):
+        yield
+        return
+
+    def read_old_ending() -> bytes:
+        position, start = file.raw.tell(), max(before.st_size - 1024, 0)
+        file.raw.seek(start)
+        ending = os.read(file.fileno(), before.st_size - start)
+        file.raw.seek(position)
+        return ending
+
+    ending = read_old_ending()
+    yield
+    if file.closed:  # by a library that has read it all
+        return
+    after = os.fstat(file.fileno())
+    if (after.st_size, after.st_mtime_ns) == (before.st_size, before.st_mtime_ns):
+        return
+    if after.st_size <= before.st_size or read_old_ending() != ending:
+        change = "shrank" if after.st_size < before.st_size else "changed"
+        raise InputError(f"{name}: the file {change} while it was read; run again once it is whole")
+
+
+def _raise(error: OSError) -> NoReturn:
+    raise error
+
+
+def _regular_file_identity(status: os.stat_result) -> object:
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """A failed write doesn't say which file it was."""
+    try:
+        yield
+    except OSError as error:
+        if error.strerror and not error.filename and not is_broken_pipe(error):
+            error.filename = name
+        raise

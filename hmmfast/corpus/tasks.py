@@ -1,0 +1,150 @@
+"""How a job is run: a task per file, on this machine's threads or on a cluster."""
+
+import math
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeVar
+
+from hmmfast._support.threads import TICK, raise_if_stopped, run_in_order, thread_count
+from hmmfast.corpus.io.locations import STANDARD_STREAM, PathLike, as_location
+from hmmfast.corpus.io.storage import create_file, storage_at
+from hmmfast.corpus.sources import Source
+from hmmfast.corpus.stream import Share, Summary
+from hmmfast.errors import InputError
+
+Item = TypeVar("Item")
+# Called with the bytes read so far and the bytes to read in all, if that is known.
+Progress = Callable[[int, int | None], object]
+
+# Called with a file's item, the threads that it may use, and `Share.advance`.
+Task = Callable[[Item, int, Callable[[int], object]], "Outcome"]
+
+# Besides the threads that work, this many may wait for the disk.
+WAITING_THREADS = 8
+
+
+class Outcome(NamedTuple):
+    """What a task gives for one file."""
+
+    summary: Summary
+    rejects: bytes
+    value: Any = None
+    finish: Callable[[], object] | None = None  # the rest of the task, which only waits for a disk
+
+
+class Run:
+    """The options that say how a job is done, and so don't change its output."""
+
+    def __init__(
+        self,
+        threads: int | None,
+        scheduler: str | None,
+        rejects: PathLike | None,
+        progress: Progress | None,
+    ) -> None:
+        self.threads, self.scheduler = thread_count(threads), scheduler
+        self.rejects = None if rejects is None else as_location(rejects)
+        self._progress, self._lock = progress, threading.Lock()
+        self._n_bytes_done = 0
+        self._n_bytes: int | None = None
+
+    @contextmanager
+    def start(self, sources: Sequence[Source]) -> Iterator[Share]:
+        """Open the reject file and start counting progress."""
+        sizes = [source.size for source in sources if source.size is not None]
+        self._n_bytes = sum(sizes) if len(sizes) == len(sources) else None
+        if self.rejects is None:
+            yield Share(self.threads, None, self._advance)
+            return
+        storage_at(self.rejects).tidy([self.rejects])
+        with create_file(self.rejects) as file:
+            yield Share(self.threads, file.write, self._advance)
+
+    def each_file(
+        self,
+        task: Task[Item],
+        items: Sequence[Item],
+        sources: Sequence[Source],
+        gather: Callable[[Any], object] = lambda value: None,
+    ) -> Summary:
+        """Run `task` on the item of each source, and gather the values in that order.
+
+        For a cluster, `task` and the items must pickle.
+        """
+        if self.scheduler is not None and any(source.path == STANDARD_STREAM for source in sources):
+            raise InputError("a cluster can't read standard input; name files that its workers see")
+        summary, sizes = Summary(), [source.size or 0 for source in sources]
+        delivered_sizes = iter(sizes)
+
+        def deliver(outcome: Outcome) -> None:
+            nonlocal summary
+            summary += outcome.summary
+            gather(outcome.value)
+            if share.reject is not None:
+                share.reject(outcome.rejects)
+            # A skipped file leaves the total, so that the rate and the time left stay true.
+            size = next(delivered_sizes)
+            if outcome.summary.skipped and self._n_bytes is not None:
+                self._n_bytes -= size
+            self._advance(0 if self.scheduler is None else outcome.summary.bytes_read)
+
+        with self.start(sources) as share:
+            if self.scheduler is None:
+                _on_threads(task, items, sizes, deliver, share)
+            else:
+                from hmmfast.corpus.cluster import run_on_cluster  # needs Dask
+
+                run_on_cluster(partial(_run_alone, task), items, deliver, self.scheduler)
+        return summary
+
+    def _advance(self, n_bytes: int) -> None:
+        if self._progress is not None:
+            with self._lock:
+                self._n_bytes_done += n_bytes
+                self._progress(self._n_bytes_done, self._n_bytes)
+
+
+def _run_alone(task: Task[Item], item: Item) -> Outcome:
+    return _finished(task(item, 1, lambda n_bytes: None))
+
+
+def _finished(outcome: Outcome) -> Outcome:
+    if outcome.finish is not None:
+        outcome.finish()
+    return outcome._replace(finish=None)
+
+
+def _on_threads(
+    task: Task[Item],
+    items: Sequence[Item],
+    sizes: Sequence[int],
+    deliver: Callable[[Outcome], object],
+    share: Share,
+) -> None:
+    """Files side by side, which also spreads their compression over the cores.
+
+    A file gets more threads the larger its part of what is left, so that none finishes alone.
+    """
+    sizes = [size or 1 for size in sizes]
+    left = list(accumulate(reversed(sizes)))[::-1]
+    cores = threading.Semaphore(share.threads)
+
+    def admitted() -> Iterator[int]:
+        for index in range(len(items)):
+            while not cores.acquire(timeout=TICK):
+                raise_if_stopped()
+            yield index
+
+    def work(index: int) -> Outcome:
+        try:
+            threads = math.ceil(share.threads * sizes[index] / left[index])
+            outcome = task(items[index], threads, share.advance)
+        finally:
+            cores.release()
+        return _finished(outcome)
+
+    threads = min(share.threads + WAITING_THREADS, len(items))
+    run_in_order(work, admitted(), deliver, threads, window=len(items))
