@@ -25,7 +25,8 @@ FILES = {
     "header": "id\tWord\tPOS\n1\t我\tr\n2\t爱\tv\n3\t北京\tns\n\n1\t你好\tl\n2\t。\tw",
     "csv": 'word,tag\n我,r\n爱,v\n"北京",ns\n,\n你好,l\n。,w',
     "semicolons": "我;r\n爱;v\n北京;ns\n\n你好;l\n。;w",
-    "json lines": '{"text": "", "tokens": ["我", "爱", " ", "北京"], "tags": ["r", "v", "x", "ns"]}\n'
+    "json lines": '{"text": "", "tokens": ["我", "爱", " ", "北京"],'
+    ' "tags": ["r", "v", "x", "ns"]}\n'
     '{"tokens": null, "tags": null}\n\n{"words": ["你好", "。"], "labels": ["l", "w"]}',
     "json array": '[\n {"tokens": [["我", "爱", "北京"], ["你好", "。"]],\n'
     '  "tags": [["r", "v", "ns"], ["l", "w"]]}\n]',

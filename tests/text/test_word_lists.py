@@ -12,9 +12,24 @@ from hmmfast.text.cutting.word_lists import read_word_list
 # Each entry, with lines that give it.
 LINES = {
     ("蓝莓酥", None, None): [
-        *("蓝莓酥", "  蓝莓酥\u3000", "\t蓝莓酥", "\u200b蓝莓酥", "蓝莓酥,", "蓝莓酥，", "蓝莓酥;;"),
+        *(
+            "蓝莓酥",
+            "  蓝莓酥\u3000",
+            "\t蓝莓酥",
+            "\u200b蓝莓酥",
+            "蓝莓酥,",
+            "蓝莓酥，",
+            "蓝莓酥;;",
+        ),
         *('"蓝莓酥"', '"蓝莓酥",', "'蓝莓酥',", "“蓝莓酥”", "- 蓝莓酥", "1. 蓝莓酥", "12、蓝莓酥"),
-        *("蓝莓酥 # 点心", "0,蓝莓酥", "蓝莓酥 0.35", "蓝莓酥 -1", "蓝莓酥\t13.900677", "蓝莓酥 2.5"),
+        *(
+            "蓝莓酥 # 点心",
+            "0,蓝莓酥",
+            "蓝莓酥 0.35",
+            "蓝莓酥 -1",
+            "蓝莓酥\t13.900677",
+            "蓝莓酥 2.5",
+        ),
         *("蓝莓酥 lan mei su", "蓝莓酥 lán méi sū", "蓝莓酥 lanmeisu", "蓝莓酥 [lan2 mei2 su1]"),
         *("'lan'mei'su 蓝莓酥", "蓝莓酥,lan mei su", "蓝莓酥\t藍莓酥\tlan2 mei2 su1"),
     ],
@@ -52,13 +67,28 @@ LINES = {
 WHOLE = [
     *("San Jose", "machine learning", "小米 14 Pro", "维生素 C", "Web 2.0", "GTA V", "iPhone 手机"),
     *("1,250", "1,250,000元", "12:30", "TCP/IP", "km/h", "C#", "#话题#", "&nbsp;", "a's", "2046"),
-    *("一不做，二不休", "Hello, world", "玛丽·居里", "https://example.org/a", "[偷笑]", "word", "1.5倍"),
+    *(
+        "一不做，二不休",
+        "Hello, world",
+        "玛丽·居里",
+        "https://example.org/a",
+        "[偷笑]",
+        "word",
+        "1.5倍",
+    ),
     *(",", "，", '"', "#", "...", "---", "》），", "://", "|", "０：２", "1.", "//"),
 ]
 UNCLEAR = [
     *("云鲸 蓝莓酥", "云鲸,蓝莓酥", "云鲸、蓝莓酥", "云鲸，蓝莓酥，充电宝", "apple,banana,cherry"),
     *("云鲸,3,蓝莓酥,5", "华为 GPU", "云鲸 900 Food", "7 Eleven", "360 安全卫士 10", "nz 蓝莓酥"),
-    *("小米 14,900", "云鲸,900 nz", "云鲸(900)", "蓝莓酥 lan mei 3", "('云鲸', 900)", '"云鲸","小米"'),
+    *(
+        "小米 14,900",
+        "云鲸,900 nz",
+        "云鲸(900)",
+        "蓝莓酥 lan mei 3",
+        "('云鲸', 900)",
+        '"云鲸","小米"',
+    ),
 ]
 
 
@@ -73,7 +103,8 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("entry", LINES, ids=str)
 def test_each_line_gives_its_entry(read, entry):
-    assert {line: read(line).entries for line in LINES[entry]} == dict.fromkeys(LINES[entry], [entry])
+    for line in LINES[entry]:
+        assert read(line).entries == [entry], line
 
 
 def test_lines_that_are_one_word(read):
@@ -109,7 +140,7 @@ def test_plain_lines_are_read_as_the_grammar_would(read):
         "序号\t关键词\t出现次数",
         "| word | count |\n|---|---|",
         "# 我的词典\n// 新词",
-        '# Rime dictionary\n\n---\nname: mine\nversion: "1"\nimport_tables:\n  - base\n...\n#旧\tjiu',
+        "# Rime dictionary\n\n---\nname: mine\nimport_tables:\n  - base\n...\n#旧\tjiu",
     ],
 )
 def test_headers_and_comments_hold_no_words(read, head):

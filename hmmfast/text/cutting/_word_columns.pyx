@@ -20,7 +20,9 @@ def read_columns(lines, read_other_line):
     for number, line in lines:
         if line and not add_plain_line(line, words, counts, tags):
             for word, count, tag in read_other_line(number, line):
-                words.append(word), counts.append(count), tags.append(tag)
+                words.append(word)
+                counts.append(count)
+                tags.append(tag)
     return words, counts, tags
 
 
@@ -51,5 +53,7 @@ cdef bint add_plain_line(str line, list words, list counts, list tags) except -1
             at += 1
         if tag is not None or (tag := USUAL_TAGS.get(line[start:at])) is None:
             return False
-    words.append(word), counts.append(count), tags.append(tag)
+    words.append(word)
+    counts.append(count)
+    tags.append(tag)
     return True
