@@ -110,7 +110,7 @@ def test_very_long_input(tagger):
         (lambda t: t.tag_batch(["we", "can"]), InputTypeError, "sentence 0 must be a list"),
         (lambda t: t.tag_batch([["a"]] * 9000 + [[None]]), InputTypeError, "of sentence 9000"),
         (lambda t: t.tag_batch(3), InputTypeError, "a list of sentences"),
-        (lambda t: t.nbest(["we"], 0), InputError, "n must be from 1"),
+        (lambda t: t.nbest(["we"], 0), InputError, "n must be at least 1"),
         (lambda t: t.nbest(["we"], 1.5), InputTypeError, "n must be an integer"),
         (lambda t: t.entities(["we"]), InputError, "span tags"),
         (lambda t: t.train([[]]), InputError, "no tagged words"),

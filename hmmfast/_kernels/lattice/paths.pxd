@@ -8,4 +8,5 @@ cdef class Lattice:
     cdef Py_ssize_t n_layers, n_nodes, n_arcs
     cdef list owners  # of what the layers point at
 
+    cdef void* allocate(self, Py_ssize_t size) except NULL
     cdef int add_layer(self, Layer layer) except -1

@@ -4,6 +4,7 @@ Results are memoryviews, so that tagging needs no NumPy; `numpy.asarray` doesn't
 """
 
 cimport cython
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from libc.stdint cimport INT16_MAX, int16_t, int32_t
 from libc.stdlib cimport free
 
@@ -11,6 +12,11 @@ from hmmfast._kernels.lattice.layers cimport Layer, count_arcs
 from hmmfast._kernels.lattice.ranking cimport best_paths, fill_trellis
 from hmmfast._kernels.lattice.sums cimport sum_paths
 from hmmfast._native.buffer cimport reserve
+from hmmfast._support.interrupts cimport raise_pending
+
+
+cdef bytearray uninitialised(Py_ssize_t size):
+    return PyByteArray_FromStringAndSize(NULL, size)
 
 
 @cython.final
@@ -22,6 +28,12 @@ cdef class Lattice:
 
     def __dealloc__(self):
         free(self.memory.data)
+
+    cdef void* allocate(self, Py_ssize_t size) except NULL:
+        """Memory for layers to point at, which lasts as long as the lattice."""
+        cdef bytearray memory = uninitialised(size)
+        self.owners.append(memory)
+        return <char*>memory
 
     cdef int add_layer(self, Layer layer) except -1:
         if reserve(&self.memory, (self.n_layers + 1) * sizeof(Layer)) == NULL:
@@ -38,15 +50,14 @@ cdef class Lattice:
         cdef Py_ssize_t t, i, n_nodes = sources.shape[0], fan_in = sources.shape[1]
         if not (0 < n_nodes == scores.shape[1] <= INT16_MAX and 0 < fan_in == scores.shape[2]):
             raise ValueError("the scores don't fit the sources")
-        cdef bytearray offsets = bytearray((n_nodes + 1) * sizeof(int32_t))
-        cdef int32_t* first_arcs = <int32_t*><char*>offsets
+        cdef int32_t* first_arcs = <int32_t*>self.allocate((n_nodes + 1) * sizeof(int32_t))
         cdef const int32_t* flat = &sources[0, 0]
         cdef size_t highest = 0
         for i in range(n_nodes + 1):
             first_arcs[i] = i * fan_in
         for i in range(n_nodes * fan_in):
             highest = max(highest, <size_t>flat[i])
-        self.owners += [offsets, sources, scores]
+        self.owners += [sources, scores]
         for t in range(scores.shape[0]):
             if highest >= <size_t>(self.layers[self.n_layers - 1].n_nodes if self.n_layers else 1):
                 raise ValueError("a source isn't a node of the layer before")
@@ -54,18 +65,20 @@ cdef class Lattice:
 
     def sums(self):
         """The log of the summed exp(score) of all paths, and the probabilities per node and arc."""
-        cdef bytearray nodes = bytearray(self.n_nodes * sizeof(double))
-        cdef bytearray arcs = bytearray(self.n_arcs * sizeof(double))
-        log_total = sum_paths(
+        cdef bytearray nodes = uninitialised(self.n_nodes * sizeof(double))
+        cdef bytearray arcs = uninitialised(self.n_arcs * sizeof(double))
+        cdef double log_total = sum_paths(
             self.layers, self.n_layers, <double*><char*>arcs, <double*><char*>nodes
         )
+        raise_pending()
         return log_total, memoryview(nodes).cast("d"), memoryview(arcs).cast("d")
 
     def trellis(self):
         """Per node, the score of the best path to it, and that path's node before it, or -1."""
-        cdef bytearray scores = bytearray(self.n_nodes * sizeof(double))
-        cdef bytearray sources = bytearray(self.n_nodes * sizeof(int16_t))
+        cdef bytearray scores = uninitialised(self.n_nodes * sizeof(double))
+        cdef bytearray sources = uninitialised(self.n_nodes * sizeof(int16_t))
         fill_trellis(self.layers, self.n_layers, <double*><char*>scores, <int16_t*><char*>sources)
+        raise_pending()
         return memoryview(scores).cast("d"), memoryview(sources).cast("h")
 
     def nbest(self, Py_ssize_t n):

@@ -8,11 +8,11 @@ own, and the detour that loses least is the next path. A path costs the arcs int
 """
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, int64_t
 
-from hmmfast._kernels.lattice.layers cimport Layer
+from hmmfast._kernels.lattice.layers cimport Layer, count_arcs
+from hmmfast._support.interrupts cimport must_stop
 
 from heapq import heappop, heappush
 
@@ -25,7 +25,7 @@ cdef void fill_trellis(
 ) noexcept nogil:
     cdef double score, start = 0
     cdef const double* before = &start
-    cdef Py_ssize_t t, node, arc
+    cdef Py_ssize_t t, node, arc, unchecked = 0
     for t in range(n_layers):
         for node in range(layers[t].n_nodes):
             scores[node], back_pointers[node] = -INFINITY, -1
@@ -36,6 +36,8 @@ cdef void fill_trellis(
         before = scores
         scores += layers[t].n_nodes
         back_pointers += layers[t].n_nodes
+        if must_stop(&unchecked, 2 * count_arcs(&layers[t])):
+            return
 
 
 cdef list best_paths(
@@ -63,7 +65,7 @@ cdef class _DetourSearch:
     cdef const Layer* layers
     cdef const double* scores
     cdef const int16_t* back_pointers
-    cdef Py_ssize_t n_layers, n_wanted, n_offered
+    cdef Py_ssize_t n_layers, n_wanted, n_offered, unchecked
     cdef list found
     cdef list detours  # a heap of (minus the score, order, the path it leaves, step, first, node)
     cdef double cutoff  # a detour that scores no more can't be among the paths wanted
@@ -84,7 +86,7 @@ cdef class _DetourSearch:
             if len(self.found) == self.n_wanted:
                 break
             self.offer_detours(-cost, path, step, first)
-            PyErr_CheckSignals()
+            self.look_for_interrupt(500 + self.n_layers)
         return self.found
 
     cdef bytearray follow(self, parent, Py_ssize_t step, Py_ssize_t first, Py_ssize_t node):
@@ -119,9 +121,11 @@ cdef class _DetourSearch:
                 detour = score - (taken - (before[source] + layer.scores[arc]))
                 if detour > self.cutoff and source != nodes[t]:
                     self.offer(detour, path, t, first, source)
-            if t % 4096 == 4095:
-                PyErr_CheckSignals()
+            self.look_for_interrupt(20 * (layer.first_arcs[nodes[t + 1] + 1] - start))
         return 0
+
+    cdef inline int look_for_interrupt(self, Py_ssize_t work) except -1:
+        return -1 if must_stop(&self.unchecked, work) else 0
 
     cdef int offer(
         self, double score, parent, Py_ssize_t step, Py_ssize_t first, Py_ssize_t node

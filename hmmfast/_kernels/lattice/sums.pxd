@@ -15,6 +15,7 @@ from libc.stdint cimport int32_t
 
 from hmmfast._kernels.lattice.layers cimport Layer, count_arcs
 from hmmfast._native.platform cimport rarely, specialised
+from hmmfast._support.interrupts cimport must_stop
 
 
 # The size of every layer, if all are alike; else zeros. A constant one unrolls the loops.
@@ -29,8 +30,11 @@ cdef inline double sum_paths(
     double* arcs,         # out, per arc: its probability
     double* nodes,        # out, per node: its probability
 ) noexcept nogil:
-    """Return the log of the summed exp(score) of all paths. With no path, all shares are 0."""
-    cdef double log_total
+    """Return the log of the summed exp(score) of all paths. With no path, all shares are 0.
+
+    A long lattice can be interrupted, so follow this with `raise_pending`.
+    """
+    cdef double log_total = 0
     cdef Py_ssize_t t
     for t in range(n_layers):
         if layers[t].n_nodes != 4 or not _has_two_arcs_each(layers[t].first_arcs):
@@ -72,16 +76,17 @@ cdef inline specialised _sum(
     cdef double alpha, share, total, start = 1
     cdef double* before = &start
     cdef const Layer* layer
-    cdef Py_ssize_t t, node, arc, first, stop
+    cdef Py_ssize_t t, node, arc, first, stop, unchecked = 0
 
     cdef double* weights = arcs
     for t in range(n_layers):
         for arc in range(count_arcs(&layers[t])):
             weights[arc] = _weight_of(layers[t].scores[arc])
         weights += count_arcs(&layers[t])
+        if must_stop(&unchecked, 8 * count_arcs(&layers[t])):
+            return
 
     # Forward: `nodes` takes the alphas, and `arcs` each arc's part of its target's alpha.
-    log_total[0] = 0
     for t in range(n_layers):
         layer, total = &layers[t], 0
         for node in range(_n_nodes(layer, shape)):
@@ -99,6 +104,8 @@ cdef inline specialised _sum(
         before = nodes
         nodes += _n_nodes(layer, shape)
         arcs += count_arcs(layer)
+        if must_stop(&unchecked, 2 * count_arcs(layer)):
+            return
 
     # Backward: the last alphas add up to 1, and each node hands its probability to its arcs.
     for t in reversed(range(n_layers)):
@@ -118,3 +125,5 @@ cdef inline specialised _sum(
             for arc in range(first, stop):
                 arcs[arc] *= share
                 before[layer.sources[arc]] += arcs[arc]
+        if must_stop(&unchecked, 2 * count_arcs(layer)):
+            return

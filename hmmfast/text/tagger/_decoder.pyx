@@ -1,27 +1,25 @@
-"""Lists of words in and tags out, and the `Cutter` that tags what another one cuts."""
+"""Lists of words in, and their tags or probabilities out."""
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF, PyObject
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 
-from hmmfast._kernels.lattice.candidate_paths cimport (
-    best_paths, forward_candidates, smooth_candidates
-)
-from hmmfast._kernels.lattice.candidates cimport viterbi_candidates
+from hmmfast._kernels.lattice.paths cimport Lattice
+from hmmfast._kernels.lattice.tags cimport TagStep, as_layer, layer_size
 from hmmfast._native.buffer cimport reserve
+from hmmfast._support.interrupts cimport must_stop, raise_pending
 from hmmfast.text.cutting._cutter cimport (
-    MAX_TEXT_LENGTH, Cutter, Workspace, borrow_workspace, return_workspace
+    MAX_TEXT_LENGTH, Workspace, borrow_workspace, return_workspace
 )
 from hmmfast.text.cutting._strings cimport Span
-from hmmfast.text.tagger._lattice cimport Lattice, lay_out, tag_words
-from hmmfast.text.tagger._tables cimport SCORE_UNITS, TagTables
-from hmmfast.text.tagger._words cimport BOUNDARY
+from hmmfast.text.tagger._sentences cimport score_passage, tag_words
+from hmmfast.text.tagger._tables cimport TagTables
+from hmmfast.text.tagger._words cimport Passage
 
-from hmmfast._support.threads import map_ordered, thread_count
+from hmmfast._support.threads import run_in_order, thread_count
 from hmmfast.errors import InputError, InputTypeError
 
 
@@ -36,7 +34,12 @@ cdef enum:
     CHUNK_WORDS = 1 << 11
     COPY_ROUND = 8
 
-cdef double UNIT = 1.0 / <int>SCORE_UNITS
+
+cdef inline int check(int status) except -1:
+    if status < 0:
+        raise_pending()
+        raise MemoryError
+    return 0
 
 
 cdef str place(Py_ssize_t row):
@@ -69,10 +72,10 @@ cdef inline void copy_chars(object word, uint32_t* out) noexcept:
 cdef Py_ssize_t append_words(
     object words, Py_ssize_t row, Py_ssize_t n_chars, Workspace* work
 ) except -1:
-    """Add `words` and a boundary to `work`. Takes and returns the number of its characters."""
+    """Add `words` to `work`, from character `n_chars` on, and return where they end."""
     cdef Py_ssize_t i, length, n_words = PySequence_Fast_GET_SIZE(words), end = n_chars
     cdef PyObject** items = PySequence_Fast_ITEMS(words)
-    cdef Span* spans = <Span*>reserve(&work.spans, (work.n_tokens + n_words + 1) * sizeof(Span))
+    cdef Span* spans = <Span*>reserve(&work.spans, (work.n_tokens + n_words) * sizeof(Span))
     if spans == NULL:
         raise MemoryError
     spans += work.n_tokens
@@ -88,8 +91,7 @@ cdef Py_ssize_t append_words(
             )
         spans[i] = Span(end, end + length)
         end += length
-    spans[n_words] = Span(BOUNDARY, BOUNDARY)
-    work.n_tokens += n_words + 1
+    work.n_tokens += n_words
 
     cdef uint32_t* chars = <uint32_t*>reserve(&work.chars, (end + COPY_ROUND) * sizeof(uint32_t))
     if chars == NULL:
@@ -107,8 +109,8 @@ cdef class Decoder:
     cdef tuple tags
 
     def __cinit__(self, TagTables tables not None, tuple tags not None):
-        if len(tags) != tables.view.n_tags:
-            raise InputError(f"expected {tables.view.n_tags} tags, not {len(tags)}")
+        if len(tags) != tables.n_tags:
+            raise InputError(f"expected {tables.n_tags} tags, not {len(tags)}")
         self.tables = tables
         self.tags = tags
 
@@ -138,9 +140,7 @@ cdef class Decoder:
             chunk.append(words)
             n_words += PySequence_Fast_GET_SIZE(words) + 1
         threads = min(thread_count(threads), max(1, len(chunks) // 16))
-        for tagged in map_ordered(self.tag_chunk, chunks, threads):
-            results += tagged
-            PyErr_CheckSignals()
+        run_in_order(self.tag_chunk, chunks, results.extend, threads)
         for tags in results:
             PyObject_GC_Track(tags)
         return results
@@ -151,98 +151,96 @@ cdef class Decoder:
         The lists are hidden from the garbage collector, which would otherwise go through them
         again and again as a batch grows. The caller must show them to it.
         """
-        cdef Py_ssize_t row = chunk[0], n_chars = 0, i, start = 0
+        cdef Py_ssize_t i, row = chunk[0], n_texts = len(chunk[1]), n_chars = 0
+        cdef bytearray memory = bytearray((2 * n_texts + 1) * sizeof(int32_t))
+        cdef int32_t* text_ends = <int32_t*><char*>memory
+        cdef int32_t* firsts = text_ends + n_texts
         cdef list tagged = []
         cdef Workspace* work = borrow_workspace()
         try:
             work.n_tokens = 0
-            for sentence in chunk[1]:
-                n_chars = append_words(as_words(sentence, row), row, n_chars, work)
-                row += 1
+            for i, sentence in enumerate(chunk[1]):
+                text_ends[i] = append_words(as_words(sentence, row + i), row + i, n_chars, work)
+                n_chars, firsts[i + 1] = text_ends[i] + 1, work.n_tokens
+            work.text_ends, work.n_texts = text_ends, n_texts
             self.run(work)
-            for i in range(work.n_tokens + 1):
-                if (<Span*>work.spans.data)[i].start == BOUNDARY:
-                    tags = self.labels(<int32_t*>work.tags.data + start, i - start)
-                    PyObject_GC_UnTrack(tags)
-                    tagged.append(tags)
-                    start = i + 1
+            for i in range(n_texts):
+                tags = self.labels(<int32_t*>work.tags.data + firsts[i], firsts[i + 1] - firsts[i])
+                PyObject_GC_UnTrack(tags)
+                tagged.append(tags)
             return tagged
         finally:
+            work.n_texts = 0
             return_workspace(work)
 
     def posteriors(self, sentence):
         """For each word, the probability of each of its candidate tags."""
-        cdef Lattice lattice
-        cdef Workspace* work = self.lattice_of(sentence, &lattice)
-        cdef double* probabilities = lattice.scores + lattice.n_candidates
-        cdef Py_ssize_t t, i
+        cdef Passage passage
+        cdef Workspace* work = borrow_workspace()
+        cdef const double[::1] nodes
+        cdef const TagStep* step
+        cdef Py_ssize_t t, i, first = 0
         cdef list results = []
         try:
-            forward_candidates(lattice.steps, lattice.n_steps, UNIT, lattice.scores)
-            smooth_candidates(
-                lattice.steps,
-                lattice.n_steps,
-                lattice.n_candidates,
-                UNIT,
-                lattice.scores,
-                probabilities,
-            )
-            for t in range(1, lattice.n_steps - 1):
-                probabilities += lattice.steps[t - 1].n_candidates
+            nodes = self.lattice_of(sentence, work, &passage).sums()[1]
+            for t in range(1, passage.n_steps - 1):
+                step = &passage.steps[t]
                 results.append({
-                    self.tags[lattice.steps[t].candidates[i].state]: min(probabilities[i], 1.0)
-                    for i in range(lattice.steps[t].n_candidates)
+                    self.tags[step.options[i].tag]: min(nodes[first + i], 1.0)
+                    for i in range(step.n_options)
                 })
+                first += step.n_options
+                check(-must_stop(&work.unchecked, 100 * step.n_options))
             return results
         finally:
             return_workspace(work)
 
     def nbest(self, sentence, Py_ssize_t n):
         """The `n` best taggings, as (tags, log probability)."""
-        cdef Lattice lattice
-        cdef Workspace* work = self.lattice_of(sentence, &lattice)
+        cdef Passage passage
+        cdef Workspace* work = borrow_workspace()
+        cdef const int64_t[::1] path
+        cdef Py_ssize_t t
+        cdef list results = []
         try:
-            log_total = forward_candidates(lattice.steps, lattice.n_steps, UNIT, lattice.scores)
-            viterbi_candidates(lattice.steps, lattice.n_steps, True, lattice.scores, lattice.path)
-            paths = best_paths(
-                lattice.steps, lattice.n_steps, lattice.n_candidates, lattice.scores, n
-            )
+            lattice = self.lattice_of(sentence, work, &passage)
+            log_total = lattice.sums()[0]
+            for path, score in lattice.nbest(n):
+                tags = [
+                    self.tags[passage.steps[t + 1].options[path[t]].tag]
+                    for t in range(passage.n_steps - 2)
+                ]
+                results.append((tags, min(score - log_total, 0.0)))
+                check(-must_stop(&work.unchecked, 10 * passage.n_steps))
+            return results
         finally:
             return_workspace(work)
-        return [
-            (
-                [self.tags[tag] for tag in states[1:lattice.n_steps - 1]],
-                min((score - log_total) * UNIT, 0.0),
-            )
-            for score, states in paths
-        ]
 
     cdef int run(self, Workspace* work) except -1:
         cdef int status
-        work.n_tokens -= 1  # the last boundary goes without saying
         if work.n_tokens < GIL_FREE_WORDS:
+            return check(tag_words(self.tables, <uint32_t*>work.chars.data, work))
+        with nogil:
             status = tag_words(self.tables, <uint32_t*>work.chars.data, work)
-        else:
-            with nogil:
-                status = tag_words(self.tables, <uint32_t*>work.chars.data, work)
-        if status < 0:
-            raise MemoryError
-        return 0
+        return check(status)
 
-    cdef Workspace* lattice_of(self, sentence, Lattice* lattice) except NULL:
-        """The lattice of a sentence, in a workspace that the caller must return."""
-        words = as_words(sentence)
-        cdef Workspace* work = borrow_workspace()
-        try:
-            work.n_tokens = 0
-            append_words(words, -1, 0, work)
-            work.n_tokens -= 1
-            if lay_out(self.tables, <uint32_t*>work.chars.data, work, lattice) < 0:
-                raise MemoryError
-        except BaseException:
-            return_workspace(work)
-            raise
-        return work
+    cdef Lattice lattice_of(self, sentence, Workspace* work, Passage* passage):
+        """A layer for each word, and one for the boundary after them."""
+        work.n_tokens = 0
+        append_words(as_words(sentence), -1, 0, work)
+        cdef const Span* spans = <Span*>work.spans.data
+        cdef const uint32_t* chars = <uint32_t*>work.chars.data
+        check(score_passage(self.tables, chars, spans, work.n_tokens, work, passage))
+        cdef Lattice lattice = Lattice()
+        cdef Py_ssize_t t, size = 0
+        for t in range(1, passage.n_steps):
+            size += layer_size(&passage.steps[t])
+        cdef char* memory = <char*>lattice.allocate(size)
+        for t in range(1, passage.n_steps):
+            lattice.add_layer(as_layer(&self.tables.arcs, &passage.steps[t], memory))
+            memory += layer_size(&passage.steps[t])
+            check(-must_stop(&work.unchecked, layer_size(&passage.steps[t])))
+        return lattice
 
     cdef list labels(self, const int32_t* states, Py_ssize_t n_words):
         cdef list labels = PyList_New(n_words)
@@ -252,23 +250,3 @@ cdef class Decoder:
             Py_INCREF(label)
             PyList_SET_ITEM(labels, i, label)
         return labels
-
-
-@cython.final
-cdef class TagCutter(Cutter):
-    """Tags the words that `words_from` finds, taking each text as one sentence."""
-
-    cdef TagTables tables
-    cdef Cutter words_from
-
-    def __cinit__(self, Decoder decoder not None, Cutter words_from not None):
-        self.tables = decoder.tables
-        self.words_from = words_from
-        self.tag_names = tuple(map(str, decoder.tags))
-
-    cdef int cut(
-        self, const uint32_t* chars, Py_ssize_t n_chars, Workspace* work
-    ) noexcept nogil:
-        if self.words_from.cut(chars, n_chars, work) < 0:
-            return -1
-        return tag_words(self.tables, chars, work)

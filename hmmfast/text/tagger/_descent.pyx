@@ -1,7 +1,9 @@
 """The inner loop of training the guesser."""
 
-from libc.math cimport expf, sqrtf
+from libc.math cimport expf
 from libc.stdint cimport int32_t
+
+from hmmfast.text._adagrad cimport descend_row
 
 
 def descend(
@@ -14,7 +16,7 @@ def descend(
 ):
     """One AdaGrad step per word on the cross-entropy of a softmax over its features' weights."""
     cdef Py_ssize_t word, i, tag, row, n_tags = weights.shape[1]
-    cdef float highest, total, squared, step
+    cdef float highest, total, squared
     cdef float* error = &errors[0]
     cdef float* weight
     with nogil:
@@ -38,8 +40,4 @@ def descend(
             for i in range(features.shape[1]):
                 row = features[word, i]
                 if row:
-                    gradient_sums[row] += squared
-                    step = rate / sqrtf(gradient_sums[row])
-                    weight = &weights[row, 0]
-                    for tag in range(n_tags):
-                        weight[tag] -= step * error[tag]
+                    descend_row(&weights[row, 0], &gradient_sums[row], error, n_tags, squared, rate)

@@ -1,5 +1,8 @@
-# A hash table from 64-bit keys to ranges of some other array. Keys stand in for what they were
-# made from: two of a million words share one with a chance below 1e-7.
+"""A hash table from 64-bit keys to ranges of some other array, with linear probing.
+
+Keys stand in for what they were made from: two of a million words share one with a chance below
+1e-7.
+"""
 
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
@@ -17,7 +20,7 @@ cdef struct KeyTable:
     int shift
 
 cdef enum:
-    # In `label`: some key belongs here or earlier, and lies further on.
+    # A bit of `label`: some key found this slot taken and went on, so a search must go on too.
     IS_PASSED = 0x8000
     # Real keys stay far closer to home; a crafted file could make loading quadratic.
     MAX_PROBES = 1024

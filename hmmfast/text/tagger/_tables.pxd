@@ -1,47 +1,41 @@
-# A tagger's tables, arranged for look-up. State `n_tags` is the sentence boundary.
+"""A tagger's tables, arranged for look-up. State `n_tags` is the sentence boundary."""
 
-from libc.stdint cimport int8_t, int16_t, int32_t, uint16_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, uint64_t
 
-from hmmfast._kernels.lattice.candidates cimport Adjustment
+from hmmfast._kernels.lattice.tags cimport TagArcs, TagOption
 from hmmfast.text.tagger._key_table cimport KeyTable, mix
-from hmmfast.text.tagger._vocabulary cimport Spelling, Vocabulary
+from hmmfast.text.tagger._vocabulary cimport Vocabulary
 
 
 cdef enum:
-    # Per nat. Scores are whole numbers, so their sums are exact however they are grouped.
-    SCORE_UNITS = 16
-    TAG_LIMIT = 4096
-
-# A tag that a known word may have.
-cdef struct Entry:
-    int32_t score  # of emitting the word
-    uint16_t tag
-    uint16_t row   # of `adjustments`
-
-cdef struct Tables:
-    const KeyTable* words  # a word -> its entries
-    const Spelling* spelling
-    int n_tags
-    double* log_trans        # from row to column
-    Adjustment* adjustments  # rows by state
-    Entry* entries           # the boundary's, then word by word
-    bint has_pairs
-    KeyTable pairs           # two words -> their boosts
-    int8_t* boosts           # per entry of the first word, then of the second; zeros come first
-    KeyTable features        # a feature -> its row of `weights`
-    int8_t* weights          # rows by tag; the first is zeros
-    size_t weights_width     # whole vectors
-    int16_t* log_priors      # by tag
-    int guess_margin
-    int free_tag
+    # Of the tags that a word wasn't seen with. Decoding takes the square of this.
+    MAX_GUESSES = 64
+    # Options and boosts are copied this many at a time, so their arrays have as many to spare.
+    OPTIONS_PER_ROUND = 4
 
 
 cdef class TagTables:
-    cdef Tables view
-    cdef readonly Vocabulary vocabulary
+    cdef readonly Vocabulary vocabulary  # a word -> its range of `options`
     cdef list memory
+    cdef int n_tags
+    cdef TagArcs arcs
+    cdef TagOption* options   # the boundary's, then word by word
+
+    cdef bint has_pairs
+    cdef KeyTable pairs       # two words -> their range of `boosts`
+    cdef int8_t* boosts       # per option of the first word, then of the second; zeros come first
+
+    cdef KeyTable features    # a feature of spelling -> its row of `weights`
+    cdef int8_t* weights      # rows by tag; the first is zeros
+    cdef size_t weights_width
+    cdef int16_t* log_priors  # by tag
+    cdef int guess_margin
+    cdef int free_tag
+
+    cdef int8_t* context_weights  # see _context.pxd; NULL unless the model is a CRF
+    cdef int context_shift
 
 
-cdef inline uint64_t pair_key(uint64_t left_entry, uint64_t right_entry) noexcept nogil:
-    """The key of two words, given the first entry of each."""
-    return mix(1, left_entry << 32 | right_entry)
+cdef inline uint64_t pair_key(uint64_t left_option, uint64_t right_option) noexcept nogil:
+    """The key of two words, given the first option of each."""
+    return mix(1, left_option << 32 | right_option)

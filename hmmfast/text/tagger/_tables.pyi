@@ -3,7 +3,8 @@ from typing import Any
 
 from hmmfast.text.tagger._vocabulary import Vocabulary
 
-UNITS_PER_NAT: int
+SCORE_UNITS: int
+GUESS_LIMIT: int
 IMPOSSIBLE: int
 MAX_TAGS: int
 

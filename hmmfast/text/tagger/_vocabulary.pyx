@@ -1,4 +1,4 @@
-"""The words that a tagger knows, and the features by which it guesses the tags of others."""
+"""The words that a tagger knows, and what it reads from the spelling of any word."""
 
 cimport cython
 from cpython.mem cimport PyMem_Free
@@ -45,7 +45,7 @@ cdef enum CharClass:
 cdef enum:
     MAX_FORM = 32  # of a longer word, only the two ends are looked at
 
-cdef struct Form:
+cdef struct SpeltWord:
     int length
     uint32_t chars[MAX_FORM]
     uint32_t lower[MAX_FORM]
@@ -65,13 +65,14 @@ cdef uint32_t classify(uint32_t char_) noexcept nogil:
     return <uint32_t>CASELESS if is_letter(char_) or 0x900 <= char_ < 0x1100 else char_
 
 
+# Filled once, on import.
 cdef uint32_t latin_classes[0x100]
 cdef uint32_t latin_lower[0x100]
 for code in range(0x100):
     latin_classes[code], latin_lower[code] = classify(code), to_lower(code)
 
 
-cdef inline void read_char(Form* form, int at, uint32_t char_) noexcept nogil:
+cdef inline void read_char(SpeltWord* form, int at, uint32_t char_) noexcept nogil:
     form.chars[at] = char_
     if char_ < 0x100:
         form.classes[at], form.lower[at] = latin_classes[char_], latin_lower[char_]
@@ -81,20 +82,36 @@ cdef inline void read_char(Form* form, int at, uint32_t char_) noexcept nogil:
         form.classes[at], form.lower[at] = classify(char_), to_lower(char_)
 
 
+cdef inline void read_word(
+    SpeltWord* form, const uint16_t* folding, const uint32_t* chars, Py_ssize_t n_chars
+) noexcept nogil:
+    cdef Py_ssize_t i, skipped
+    form.length = min(n_chars, MAX_FORM)
+    read_char(form, 0, fold(folding, chars[0]))
+    for i in range(1, form.length):
+        skipped = 0 if i < MAX_FORM // 2 else n_chars - form.length
+        read_char(form, i, fold(folding, chars[skipped + i]))
+
+
+cdef inline uint64_t shape_of(const SpeltWord* form) noexcept nogil:
+    cdef uint64_t shape = feature(SHAPE, form.classes[0])
+    cdef int i, n_runs = 1
+    for i in range(1, form.length):
+        if form.classes[i] != form.classes[i - 1] and n_runs < 6:
+            shape, n_runs = mix(shape, form.classes[i]), n_runs + 1
+    return shape
+
+
 cdef inline uint64_t feature(Template kind, uint64_t first=0, uint64_t second=0) noexcept nogil:
     return mix(mix(mix(0, kind), first), second)
 
 
-cdef int spelling_features(Form* form, uint64_t* keys) noexcept nogil:
+cdef int spelling_features(SpeltWord* form, uint64_t* keys) noexcept nogil:
     cdef const uint32_t* lower = form.lower
     cdef uint32_t initial = form.classes[0]
-    cdef uint64_t shape = feature(SHAPE, initial)
     cdef uint64_t suffix = feature(SUFFIX), prefix = feature(PREFIX)
-    cdef int i, n_chars = form.length, n_runs = 1, n_keys = 3
-    for i in range(1, n_chars):
-        if form.classes[i] != form.classes[i - 1] and n_runs < 6:
-            shape, n_runs = mix(shape, form.classes[i]), n_runs + 1
-    keys[0] = shape
+    cdef int i, n_chars = form.length, n_keys = 3
+    keys[0] = shape_of(form)
     keys[1] = feature(LENGTH, max(initial, <uint32_t>SYMBOL), min(n_chars, 6))
     keys[2] = mix(feature(ENDING, initial, min(n_chars, 3)), lower[n_chars - 1])
     for i in range(min(n_chars, 5)):
@@ -119,7 +136,7 @@ cdef inline const Slot* find_word(
     return find_slot(&vocabulary.table, word_key(&vocabulary.spelling, chars, n_chars))
 
 
-cdef int case_features(Vocabulary vocabulary, Form* form, uint64_t* keys) noexcept nogil:
+cdef int case_features(Vocabulary vocabulary, SpeltWord* form, uint64_t* keys) noexcept nogil:
     """The tag of the word in lower case, or else with a capital."""
     cdef uint32_t first = form.lower[0]
     cdef uint64_t own = word_key(&vocabulary.spelling, form.chars, form.length)
@@ -135,7 +152,7 @@ cdef int case_features(Vocabulary vocabulary, Form* form, uint64_t* keys) noexce
     return 0
 
 
-cdef int stem_features(Vocabulary vocabulary, Form* form, uint64_t* keys) noexcept nogil:
+cdef int stem_features(Vocabulary vocabulary, SpeltWord* form, uint64_t* keys) noexcept nogil:
     """The tag of the longest known word that this one extends by a short suffix."""
     cdef int n_cut, shortest = 1 if form.classes[0] == CASELESS else 3
     cdef const Slot* word
@@ -150,7 +167,7 @@ cdef int stem_features(Vocabulary vocabulary, Form* form, uint64_t* keys) noexce
     return 0
 
 
-cdef int tail_features(Vocabulary vocabulary, Form* form, uint64_t* keys) noexcept nogil:
+cdef int tail_features(Vocabulary vocabulary, SpeltWord* form, uint64_t* keys) noexcept nogil:
     """The tag of the longest known word that ends this one."""
     cdef const Slot* word
     cdef int n_cut
@@ -164,7 +181,7 @@ cdef int tail_features(Vocabulary vocabulary, Form* form, uint64_t* keys) noexce
 
 @cython.final
 cdef class Vocabulary:
-    """Words, given end to end in `text`, with their commonest tags and numbers of candidates.
+    """Words, given end to end in `text`, with their commonest tags and numbers of options.
 
     `folding` holds pairs of a character and the one to look up in its place.
     """
@@ -174,13 +191,13 @@ cdef class Vocabulary:
         str text not None,
         const uint16_t[::1] lengths not None,
         const uint16_t[::1] labels not None,
-        const uint16_t[::1] n_candidates not None,
+        const uint16_t[::1] n_options not None,
         const uint16_t[::1] folding not None,
     ):
         cdef Py_ssize_t i, n_words = lengths.shape[0], start = 0
-        cdef uint32_t first = 1  # the sentence boundary has candidate 0
+        cdef uint32_t first = 1  # the sentence boundary has option 0
         cdef uint64_t key
-        if labels.shape[0] != n_words or n_candidates.shape[0] != n_words or folding.shape[0] % 2:
+        if labels.shape[0] != n_words or n_options.shape[0] != n_words or folding.shape[0] % 2:
             raise InputError("the tables of words differ in length")
         for i in range(N_FOLDED):
             self.spelling.folding[i] = i
@@ -195,25 +212,21 @@ cdef class Vocabulary:
                 if start + lengths[i] > len(text):
                     raise InputError("the words are longer than their text")
                 key = word_key(&self.spelling, chars + start, lengths[i])
-                insert(&self.table, Slot(key, first, n_candidates[i], labels[i]))
+                insert(&self.table, Slot(key, first, n_options[i], labels[i]))
                 start += lengths[i]
-                first += n_candidates[i]
+                first += n_options[i]
         finally:
             PyMem_Free(chars)
 
     cdef int features(
         self, const uint32_t* chars, Py_ssize_t n_chars, uint64_t* keys
     ) noexcept nogil:
-        cdef Form form
-        cdef Py_ssize_t skipped
-        cdef int i, n_keys = 1
+        cdef SpeltWord form
+        cdef int n_keys = 1
         keys[0] = feature(BIAS)
         if n_chars <= 0:
             return n_keys
-        form.length = min(n_chars, MAX_FORM)
-        for i in range(form.length):
-            skipped = 0 if i < MAX_FORM // 2 else n_chars - form.length
-            read_char(&form, i, fold(self.spelling.folding, chars[skipped + i]))
+        read_word(&form, self.spelling.folding, chars, n_chars)
         n_keys += spelling_features(&form, keys + n_keys)
         n_keys += stem_features(self, &form, keys + n_keys)
         if form.classes[0] == CASELESS:
@@ -221,6 +234,23 @@ cdef class Vocabulary:
         elif UPPER <= form.classes[0] <= LOWER:
             n_keys += case_features(self, &form, keys + n_keys)
         return n_keys
+
+    cdef void describe(
+        self, const uint32_t* chars, Py_ssize_t n_chars, WordTraits* traits
+    ) noexcept nogil:
+        cdef SpeltWord form
+        cdef uint64_t suffix = 1
+        if n_chars <= 0:
+            return
+        read_word(&form, self.spelling.folding, chars, n_chars)
+        cdef bint is_caseless = form.classes[0] == CASELESS
+        cdef int i, last = form.length - 1
+        for i in range(form.length):
+            suffix = mix(suffix, form.lower[last - i])
+            traits.ending = suffix if i < 3 - is_caseless else traits.ending
+        traits.form = suffix
+        traits.shape = mix(shape_of(&form), min(last, 4 if is_caseless else 1))
+        traits.first, traits.last = mix(1, form.lower[0]), mix(1, form.lower[last])
 
     def write_features(self, list words not None, uint64_t[:, ::1] keys not None):
         """Write each word's feature keys at the start of its row of `keys`."""

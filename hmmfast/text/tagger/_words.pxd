@@ -1,111 +1,190 @@
-# From words to their candidate tags: recalled for a known word, and guessed for any other.
+"""From words to their options: recalled for a known word, and guessed for any other.
 
-from libc.stdint cimport INT16_MIN, int8_t, int16_t, uint16_t, uint32_t, uint64_t
+Each stage is a pass over all the words that starts the loads of the next, so that the cache misses
+of many words overlap.
+"""
+
+from libc.stdint cimport INT16_MIN, int8_t, int16_t, int32_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from hmmfast._kernels.lattice.candidates cimport Candidate
-from hmmfast._native.platform cimport prefetch
+from hmmfast._kernels.lattice.tags cimport TAG_LIMIT, TagOption, TagStep
+from hmmfast._native.buffer cimport reserve
+from hmmfast._native.platform cimport prefetch, rarely
+from hmmfast._support.interrupts cimport must_stop
+from hmmfast.text.cutting._cutter cimport Workspace
 from hmmfast.text.cutting._strings cimport Span
-from hmmfast.text.tagger._key_table cimport Slot, find_slot, home_slot
-from hmmfast.text.tagger._tables cimport TAG_LIMIT, Entry, Tables, TagTables, pair_key
-from hmmfast.text.tagger._vocabulary cimport MAX_FEATURES, word_key
+from hmmfast.text.tagger._key_table cimport KeyTable, Slot, find_slot, home_slot, label_of
+from hmmfast.text.tagger._tables cimport MAX_GUESSES, OPTIONS_PER_ROUND, TagTables, pair_key
+from hmmfast.text.tagger._vocabulary cimport MAX_FEATURES, Spelling, word_key
 
+
+cdef enum:  # of `work.scratch`
+    WORD_BUFFER
+    STEP_BUFFER
+    OPTION_BUFFER
+    TRAIT_BUFFER
+    CELL_BUFFER
+
+cdef struct TagWord:
+    uint64_t key    # its own, and later that of its pair with the word before; 0 for a boundary
+    Span span
+    uint32_t first  # of its options in the model; 0 for a boundary or an unknown word
+    uint32_t label  # see `Vocabulary`; for an unknown word, GUESSED plus its likeliest tag
 
 cdef enum:
-    BOUNDARY = -1  # as the start of a span: no word, but the gap between two sentences
-    WORDS_PER_PASS = 256
+    GUESSED = 1 << 15
 
-cdef struct Word:
-    uint64_t key           # its own, and later that of its pair with the word before
-    uint32_t first         # of its entries
-    uint32_t n_entries     # 0 if unknown
-    uint32_t left_boosts   # from its pair with the word before
-    uint32_t right_boosts
+# Some sentences with a boundary before, between and after them.
+cdef struct Passage:
+    const uint32_t* chars
+    TagWord* words
+    TagStep* steps  # one for each of `words`
+    Py_ssize_t n_steps
+    Py_ssize_t n_options  # of all steps, or a little more
 
 
-cdef inline void look_up(
-    const Tables* tables,
+cdef inline int read_passage(
+    TagTables tables,
     const uint32_t* chars,
     const Span* spans,
     Py_ssize_t n_spans,
-    Word* words,  # out: a boundary, one per span, and another boundary
+    Workspace* work,
+    Passage* passage,
 ) noexcept nogil:
-    """Works in passes, each of which prefetches what the next one reads."""
-    cdef Py_ssize_t i, start, stop = 1
-    cdef size_t n_states = tables.n_tags + 1
-    cdef Word boundary = Word(0, 0, 1, 0, 0)
-    cdef const Slot* slot
-    cdef const Entry* entries
-    cdef Span span
-    words[0] = boundary
-    while stop < n_spans + 2:
-        start, stop = stop, min(stop + WORDS_PER_PASS, n_spans + 2)
-        for i in range(start, stop):
-            words[i] = boundary
-            if i <= n_spans and spans[i - 1].start != BOUNDARY:
-                span = spans[i - 1]
-                words[i].key = word_key(tables.spelling, chars + span.start, span.end - span.start)
-                prefetch(home_slot(tables.words, words[i].key))
-        for i in range(start, stop):
-            if words[i].key:
-                slot = find_slot(tables.words, words[i].key)
-                words[i].first, words[i].n_entries = slot.first, slot.size
-                prefetch(tables.entries + slot.first)
-        if tables.has_pairs:
-            find_boosts(tables, words + start, stop - start)
-        for i in range(start, stop):
-            entries = tables.entries + words[i].first
-            prefetch(tables.adjustments + entries[0].row * n_states)
-            prefetch(tables.adjustments + entries[words[i].n_entries > 1].row * n_states)
+    """Find the options of `spans`. A sentence ends at each of `work.text_ends`.
 
-
-cdef inline void find_boosts(const Tables* tables, Word* words, Py_ssize_t n_words) noexcept nogil:
-    """For each word's pair with the one before it."""
-    cdef const Slot* slot
-    cdef Py_ssize_t i
-    for i in range(n_words):
-        words[i].key = key_if_ambiguous(&words[i - 1], &words[i])
-        prefetch(home_slot(&tables.pairs, words[i].key))
-    for i in range(n_words):
-        slot = find_slot(&tables.pairs, words[i].key)
-        words[i - 1].right_boosts = slot.first
-        words[i].left_boosts = slot.first + slot.size
-
-
-cdef inline uint64_t key_if_ambiguous(const Word* left, const Word* right) noexcept nogil:
-    """The key of two known words that leave a choice. All others share one, kept in cache."""
-    cdef uint64_t mask = -<uint64_t>(left.n_entries * right.n_entries > 1)
-    return pair_key(left.first & mask, right.first & mask)
-
-
-cdef inline Candidate candidate(const Tables* tables, Entry entry) noexcept nogil:
-    cdef size_t n_states = tables.n_tags + 1
-    return Candidate(
-        tables.log_trans + entry.tag * n_states,
-        tables.adjustments + entry.row * n_states,
-        entry.score,
-        entry.tag,
+    If the model has pairs or context weights, all options are copies that may be changed. Returns
+    -1 when out of memory or interrupted.
+    """
+    cdef size_t size = n_spans + min(work.n_texts, n_spans) + 2
+    passage.chars = chars
+    passage.words = <TagWord*>reserve(&work.scratch[WORD_BUFFER], size * sizeof(TagWord))
+    passage.steps = <TagStep*>reserve(&work.scratch[STEP_BUFFER], size * sizeof(TagStep))
+    if passage.words == NULL or passage.steps == NULL:
+        return -1
+    _make_keys(tables, spans, n_spans, work, passage)
+    cdef Py_ssize_t n_unknown = _look_up(tables, passage)
+    cdef bint copies = tables.has_pairs or tables.context_weights != NULL
+    size = n_unknown * min(tables.n_tags, <int>MAX_GUESSES) + copies * passage.n_options
+    cdef TagOption* room = <TagOption*>reserve(
+        &work.scratch[OPTION_BUFFER], (size + OPTIONS_PER_ROUND) * sizeof(TagOption)
     )
+    if room == NULL:
+        return -1
+    if copies:
+        room = _copy_with_boosts(tables, passage, room)
+
+    cdef TagStep* step = passage.steps
+    for _ in range(n_unknown):
+        while step.n_options:
+            step += 1
+        step[0] = TagStep(room, _guess(tables, chars, passage.words + (step - passage.steps), room))
+        room += step.n_options
+        passage.n_options += step.n_options
+        if must_stop(&work.unchecked, 200 + 4 * tables.n_tags):
+            return -1
+    return 0
 
 
-cdef inline Candidate recall(const Tables* tables, const Word* word, Py_ssize_t i) noexcept nogil:
-    """One of a known word's candidates."""
-    cdef Entry entry = tables.entries[word.first + i]
-    entry.score += tables.boosts[word.left_boosts + i] + tables.boosts[word.right_boosts + i]
-    return candidate(tables, entry)
+cdef inline void _make_keys(
+    TagTables tables, const Span* spans, Py_ssize_t n_spans, const Workspace* work, Passage* passage
+) noexcept nogil:
+    cdef KeyTable known = tables.vocabulary.table
+    cdef const Spelling* spelling = &tables.vocabulary.spelling
+    cdef const uint32_t* chars = passage.chars
+    cdef TagWord* word = passage.words
+    cdef Py_ssize_t i, text = 0, text_end = -1
+    cdef Span span
+    word.key = 0
+    for i in range(n_spans):
+        span = spans[i]
+        if rarely(span.start > text_end):
+            text_end = end_of_text(work, span.start, &text)
+            word += i > 0
+            word.key = 0
+        word += 1
+        word.span = span
+        word.key = word_key(spelling, chars + span.start, span.end - span.start)
+        prefetch(home_slot(&known, word.key))
+    word[1].key = 0
+    passage.n_steps = word + 2 - passage.words
 
 
-cdef inline Py_ssize_t guess(
-    TagTables owner, const uint32_t* chars, Span span, Candidate* out
+cdef inline Py_ssize_t end_of_text(
+    const Workspace* work, int32_t position, Py_ssize_t* text
+) noexcept nogil:
+    """The end of the text that holds `position`. `text` moves on to its number."""
+    while text[0] < work.n_texts and work.text_ends[text[0]] < position:
+        text[0] += 1
+    return work.text_ends[text[0]] if text[0] < work.n_texts else 1 << 30
+
+
+cdef inline Py_ssize_t _look_up(TagTables tables, Passage* passage) noexcept nogil:
+    """Return the number of unknown words, which are left with no options."""
+    cdef KeyTable known = tables.vocabulary.table
+    cdef const TagOption* options = tables.options
+    cdef TagWord* words = passage.words
+    cdef TagStep* steps = passage.steps
+    cdef Py_ssize_t t, n_unknown = 0, n_options = 0, n_steps = passage.n_steps
+    cdef const Slot* slot
+    for t in range(n_steps):
+        slot = find_slot(&known, words[t].key)
+        words[t].first, words[t].label = slot.first, label_of(slot)
+        steps[t] = TagStep(options + slot.first, slot.size + (words[t].key == 0))
+        prefetch(steps[t].options)
+        n_options += steps[t].n_options
+        n_unknown += steps[t].n_options == 0
+    passage.n_options = n_options
+    return n_unknown
+
+
+cdef inline TagOption* _copy_with_boosts(
+    TagTables tables, Passage* passage, TagOption* room
+) noexcept nogil:
+    """Copy each word's options, adding the boosts of its two pairs. Return the room left."""
+    cdef KeyTable pairs = tables.pairs
+    cdef TagWord* words = passage.words
+    cdef TagStep* steps = passage.steps
+    cdef Py_ssize_t t, i, at = 0, last = passage.n_steps - 1
+    cdef uint64_t mask
+    cdef const Slot* slot
+    cdef const int8_t* left = tables.boosts
+    cdef const int8_t* right
+    for t in range(last):
+        # Pairs that leave no choice aren't stored, so they all look for one key, which is in cache.
+        mask = -<uint64_t>(steps[t].n_options * steps[t + 1].n_options > 1)
+        words[t].key = pair_key(words[t].first & mask, words[t + 1].first & mask)
+        prefetch(home_slot(&pairs, words[t].key))
+    for t in range(last):
+        slot = find_slot(&pairs, words[t].key)
+        words[t].key = <uint64_t>slot.size << 32 | slot.first
+        prefetch(tables.boosts + slot.first)
+    for t in range(last):
+        right, at = tables.boosts + <uint32_t>words[t].key, 0
+        while True:
+            for i in range(OPTIONS_PER_ROUND):
+                room[at + i] = steps[t].options[at + i]
+                room[at + i].score += left[at + i] + right[at + i]
+            at += OPTIONS_PER_ROUND
+            if at >= steps[t].n_options:
+                break
+        steps[t].options, left = room, right + (words[t].key >> 32)
+        room += steps[t].n_options
+    return room
+
+
+cdef inline Py_ssize_t _guess(
+    TagTables tables, const uint32_t* chars, TagWord* word, TagOption* options
 ) noexcept nogil:
     """Write the tags whose summed weights come within the margin of the best; return how many."""
-    cdef const Tables* tables = &owner.view
     cdef uint64_t keys[MAX_FEATURES]
     cdef const int8_t* rows[MAX_FEATURES]
     cdef int16_t sums[TAG_LIMIT]
     cdef uint16_t found[TAG_LIMIT]
     cdef Py_ssize_t i, tag, n_found = 0, n_tags = tables.n_tags, width = tables.weights_width
-    cdef int n_keys = owner.vocabulary.features(chars + span.start, span.end - span.start, keys)
+    cdef Py_ssize_t n_keys = tables.vocabulary.features(
+        chars + word.span.start, word.span.end - word.span.start, keys
+    )
     cdef int16_t best = INT16_MIN
     for i in range(n_keys):
         prefetch(home_slot(&tables.features, keys[i]))
@@ -121,11 +200,39 @@ cdef inline Py_ssize_t guess(
 
     for tag in range(n_tags):
         best = max(best, sums[tag])
-    cdef int score, lowest = best - tables.guess_margin, free_tag = tables.free_tag
+    cdef int lowest = best - tables.guess_margin, free_tag = tables.free_tag
     for tag in range(n_tags):
         found[n_found] = tag
         n_found += (sums[tag] >= lowest) | (tag == free_tag)
-    for i in range(n_found):
-        score = sums[found[i]] - best - tables.log_priors[found[i]]
-        out[i] = candidate(tables, Entry(score, found[i], found[i]))
+    if rarely(n_found > MAX_GUESSES):
+        n_found = _keep_likeliest(found, n_found, sums, lowest, best, free_tag)
+    for i in reversed(range(n_found)):
+        tag = found[i]
+        options[i] = TagOption(sums[tag] - best - tables.log_priors[tag], tag, tag)
+        word.label = GUESSED + tag if sums[tag] == best else word.label
     return n_found
+
+
+cdef inline Py_ssize_t _keep_likeliest(
+    uint16_t* tags, Py_ssize_t n_tags, const int16_t* sums, int lowest, int best, int free_tag
+) noexcept nogil:
+    """Leave the free tag and the likeliest others; of those that tie, the commonest."""
+    cdef Py_ssize_t i, n_above = 0, n_kept = 0
+    cdef int middle
+    while lowest < best:  # bisect for the lowest score that too few tags exceed
+        middle, n_above = lowest + (best - lowest) // 2, 0
+        for i in range(n_tags):
+            n_above += sums[tags[i]] > middle
+        if n_above < MAX_GUESSES:
+            best = middle
+        else:
+            lowest = middle + 1
+    cdef Py_ssize_t n_ties = MAX_GUESSES - 1
+    for i in range(n_tags):
+        n_ties -= sums[tags[i]] > lowest
+    for i in range(n_tags):
+        n_ties -= sums[tags[i]] == lowest
+        if sums[tags[i]] > lowest or sums[tags[i]] == lowest and n_ties >= 0 or tags[i] == free_tag:
+            tags[n_kept] = tags[i]
+            n_kept += 1
+    return n_kept

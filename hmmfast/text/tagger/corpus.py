@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmfast.text.tagger._tables import IMPOSSIBLE, UNITS_PER_NAT
+from hmmfast.text.tagger._tables import IMPOSSIBLE, SCORE_UNITS
 from hmmfast.text.tagger.counts import TagCounts
 
 Ints = NDArray[np.int64]
@@ -17,13 +17,13 @@ MAX_CELLS = 1 << 22
 
 def quantize(log_scores: Floats) -> NDArray[np.int16]:
     """Scores as a model stores them."""
-    units = np.rint(log_scores * UNITS_PER_NAT).clip(IMPOSSIBLE, -1 - IMPOSSIBLE)
+    units = np.rint(log_scores * SCORE_UNITS).clip(IMPOSSIBLE, -1 - IMPOSSIBLE)
     return units.astype(np.int16)
 
 
 def quantize_to_bytes(log_scores: Floats) -> NDArray[np.int8]:
     """The scores of the large tables, which must be small to stay in cache."""
-    units = np.rint(log_scores * UNITS_PER_NAT).clip(-127, 127)
+    units = np.rint(log_scores * SCORE_UNITS).clip(-127, 127)
     return units.astype(np.int8)
 
 

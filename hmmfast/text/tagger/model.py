@@ -1,16 +1,18 @@
 """The public `Tagger`."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hmmfast._support.checks import check_integer
 from hmmfast._support.model_file import SavedModel, StoredModel
 from hmmfast._support.span_tags import split_tag
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.text.cutting._cutter import Cutter
 from hmmfast.text.entities import Entity, find_entities
-from hmmfast.text.tagger._decoder import Decoder, TagCutter, as_words
+from hmmfast.text.tagger._cutter import TagCutter
+from hmmfast.text.tagger._decoder import Decoder, as_words
 from hmmfast.text.tagger._tables import TagTables
+from hmmfast.text.tagger.cutters import tag_cutter
 
 if TYPE_CHECKING:
     from hmmfast.text.tagger.counts import TagCounts
@@ -35,6 +37,7 @@ _ARRAYS = {
     "feature_weights": ("b", 2),
     "tag_scores": ("h", 1),
 }
+_NONE = memoryview(b"").cast("b")
 
 
 class Tagging(NamedTuple):
@@ -117,10 +120,7 @@ class Tagger(SavedModel):
 
     def nbest(self, words: Iterable[str], n: int = 5) -> list[Tagging]:
         """The `n` likeliest taggings, best first; fewer if there aren't as many."""
-        if not isinstance(n, Integral):
-            raise InputTypeError(f"n must be an integer, not {type(n).__name__}")
-        if not 1 <= n <= MAX_NBEST:
-            raise InputError(f"n must be from 1 to {MAX_NBEST:,}, not {n}")
+        n = check_integer(n, "n", most=MAX_NBEST)
         return [Tagging(*found) for found in self._decoder.nbest(words, n)]
 
     def entities(self, words: Iterable[str]) -> list[Entity]:
@@ -132,9 +132,15 @@ class Tagger(SavedModel):
             )
         return find_entities(self.tag(words))
 
-    def cutter(self, words_from: Cutter) -> Cutter:
-        """A cutter that also tags, for the streaming functions of `hmmfast.corpus`."""
-        return TagCutter(self._decoder, words_from)
+    def cutter(
+        self, words_from: Cutter, word_tags: Mapping[str, str] | None = None, entities: bool = False
+    ) -> TagCutter:
+        """A cutter that also tags, for the streaming functions of `hmmfast.corpus`.
+
+        The words of `word_tags` get those tags. With `entities`, the tokens are whole entities and
+        their tags are the types. A model that was trained on characters is fed characters.
+        """
+        return tag_cutter(self._tables, self._tags, self._arrays, words_from, word_tags, entities)
 
     def __repr__(self) -> str:
         return f"<Tagger: {len(self._tags):,} tags, {len(self._arrays['word_lengths']):,} words>"
@@ -149,6 +155,8 @@ class Tagger(SavedModel):
             raise stored.damaged("its tags aren't distinct strings or integers")
         settings = {name: stored.setting(name, int) for name in ("free_tag", "guess_margin")}
         arrays = {name: stored.array(name, *layout) for name, layout in _ARRAYS.items()}
+        has_context = stored.version > 1
+        arrays["context_weights"] = stored.array("context_weights", "b") if has_context else _NONE
         try:
             return cls({"tags": tags, **settings}, arrays)
         except UnicodeDecodeError:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmfast.errors import InputError
-from hmmfast.text.tagger._tables import UNITS_PER_NAT
+from hmmfast.text.tagger._tables import GUESS_LIMIT, SCORE_UNITS
 from hmmfast.text.tagger.corpus import MAX_CELLS, Corpus, Floats, Ints, quantize, quantize_to_bytes
 from hmmfast.text.tagger.counts import TagCounts
 from hmmfast.text.tagger.guesser import Guesser
@@ -76,7 +76,7 @@ def estimate(
     settings = {
         "tags": scheme.tags,
         "free_tag": scheme.free_tag,
-        "guess_margin": round(-np.log(min_shares[1]) * UNITS_PER_NAT),
+        "guess_margin": round(-np.log(min_shares[1]) * SCORE_UNITS),
     }
     arrays = {
         "words": "".join(corpus.words).encode("utf-8", "surrogatepass"),
@@ -94,6 +94,7 @@ def estimate(
         "feature_keys": guesser.keys[1:],
         "feature_weights": quantize_to_bytes(guesser.weights[1:]),
         "tag_scores": quantize(np.log(corpus.tag_shares[:-1])),
+        "context_weights": np.empty(0, np.int8),
     }
     return settings, arrays
 
@@ -106,6 +107,9 @@ def _choose_candidates(
         shares = counts + _GUESS_COUNT * guesser.probabilities(words).clip(1e-9)
         shares /= shares.sum(axis=1, keepdims=True)
         is_kept = shares >= np.where(counts > 0, *min_shares) * shares.max(axis=1, keepdims=True)
+        if corpus.n_tags > GUESS_LIMIT:
+            is_kept &= (counts > 0) | (shares > np.sort(shares)[:, -GUESS_LIMIT, None])
+            is_kept[np.arange(len(words)), shares.argmax(axis=1)] = True
         if free_tag >= 0:
             is_kept[:, free_tag] = True
         rows, tags = np.nonzero(is_kept)

@@ -13,4 +13,4 @@ def tagger_file(data, folder):
         tagger = Tagger.from_bytes(hostile(small_tagger().to_bytes(), data))
         words = [*bundled().cut(TEXT), *(word for word, _ in TAGGED[1])]
         assert len(tagger.tag(words)) == len(words)
-        tagger.cutter(bundled().cutter).words(TEXT), tagger.nbest(words), tagger.posteriors(words)
+        tagger.cutter(bundled().cutter()).words(TEXT), tagger.nbest(words), tagger.posteriors(words)
