@@ -72,8 +72,16 @@ def _submit(client: Any, work: Callable[[Any], Any], items: Sequence[Any]) -> li
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")  # the model, once
         function = client.submit(load, dumps(work), pure=False)
-    futures = client.map(call, list(map(dumps, items)), function=function, pure=False)
-    return list(reversed(futures))
+    pickled, options = list(map(dumps, items)), {"function": function, "pure": False}
+    threads = client.nthreads()
+    if len(items) > 2 * sum(threads.values()):
+        return list(reversed(client.map(call, pickled, **options)))
+    # Dask spreads many tasks, but would give a few to the worker that has `function`.
+    turns = sorted((turn, worker) for worker in threads for turn in range(2 * threads[worker]))
+    return [
+        client.submit(call, item, workers=[worker], allow_other_workers=True, **options)
+        for item, (_, worker) in zip(pickled, turns, strict=False)
+    ][::-1]
 
 
 def _wait_for(future: Any, client: Any, scheduler: str) -> None:

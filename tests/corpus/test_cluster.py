@@ -1,19 +1,22 @@
 """A real scheduler and two worker processes, on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from corpus_tools import contents, many_lines, wait_until, write_lines
+from corpus_tools import contents, many_lines, start_hmmfast, wait_until, write_lines
 
+import hmmfast
 from hmmfast import InputError
 from hmmfast.cli import main
-from hmmfast.corpus import Job, convert_files, count_words
+from hmmfast.corpus import Job, convert_files, count_words, sum_over_files
 
 distributed = pytest.importorskip("distributed")
 
@@ -27,13 +30,16 @@ asyncio.run(serve())
 """
 
 
+def new_cluster():
+    options = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    return distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=options
+    )
+
+
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": None}
-    scheduler_options = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
-    with distributed.LocalCluster(
-        n_workers=0, scheduler_kwargs=scheduler_options, **options
-    ) as own:
+    with new_cluster() as own:
         argv = [sys.executable, "-c", WORKER, own.scheduler_address]
         own.processes = [subprocess.Popen(argv, stderr=subprocess.DEVNULL) for _ in range(2)]
         try:
@@ -57,7 +63,34 @@ def test_counts_and_rejects_are_those_of_one_process(cluster, segmenter):
 
     with pytest.raises(InputError, match=r"\d\.jsonl, line 101: not valid JSON"):
         convert_files("in", "out", job, scheduler=address)
+    wait_until(lambda: not cluster.scheduler.tasks)
     assert not [name for name in cluster.scheduler.worker_plugins if "hmmfast" in name]
+
+
+@pytest.mark.parametrize("n_files", [2, 6])
+def test_every_worker_gets_a_share(cluster, n_files):
+    def process_of(path):
+        time.sleep(0.1)
+        return [os.getpid()]
+
+    processes = sum_over_files(process_of, ["a"] * n_files, scheduler=cluster.scheduler_address)
+    assert len(set(processes)) == 2
+
+
+def test_workers_of_another_version_are_refused(cluster, monkeypatch):
+    monkeypatch.setattr(hmmfast, "__version__", "99.0")
+    with pytest.raises(hmmfast.HmmfastError, match=r"worker at tcp://127.* this is 99\.0"):
+        sum_over_files(str, ["a"], scheduler=cluster.scheduler_address)
+
+
+@pytest.mark.posix
+def test_without_workers_a_run_says_so_and_leaves_nothing_when_killed():
+    write_lines(Path("in.txt"), ["a"])
+    with new_cluster() as empty:
+        with start_hmmfast("count", "in.txt", "--scheduler", empty.scheduler_address) as process:
+            assert b"has no workers" in process.stderr.readline()
+            process.kill()
+        wait_until(lambda: not empty.scheduler.tasks)
 
 
 @pytest.mark.parametrize("kind", ["segmenter", "tagger"])

@@ -4,9 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from corpus_tools import contents, many_lines, start_hmmfast, wait_until, write_lines
 
 from hmmfast import InputError
+from hmmfast.cli import main
 from hmmfast.corpus import Job, convert_files
 
 SPLIT, OUT = Job(None), Path("out")
@@ -31,7 +33,7 @@ def corpus(in_empty_folder):
         (["in/a.txt", "in/sub", "./in/a.txt"], ["a.txt", "sub/b.jsonl", "sub/c.txt.gz"]),
     ],
 )
-def test_the_output_mirrors_the_inputs(inputs, names):
+def test_the_outputs_have_the_inputs_relative_paths(inputs, names):
     assert convert_files(inputs, OUT, SPLIT, threads=2).files == len(names)
     assert sorted(contents(OUT)) == names
 
@@ -58,6 +60,83 @@ def test_one_output_file_joins_the_inputs():
     assert Path("all.txt").read_text() == "x\na a\nc\n"
 
 
+NOT_DATA = [
+    *("README.md", "sub/readme_zh.txt", "LICENSE", "dataset_info.json", "a.txt.md5", "a.txt~"),
+    *("_committed_1", "_started_1", "_metadata", "sub/Thumbs.db", "~$book.xlsx"),
+]
+
+
+@pytest.mark.parametrize("inputs", ["in", "in/**", "in/**/*"])
+def test_what_is_not_data_is_left_out_and_named(inputs):
+    data = ["readme.jsonl", "licenses_2020.txt", "_notes.txt", "_posts/a", "_day=1/a"]
+    for name in *NOT_DATA, *data, "_temporary/0/a.txt", "_temporary/1/a.txt", "__MACOSX/a.txt":
+        write_lines(Path("in", name), [])
+    summary = convert_files(inputs, OUT, SPLIT)
+    assert set(contents(OUT)) == {*data, "a.txt", "sub/b.jsonl", "sub/c.txt.gz"}
+    others = {*NOT_DATA, "_SUCCESS", "_temporary/", "__MACOSX/"}
+    assert sorted(summary.left_out) == sorted(f"in/{name}" for name in others)
+
+
+def test_what_is_spelled_out_is_read():
+    write_lines(Path("in/_temporary/README.md"), ["a"])
+    assert convert_files("in/_temporary/README*", OUT, SPLIT).files == 1
+    with pytest.raises(InputError, match=r"no files found but ones like in/_temporary/README\.md"):
+        convert_files("in/_temporary", OUT, SPLIT)
+
+
+def test_a_glob_names_the_folders_that_it_passes_over():
+    assert convert_files("in/*", OUT, SPLIT).left_out == ("in/_SUCCESS", "in/sub/")
+    assert convert_files("in/s*", OUT, SPLIT).files == 2
+
+
+def test_a_table_whose_log_removes_files_is_refused():
+    write_lines(Path("in/_delta_log/000.json"), ['{"add":{"path":"a.txt"}}'])
+    assert convert_files("in", OUT, SPLIT).files == 3
+    write_lines(Path("in/_delta_log/001.json"), ['{"remove":{"path":"a.txt"}}'])
+    with pytest.raises(InputError, match="no longer part of the table"):
+        convert_files("in", OUT, SPLIT)
+
+
+def test_the_summary_names_what_was_left_out_and_outputs_whose_input_has_gone():
+    convert_files("in", OUT, SPLIT)
+    write_lines(Path("out/own.txt"), [])
+    assert convert_files("in/*.txt", OUT, SPLIT).orphans == ()
+    Path("in/sub/b.jsonl").unlink()
+    result = CliRunner().invoke(main, ["segment", "in", "-o", "out"])
+    assert result.output.splitlines()[1:] == [
+        "1 left out, as not data: in/_SUCCESS",
+        f"1 in the output folder, but with no input any more: {OUT.absolute().as_posix()}/sub/b.jsonl",
+    ]
+    assert Path("out/sub/b.jsonl").exists()
+
+
+@pytest.mark.posix
+def test_a_file_and_its_folder_are_synced_before_its_receipt(monkeypatch):
+    synced = []
+
+    def note(descriptor):
+        assert not list(Path("out/.hmmfast").iterdir())
+        synced.append(os.fstat(descriptor).st_ino)
+
+    monkeypatch.setattr(os, "fsync", note)
+    convert_files("in/a.txt", "out/", SPLIT)
+    assert synced == [Path("out/a.txt").stat().st_ino, OUT.stat().st_ino]
+
+
+@pytest.mark.parametrize(("output", "result"), [("out.txt", "out.txt"), ("out/", "out/a.txt")])
+def test_a_second_run_during_the_first_leaves_one_whole_result(output, result):
+    others = [Job(None, delimiter="/")]
+
+    def interpose(done, total):
+        if others:
+            convert_files("in/a.txt", output, others.pop())
+
+    convert_files("in/a.txt", output, SPLIT, progress=interpose)
+    assert Path(result).read_bytes() == b"a a\n"
+    assert not list(Path().rglob("*partial"))
+
+
+@pytest.mark.posix
 def test_linked_folders_are_read_once():
     write_lines(Path("elsewhere/d.txt"), ["d"])
     Path("in/link").symlink_to("../elsewhere")

@@ -72,6 +72,17 @@ def test_a_failed_run_leaves_the_old_object(s3, small_blocks):
     assert s3.cat("bucket/old.txt") == b"old"
 
 
+def test_a_cache_in_the_url_changes_nothing(s3):
+    inputs, output = "simplecache::s3://bucket/cached/", "simplecache::s3://bucket/cut/"
+    for data, skipped in (b"a\n", 0), (None, 1), (b"b\n", 0):
+        if data:
+            s3.pipe("bucket/cached/a.txt", data)
+        assert convert_files(inputs, output, Job(None)).skipped == skipped
+        assert s3.cat("bucket/cut/a.txt") == s3.cat("bucket/cached/a.txt")
+    with pytest.raises(InputError, match="also an input"):
+        convert_files("s3://bucket/cached/a.txt", inputs, Job(None))
+
+
 def test_errors_name_the_url(s3):
     with pytest.raises(FileNotFoundError, match="s3://bucket/missing"):
         convert_files("s3://bucket/missing", "out.txt", Job(None))

@@ -1,6 +1,8 @@
 import gzip
-import io
 import os
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +22,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     assert [(entry.name, entry.read_bytes()) for entry in tmp_path.iterdir()] == [("out", b"old")]
 
 
+@pytest.mark.posix
 def test_a_write_keeps_links_permissions_and_devices(tmp_path):
     path, link = tmp_path / "out", tmp_path / "link"
     path.touch(0o600)
@@ -29,6 +32,58 @@ def test_a_write_keeps_links_permissions_and_devices(tmp_path):
             file.write(b"new")
     assert link.is_symlink()
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+@pytest.mark.posix
+def test_a_descriptor_is_written_where_it_stands(tmp_path):
+    with (tmp_path / "log").open("wb", buffering=0) as log:
+        (tmp_path / "link").symlink_to(f"/dev/fd/{log.fileno()}")
+        log.write(b"before ")
+        with write_atomically(tmp_path / "link") as file:
+            file.write(b"new")
+        log.write(b" after")
+    assert (tmp_path / "log").read_bytes() == b"before new after"
+
+
+@contextmanager
+def as_user(number):
+    os.setresuid(number, number, 0)
+    try:
+        yield
+    finally:
+        os.setresuid(0, 0, 0)
+
+
+@pytest.fixture
+def others_file():
+    """A file of user 1234, in a folder that anyone may write to."""
+    if not hasattr(os, "setresuid") or os.getuid() != 0:
+        pytest.skip("needs to act as several users")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o777)
+        path = Path(folder, "out")
+        path.write_bytes(b"old text")
+        os.chown(path, 1234, 5678)
+        yield path
+
+
+@pytest.mark.parametrize("data", [b"new", b"new and longer"])
+@pytest.mark.parametrize(("user", "mode"), [(0, 0o440), (1234, 0o640), (4321, 0o666)])
+def test_a_replaced_file_keeps_its_owner_group_and_mode(others_file, user, mode, data):
+    others_file.chmod(mode)
+    with as_user(user), write_atomically(others_file) as file:
+        file.write(data)
+    status = others_file.stat()
+    assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (1234, 5678, mode)
+    assert [path.read_bytes() for path in others_file.parent.iterdir()] == [data]
+
+
+@pytest.mark.parametrize(("user", "mode"), [(1234, 0o444), (4321, 0o644)])
+def test_a_file_that_the_user_may_not_write_is_refused(others_file, user, mode):
+    others_file.chmod(mode)
+    with as_user(user), pytest.raises(PermissionError, match="out"), write_atomically(others_file):
+        pass
+    assert others_file.read_bytes() == b"old text"
 
 
 def test_only_abandoned_partial_files_of_the_named_targets_are_removed(tmp_path):
@@ -56,16 +111,10 @@ def test_bad_bytes_are_placed_on_their_line(tmp_path, line):
         list(read_lines(path))
 
 
-@pytest.mark.parametrize("named", ["utf-8", "gb18030", "utf-16", "utf-32"])
-@pytest.mark.parametrize("saved", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-def test_a_bom_decides_the_encoding(tmp_path, saved, named):
-    (tmp_path / "text").write_bytes("\ufeff上海\r\n𩽾".encode(saved))
-    assert list(read_lines(tmp_path / "text", named)) == [(1, "上海"), (2, "𩽾")]
-
-
-@pytest.mark.parametrize("named", ["GBK", "cp950", "utf_16_be", "hz", "utf-8-sig", "utf-7"])
-def test_without_a_bom_any_of_pythons_encodings_can_be_named(named):
-    assert list(read_lines(io.BytesIO("上海".encode(named)), named)) == [(1, "上海")]
+def test_an_open_file_is_read_as_it_is_whatever_its_name(tmp_path):
+    (tmp_path / "text.gz").write_bytes(gzip.compress("上海".encode("utf-16")))
+    with gzip.open(tmp_path / "text.gz") as file:
+        assert list(read_lines(file)) == [(1, "上海")]
 
 
 def test_a_truncated_archive_is_an_input_error(tmp_path):

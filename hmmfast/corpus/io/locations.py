@@ -11,6 +11,7 @@ from hmmfast._support.compression import compression_by_name
 STANDARD_STREAM = "-"
 # fsspec chains file systems, as in simplecache::s3://bucket/key or zip://name::s3://bucket/a.zip.
 URL = re.compile(r"(\w+::)*[A-Za-z][\w+.-]+://")
+LINK = r"::(?![\w:]*\])"  # but not in the brackets of an IPv6 host
 CACHES = r"(?:(?:simplecache|filecache|blockcache|cached)(?:://)?::)*"
 WEB_URL = re.compile(CACHES + "https?://", re.IGNORECASE)
 
@@ -39,8 +40,7 @@ def split_suffix(location: str) -> tuple[str, str]:
     """The part that ends with the file's name, and the rest: a query, or the archive it is in."""
     if not (scheme := URL.match(location)):
         return location, ""
-    # The colons of an IPv6 host, in brackets, chain nothing.
-    ends = r"[?#]" if WEB_URL.match(location) else r"\?versionId=|::(?![\w:]*\])"
+    ends = r"[?#]" if WEB_URL.match(location) else rf"\?versionId=|{LINK}"
     end = re.compile(ends).search(location, scheme.end())
     return (location[: end.start()], location[end.start() :]) if end else (location, "")
 
@@ -81,8 +81,8 @@ def as_rooted_path(location: str) -> str:
     if URL.match(location):
         from urllib.parse import unquote  # slow to import
 
-        links = [link.partition("://")[2] or link for link in without_secrets(location).split("::")]
-        path = "/".join(link for link in reversed(links) if not re.fullmatch(CACHES, link + "::"))
+        links = re.split(LINK, re.sub(rf"(^|(?<=::)){CACHES}", "", without_secrets(location)))
+        path = "/".join(split_suffix(link)[0].split("://")[-1] for link in reversed(links))
         location = with_slashes(unquote(path) if WEB_URL.match(location) else path)
     top, _, rest = location.lstrip("/").partition("/")
     return posixpath.normpath(f"/{top.rstrip(':').replace(':', '_')}/{rest}".replace("//", "/"))

@@ -101,8 +101,10 @@ class RemotePath(LocalPath):
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
+        with self._as_os_error():
+            system, path = _connect(self.location)  # which must outlive the file
+
         def open_file(*, may_seek: bool) -> Any:
-            system, path = _connect(self.location)
             # One request for all of it, since many web servers can't send a part.
             is_streamed = self._is_web and self._url == self.location and not may_seek
             return system.open(path, "rb", **({"block_size": 0} if is_streamed else {}))
