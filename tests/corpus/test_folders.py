@@ -102,12 +102,13 @@ def test_the_summary_names_what_was_left_out_and_outputs_whose_input_has_gone():
     write_lines(Path("out/own.txt"), [])
     assert convert_files("in/*.txt", OUT, SPLIT).orphans == ()
     Path("in/sub/b.jsonl").unlink()
+    orphan = Path("out/sub/b.jsonl").absolute()
     result = CliRunner().invoke(main, ["segment", "in", "-o", "out"])
     assert result.output.splitlines()[1:] == [
         "1 left out, as not data: in/_SUCCESS",
-        f"1 in the output folder, but with no input any more: {OUT.absolute().as_posix()}/sub/b.jsonl",
+        f"1 in the output folder, but with no input any more: {orphan.as_posix()}",
     ]
-    assert Path("out/sub/b.jsonl").exists()
+    assert orphan.exists()
 
 
 @pytest.mark.posix

@@ -101,7 +101,9 @@ def test_files_in_an_archive(web, member, names):
     with zipfile.ZipFile("in.zip", "w") as archive:
         archive.writestr("d/a.jsonl", '{"text":"a"}')
         archive.writestr("d/b.txt", "b")
-    for archive in "in.zip", f"{web}/in.zip":
+    with pytest.raises(OSError, match="put simplecache:: before"):
+        convert_files(f"zip://{member}::{web}/in.zip", "out/", SPLIT)
+    for archive in "in.zip", f"simplecache::{web}/in.zip":
         convert_files(f"zip://{member}::{archive}", "out/", SPLIT)
         written = contents(OUT)
         assert sorted(written) == (names or ["d/a.jsonl", "d/b.txt"])

@@ -178,6 +178,8 @@ class RemotePath(LocalPath):
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name) from error
             any_url = URL.pattern + r"[^\s'\"]*"
             words = re.sub(any_url, lambda url: without_secrets(url[0]), str(cause) or repr(cause))
+            if "support range requests" in words:  # fsspec's own advice isn't for our users
+                words = "the server can't send part of a file; put simplecache:: before its URL"
             raise OSError(errno.EIO, " ".join(words.split()), name) from error
 
 
