@@ -44,8 +44,9 @@ def random_model(rng, n, structure="dense", ties=False):
 
 def path_score(model, log_emit, path):
     score = model.log_start[path[0]] + log_emit[0, path[0]]
+    log_trans = np.broadcast_to(model.log_trans, (len(path), model.n_states, model.n_states))
     for t in range(1, len(path)):
-        score = score + model.log_trans[path[t - 1], path[t]] + log_emit[t, path[t]]
+        score = score + log_trans[t, path[t - 1], path[t]] + log_emit[t, path[t]]
     return score + model.log_end[path[-1]]
 
 

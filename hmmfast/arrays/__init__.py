@@ -5,6 +5,7 @@ from hmmfast.arrays.constraints import Constraints, tag_constraints
 from hmmfast.arrays.functions import (
     backward,
     beam_search,
+    expected_counts,
     forward,
     log_likelihood,
     nbest,
@@ -12,13 +13,14 @@ from hmmfast.arrays.functions import (
     viterbi,
 )
 from hmmfast.arrays.online import OnlineViterbi
-from hmmfast.arrays.results import Counts, Decoding, Forward, Posteriors, Trellis
+from hmmfast.arrays.results import Counts, Decoding, ExpectedCounts, Forward, Posteriors, Trellis
 
 __all__ = [
     "BuildInfo",
     "Constraints",
     "Counts",
     "Decoding",
+    "ExpectedCounts",
     "Forward",
     "OnlineViterbi",
     "Posteriors",
@@ -26,6 +28,7 @@ __all__ = [
     "backward",
     "beam_search",
     "build_info",
+    "expected_counts",
     "forward",
     "log_likelihood",
     "nbest",

@@ -35,6 +35,11 @@ cdef class Call:
     def __cinit__(self, Chain chain not None, Emissions emissions not None):
         cdef Py_ssize_t n = chain.view.n_states
         if emissions.n_states != n and emissions.n_states != -1:
+            if emissions.columns is not None:
+                raise InputError(
+                    f"emit_columns must name a column for each of the {n} states,"
+                    f" but its length is {emissions.n_states}"
+                )
             hint = ". Transpose it" if emissions.shape[len(emissions.shape) - 1] == n else ""
             raise InputError(
                 f"the last axis of log_emit must hold a score for each of the {n} states,"
@@ -114,7 +119,7 @@ cdef class Call:
             share.counts.start = <double*>_data(counts)
             share.counts.end = share.counts.start + share.chain.stride
             share.counts.columns = share.counts.end + share.chain.stride
-            if share.emissions.row_indices != NULL:
+            if self.emissions.table is not None:
                 share.counts.emission = share.counts.columns + share.chain.n_states * share.chain.stride
         with nogil:
             status = self.chain.kernels.posteriors(&share)

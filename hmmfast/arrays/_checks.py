@@ -3,6 +3,7 @@
 The compiled classes take well-formed arrays directly and come here for everything else.
 """
 
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
 import numpy as np
@@ -14,6 +15,12 @@ SCORE_LIMIT = 1e290  # as in interface.pxd
 
 
 def as_array(value: Any, name: str) -> NDArray[Any]:
+    if isinstance(value, np.ndarray) and hasattr(value, "mask"):
+        raise InputTypeError(
+            f"{name} is a masked array, and its mask could mean several things. Pass"
+            f" {name}.filled(-np.inf) for what is impossible, {name}.filled(0) for missing"
+            " observations, or mask= for steps to skip"
+        )
     try:
         if hasattr(value, "detach"):  # a PyTorch tensor, which may have a gradient
             value = value.detach()
@@ -44,20 +51,38 @@ def as_integers(value: object, name: str) -> NDArray[Any]:
     if array.size == 0:
         array = array.astype(np.int64)
     if array.dtype.kind not in "iu":
-        hint = ". For a mask, pass mask.sum(1)" if array.ndim == 2 else ""
+        hint = ". Pass a mask as mask=" if array.dtype == bool else ""
         raise InputTypeError(f"{name} must hold integers, not {array.dtype.name}{hint}")
     if array.ndim != 1:
         raise InputError(f"{name} must have one dimension, but its shape is {array.shape}")
     return array.astype(array.dtype.newbyteorder("="), "C", copy=not array.flags.aligned)
 
 
-def refuse_scores(scores: NDArray[Any], name: str, lengths: NDArray[Any] | None = None) -> NoReturn:
-    """Raise an error that names the first invalid score. `lengths` marks off padding."""
-    invalid = ~(scores < np.float64(SCORE_LIMIT if scores.itemsize == 8 else np.inf))
-    if lengths is not None:
-        invalid[np.arange(scores.shape[1]) >= lengths[:, None]] = False
+def as_mask(value: object, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    array = as_array(value, "mask")
+    if array.shape != shape:
+        raise InputError(
+            f"mask must have shape {shape}, a value for each step of log_emit,"
+            f" but its shape is {array.shape}"
+        )
+    if array.dtype.kind not in "biuf":
+        raise InputTypeError(f"mask must hold True and False, not {array.dtype.name}")
+    mask = array.astype(bool, "C")
+    if array.dtype != bool and (strays := np.argwhere(mask != array)).size:
+        place = tuple(strays[0])
+        raise InputError(f"{cell_name('mask', place)} is {array[place]}, but must be 1 or 0")
+    return mask
+
+
+def cell_name(name: str, place: Iterable[object]) -> str:
+    return f"{name}[{', '.join(map(str, place))}]"
+
+
+def refuse_scores(scores: NDArray[Any], name: str, is_read: Any = True) -> NoReturn:
+    """Raise an error that names the first invalid score among those that are read."""
+    invalid = is_read & ~(scores < np.float64(SCORE_LIMIT if scores.itemsize == 8 else np.inf))
     place = np.unravel_index(invalid.argmax(), invalid.shape)
     raise InputError(
-        f"{name}[{', '.join(map(str, place))}] is {scores[place]}. A score must be a number"
+        f"{cell_name(name, place)} is {scores[place]}. A score must be a number"
         f" below {SCORE_LIMIT:g}, or minus infinity for what is impossible"
     )

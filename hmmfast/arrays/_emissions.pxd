@@ -20,13 +20,25 @@ cdef class Emissions:
     cdef readonly bint is_batch
     cdef readonly bint has_padding
     cdef readonly cnp.ndarray row_indices
+    cdef readonly cnp.ndarray columns
+    cdef readonly cnp.ndarray mask
+    cdef readonly cnp.ndarray kept
+    cdef readonly cnp.ndarray scores
+    cdef readonly EmissionTable table
 
-    # These keep alive what `view` points to.
-    cdef EmissionTable table
-    cdef cnp.ndarray scores
+    cdef cnp.ndarray cell_offsets
     cdef cnp.ndarray spans  # each sequence's first position, then each one's length
-    cdef int64_t[2] only_span  # the same for a lone sequence
+    cdef cnp.ndarray given_spans  # the same before the mask
+    cdef int64_t[2] only_span  # what `view` reads for a lone sequence
 
-    cdef int _set_rows(self, object rows) except -1
+    cdef int _set_rows(self, cnp.ndarray indices) except -1
     cdef int _set_lengths(self, object lengths) except -1
-    cdef int64_t* _take_spans(self, Py_ssize_t count) except NULL
+    cdef int _set_spans(self, cnp.ndarray spans) except -1
+    cdef int _set_mask(self, object mask) except -1
+    cdef int _set_columns(self, object columns) except -1
+
+
+cdef cnp.ndarray integer_array(object value, str name)
+cdef Py_ssize_t find_stray_index(
+    cnp.ndarray indices, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t limit
+) noexcept

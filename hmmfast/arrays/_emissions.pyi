@@ -12,8 +12,11 @@ class EmissionTable:
 class Emissions:
     """The emission scores of one sequence or, given `lengths` or three dimensions, of a batch.
 
-    Step t reads row `rows[t]` of `table`, or row t without `rows`. A plain array isn't copied,
-    and the kernels check its scores as they read them.
+    Step t reads row `row_indices[t]` of `table`, or row t without them, and state j reads column
+    `columns[j]`. A plain array isn't copied, and the kernels check its scores as they read them.
+
+    The kernels number steps by position. That is a step's place in a flattened path unless
+    `mask` has holes: then only the steps that it keeps are numbered.
     """
 
     n_states: int
@@ -24,15 +27,28 @@ class Emissions:
     """The shape of a path."""
     is_batch: bool
     has_padding: bool
+    """Whether some positions belong to no sequence."""
     row_indices: NDArray[Any] | None
+    columns: NDArray[Any] | None
+    mask: NDArray[np.bool_] | None
+    kept: NDArray[np.intp] | None
+    """If `mask` has holes, each position's place in a flattened path."""
+    scores: NDArray[Any]
+    table: EmissionTable | None
     lengths: NDArray[np.int64]
     def __init__(
         self,
         table: EmissionTable | ArrayLike,
-        rows: ArrayLike | None = None,
+        row_indices: ArrayLike | None = None,
         lengths: ArrayLike | None = None,
+        mask: ArrayLike | None = None,
+        columns: ArrayLike | None = None,
     ) -> None: ...
     def span(self, index: int) -> slice:
-        """Where a sequence lies in a flattened path."""
+        """A sequence's positions."""
+    def given_steps(self, index: int) -> NDArray[np.bool_]:
+        """For each step of a sequence as it was given, whether the mask keeps it."""
+    def is_read(self) -> NDArray[np.bool_]:
+        """In the shape of a path, True but for padding and masked steps."""
     def refuse(self) -> NoReturn:
         """Raise an error that names the first invalid score."""

@@ -4,14 +4,14 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
-from hmmfast._kernels.dense.emissions cimport row_index
+from hmmfast._kernels.dense.emissions cimport read_index
 from hmmfast._kernels.dense.interface cimport MAX_LANES, SCORE_LIMIT
 from hmmfast.arrays._scores cimport score_array, shape_of
 from hmmfast.arrays._chain cimport current_kernels
 
 import numpy as np
 
-from hmmfast.arrays._checks import as_integers, refuse_scores
+from hmmfast.arrays._checks import as_integers, as_mask, refuse_scores
 from hmmfast.errors import InputError
 
 cnp.import_array()
@@ -72,10 +72,10 @@ cdef double _log_scale(const double* scores, Py_ssize_t n_states) noexcept:
 
 @cython.final
 cdef class Emissions:
-    def __cinit__(self, table, rows=None, lengths=None):
+    def __cinit__(self, table, row_indices=None, lengths=None, mask=None, columns=None):
         if isinstance(table, EmissionTable):
             self.table = table
-        elif rows is not None:
+        elif row_indices is not None:
             self.table = EmissionTable(table)
         cdef cnp.ndarray scores = (
             score_array(table, "log_emit") if self.table is None else self.table.log_scores
@@ -103,8 +103,11 @@ cdef class Emissions:
         self.view.row_bytes = scores.strides[0]
         self.view.cell_bytes = scores.strides[1]
         self.view.is_float32 = cnp.PyArray_TYPE(scores) == cnp.NPY_FLOAT32
-        if rows is not None:
-            self._set_rows(rows)
+        if row_indices is not None:
+            self._set_rows(integer_array(row_indices, "row_indices"))
+            self.shape = (self.row_indices.shape[0],)
+        if columns is not None:
+            self._set_columns(columns)
         self.is_batch = lengths is not None or len(self.shape) == 2
         if self.is_batch:
             self._set_lengths(lengths)
@@ -112,6 +115,8 @@ cdef class Emissions:
             self.n_sequences = 1
             self.n_steps = self.only_span[1] = self.shape[0]
             self.view.firsts, self.view.lengths = &self.only_span[0], &self.only_span[1]
+        if mask is not None:
+            self._set_mask(mask)
 
     @property
     def n_rows(self):
@@ -119,46 +124,82 @@ cdef class Emissions:
 
     @property
     def lengths(self):
-        return self.spans[1].copy() if self.is_batch else np.array([self.n_steps])
+        return np.array([self.n_steps]) if self.spans is None else self.spans[1].copy()
 
     def span(self, Py_ssize_t index):
         if not 0 <= index < self.n_sequences:
             raise IndexError(index)
         return slice(self.view.firsts[index], self.view.firsts[index] + self.view.lengths[index])
 
-    def refuse(self):
-        refuse_scores(
-            self.scores.reshape(*self.shape, self.n_states),
-            "log_emit",
-            self.lengths if self.has_padding else None,
-        )
+    def given_steps(self, Py_ssize_t index):
+        first, length = (0, self.shape[0]) if not self.is_batch else self.given_spans[:, index]
+        return np.ones(length, bool) if self.mask is None else self.mask.flat[first:first + length]
 
-    cdef int _set_rows(self, object rows) except -1:
-        self.row_indices = _integer_array(rows, "rows")
-        cdef Py_ssize_t position, count = self.row_indices.shape[0]
-        cdef int size = cnp.PyArray_ITEMSIZE(self.row_indices)
-        cdef const void* indices = cnp.PyArray_DATA(self.row_indices)
-        # Read as unsigned, a negative index is above the largest value of its type.
-        cdef uint64_t limit = self.view.n_rows
-        if cnp.PyArray_ISSIGNED(self.row_indices):
-            limit = min(limit, <uint64_t>1 << (8 * size - 1))
-        for position in range(count):
-            if row_index(indices, size, position) >= limit:
-                raise InputError(
-                    f"rows[{position}] is {self.row_indices[position]},"
-                    f" but the table's rows are 0 to {self.view.n_rows - 1}"
-                )
-        self.view.row_indices = indices
-        self.view.row_index_bytes = size
-        self.shape = (count,)
+    def is_read(self):
+        if self.mask is not None:
+            return self.mask
+        if self.has_padding:
+            return np.arange(self.shape[1]) < self.lengths[:, None]
+        return np.ones(self.shape, bool)
+
+    def refuse(self):
+        n_columns = self.scores.shape[1]
+        is_read = self.is_read()[..., None]
+        if self.columns is not None:
+            is_read = is_read & np.isin(np.arange(n_columns), self.columns)
+        refuse_scores(self.scores.reshape(*self.shape, n_columns), "log_emit", is_read)
+
+    cdef int _set_rows(self, cnp.ndarray indices) except -1:
+        cdef Py_ssize_t stray = find_stray_index(indices, 0, indices.shape[0], self.view.n_rows)
+        if stray >= 0:
+            raise InputError(
+                f"row_indices[{stray}] is {indices[stray]},"
+                f" but the table's rows are 0 to {self.view.n_rows - 1}"
+            )
+        self.row_indices = indices
+        self.view.row_indices = cnp.PyArray_DATA(indices)
+        self.view.row_index_bytes = cnp.PyArray_ITEMSIZE(indices)
         return 0
+
+    cdef int _set_columns(self, object columns) except -1:
+        self.columns = integer_array(columns, "emit_columns").copy()
+        if self.table is not None:
+            raise InputError("emit_columns can't be used with a table: choose its columns instead")
+        if self.n_states < 0:
+            return 0
+        cdef Py_ssize_t stray = find_stray_index(self.columns, 0, len(self.columns), self.n_states)
+        if stray >= 0:
+            raise InputError(
+                f"emit_columns[{stray}] is {self.columns[stray]},"
+                f" but the columns of log_emit are 0 to {self.n_states - 1}"
+            )
+        self.n_states = len(self.columns)
+        self.cell_offsets = self.columns.astype(np.int64) * self.view.cell_bytes
+        self.view.cell_offsets = <const int64_t*>cnp.PyArray_DATA(self.cell_offsets)
+        return 0
+
+    cdef int _set_mask(self, object mask) except -1:
+        """Shorten the sequences, and if that isn't enough, list the steps that are kept."""
+        mask = self.mask = as_mask(mask, self.shape) & self.is_read()
+        if mask.ndim == 2 and not (mask[:, 1:] > mask[:, :-1]).any():
+            spans = np.array([self.spans[0], mask.sum(1)], np.int64)
+            self.has_padding = not mask.all()
+        else:
+            self.kept = np.flatnonzero(mask)
+            self._set_rows(self.kept if self.row_indices is None else self.row_indices[self.kept])
+            bounds = np.cumsum(self.spans if self.is_batch else [[0], [len(mask)]], axis=0)
+            firsts, stops = np.searchsorted(self.kept, bounds)
+            spans = np.array([firsts, stops - firsts], np.int64)
+            self.has_padding = False
+        self.n_steps = spans[1].sum()
+        return self._set_spans(spans)
 
     cdef int _set_lengths(self, object lengths) except -1:
         cdef bint is_padded = len(self.shape) == 2
         cdef Py_ssize_t index, room = self.shape[1] if is_padded else self.shape[0]
         if lengths is None:
             lengths = np.full(self.shape[0], room)
-        cdef cnp.ndarray given = _integer_array(lengths, "lengths")
+        cdef cnp.ndarray given = integer_array(lengths, "lengths")
         cdef Py_ssize_t count = given.shape[0]
         if is_padded and count != self.shape[0]:
             raise InputError(f"log_emit has {self.shape[0]} sequences, but lengths has {count}")
@@ -166,7 +207,9 @@ cdef class Emissions:
             given, cnp.NPY_INT64, cnp.NPY_ARRAY_CARRAY_RO | cnp.NPY_ARRAY_FORCECAST
         )
         cdef int64_t length
-        cdef int64_t* spans = self._take_spans(count)
+        cdef cnp.npy_intp[2] shape = [2, count]
+        self._set_spans(cnp.PyArray_EMPTY(2, shape, cnp.NPY_INT64, False))
+        cdef int64_t* spans = <int64_t*>cnp.PyArray_DATA(self.spans)
         for index in range(count):
             length = (<const int64_t*>cnp.PyArray_DATA(values))[index]
             if not 0 <= length <= room:
@@ -182,16 +225,34 @@ cdef class Emissions:
         self.has_padding = is_padded and self.n_steps < count * room
         return 0
 
-    cdef int64_t* _take_spans(self, Py_ssize_t count) except NULL:
-        cdef cnp.npy_intp[2] shape = [2, count]
-        self.spans = cnp.PyArray_EMPTY(2, shape, cnp.NPY_INT64, False)
-        cdef int64_t* spans = <int64_t*>cnp.PyArray_DATA(self.spans)
-        self.n_sequences = count
-        self.view.firsts, self.view.lengths = spans, spans + count
-        return spans
+    cdef int _set_spans(self, cnp.ndarray spans) except -1:
+        self.spans = spans
+        if self.given_spans is None:
+            self.given_spans = spans
+        self.n_sequences = spans.shape[1]
+        self.view.firsts = <const int64_t*>cnp.PyArray_DATA(spans)
+        self.view.lengths = self.view.firsts + self.n_sequences
+        return 0
 
 
-cdef cnp.ndarray _integer_array(object value, str name):
+cdef Py_ssize_t find_stray_index(
+    cnp.ndarray indices, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t limit
+) noexcept:
+    """The first place from `first` up to `stop` whose index isn't in range(limit), or -1."""
+    cdef int size = cnp.PyArray_ITEMSIZE(indices)
+    cdef const void* data = cnp.PyArray_DATA(indices)
+    cdef uint64_t bound = limit
+    if cnp.PyArray_ISSIGNED(indices):
+        # Read as unsigned, a negative index is above the largest value of its type.
+        bound = min(bound, <uint64_t>1 << (8 * size - 1))
+    cdef Py_ssize_t place
+    for place in range(first, stop):
+        if read_index(data, size, place) >= bound:
+            return place
+    return -1
+
+
+cdef cnp.ndarray integer_array(object value, str name):
     """`as_integers`, without the cost of calling it for an array that is fine as it is."""
     if (
         cnp.PyArray_CheckExact(value)

@@ -16,7 +16,16 @@ from hmmfast.arrays._call import Call
 from hmmfast.arrays._nbest import best_paths
 from hmmfast.arrays._shares import add_up, run
 from hmmfast.arrays._chain import Chain
-from hmmfast.arrays.results import Counts, Decoding, Floats, Forward, Posteriors, Score, Trellis
+from hmmfast.arrays.results import (
+    Counts,
+    Decoding,
+    Floats,
+    Forward,
+    Integers,
+    Posteriors,
+    Score,
+    Trellis,
+)
 from hmmfast.errors import ImpossibleSequenceError, InputError
 
 __all__ = [
@@ -66,9 +75,7 @@ def beam_search(
     return _decode(Call(chain, emissions), beam_width, on_impossible, threads)
 
 
-def log_likelihood(
-    chain: Chain, emissions: Emissions, threads: int | None = None
-) -> Score:
+def log_likelihood(chain: Chain, emissions: Emissions, threads: int | None = None) -> Score:
     call = Call(chain, emissions)
     run(call, threads, call.forward, _call.NOTHING, None)
     return call.result
@@ -78,14 +85,14 @@ def forward(chain: Chain, emissions: Emissions, threads: int | None = None) -> F
     call = Call(chain, emissions)
     log_alpha = _new_rows(call, -np.inf)
     run(call, threads, call.forward, _call.LOG_ALPHA, log_alpha)
-    return Forward(log_alpha, call.result)
+    return Forward(_with_holes(call, log_alpha, -np.inf), call.result)
 
 
 def backward(chain: Chain, emissions: Emissions, threads: int | None = None) -> Floats:
     call = Call(chain, emissions)
     log_beta = _new_rows(call, -np.inf)
     run(call, threads, call.forward, _call.LOG_BETA, log_beta)
-    return log_beta
+    return _with_holes(call, log_beta, -np.inf)
 
 
 def filtered(
@@ -99,7 +106,7 @@ def filtered(
     probabilities = _new_rows(call, 0)
     run(call, threads, call.forward, _call.FILTERED, probabilities)
     _settle_impossible(call, on_impossible, probabilities, 0)
-    return Posteriors(probabilities, call.result)
+    return Posteriors(_with_holes(call, probabilities, 0), call.result)
 
 
 def last_filtered(chain: Chain, emissions: Emissions) -> Floats:
@@ -121,7 +128,7 @@ def posteriors(
     probabilities = _new_rows(call, 0)
     run(call, threads, call.posteriors, probabilities, None)
     _settle_impossible(call, on_impossible, probabilities, 0)
-    return Posteriors(probabilities, call.result)
+    return Posteriors(_with_holes(call, probabilities, 0), call.result)
 
 
 def expected_counts(
@@ -131,12 +138,12 @@ def expected_counts(
     on_impossible: OnImpossible = "raise",
     threads: int | None = None,
 ) -> Counts:
-    """The E-step of Baum-Welch. Without row indices, the emission counts are the posteriors."""
+    """The E-step of Baum-Welch. Without a table, the emission counts are the posteriors."""
     call = Call(chain, emissions)
     n = chain.n_states
-    has_rows = emissions.row_indices is not None
-    probabilities = _new_rows(call, 0) if keep_posteriors or not has_rows else None
-    n_rows = 2 + n + (emissions.n_rows if has_rows else 0)
+    has_table = emissions.table is not None
+    probabilities = _new_rows(call, 0) if keep_posteriors or not has_table else None
+    n_rows = 2 + n + (emissions.n_rows if has_table else 0)
 
     def count(first: int, stop: int) -> Floats:
         counts = np.zeros((n_rows, call.stride))
@@ -145,11 +152,13 @@ def expected_counts(
 
     total = add_up(call, threads, count, min_steps=8 * n_rows)
     _settle_impossible(call, on_impossible, probabilities, 0)
+    if probabilities is not None:
+        probabilities = _with_holes(call, probabilities, 0)
     return Counts(
         start=total[0, :n].copy(),
         transition=total[2 : 2 + n, :n].T.copy(),
         end=total[1, :n].copy(),
-        emission=total[2 + n :, :n].copy() if has_rows or probabilities is None else probabilities,
+        emission=total[2 + n :, :n].copy() if has_table or probabilities is None else probabilities,
         posteriors=probabilities if keep_posteriors else None,
         log_likelihood=call.result,
     )
@@ -186,7 +195,7 @@ def nbest(
             back_pointers = np.empty(scores.shape, np.int16)
             call.trellis(index, scores=scores, back_pointers=back_pointers)
             paths = best_paths(chain, emissions, index, scores, back_pointers, n)
-            ranked[index] = [Decoding(path, score) for path, score in paths]
+            ranked[index] = [Decoding(_unmasked(emissions, index, path), s) for path, s in paths]
 
     run(call, threads, rank)
     if on_impossible == "raise" and [] in ranked:
@@ -202,21 +211,47 @@ def check_on_impossible(on_impossible: OnImpossible) -> None:
 def _decode(
     call: Call, beam_width: int, on_impossible: OnImpossible, threads: int | None
 ) -> Decoding:
-    emissions = call.emissions
-    path = np.empty(emissions.shape, np.int64)
-    if emissions.has_padding:
-        path.fill(-1)
+    path = _new_output(call, (), -1, np.int64)
     run(call, threads, call.viterbi, path, beam_width)
     if call.any_impossible or on_impossible != "raise":
         _settle_impossible(call, on_impossible, path, -1, beam_width)
-    return Decoding(path, call.result)
+    return Decoding(_with_holes(call, path, -1), call.result)
+
+
+def _output_shape(emissions: Emissions) -> tuple[int, ...]:
+    return emissions.shape if emissions.kept is None else emissions.kept.shape
+
+
+def _new_output(call: Call, item: tuple[int, ...], padding: float, dtype: type) -> NDArray[Any]:
+    """Room for an array of shape `item` at each position."""
+    output: NDArray[Any] = np.empty(_output_shape(call.emissions) + item, dtype)
+    if call.emissions.has_padding:
+        output.fill(padding)
+    return output
 
 
 def _new_rows(call: Call, padding: float) -> Floats:
-    output_rows = np.empty((*call.emissions.shape, call.chain.n_states))
-    if call.emissions.has_padding:
-        output_rows.fill(padding)
-    return output_rows
+    return _new_output(call, (call.chain.n_states,), padding, np.float64)
+
+
+def _with_holes(call: Call, output: NDArray[Any], padding: float) -> NDArray[Any]:
+    """`output`, with padding put back where the mask left steps out."""
+    emissions = call.emissions
+    if emissions.kept is None:
+        return output
+    whole = np.full(emissions.shape + output.shape[1:], padding, output.dtype)
+    whole[emissions.mask] = output
+    return whole
+
+
+def _unmasked(emissions: Emissions, index: int, path: Integers) -> Integers:
+    """The same for one sequence's path."""
+    if emissions.mask is None:
+        return path
+    is_kept = emissions.given_steps(index)
+    whole = np.full(len(is_kept), -1, np.int64)
+    whole[is_kept] = path
+    return whole
 
 
 def _settle_impossible(
@@ -234,7 +269,7 @@ def _settle_impossible(
     if on_impossible == "raise":
         _refuse_impossible(call, impossible[0], beam_width)
     if output is not None:
-        by_position = output.reshape(np.prod(call.emissions.shape), -1)
+        by_position = output.reshape(-1, *output.shape[len(_output_shape(call.emissions)) :])
         for index in impossible:
             by_position[call.emissions.span(index)] = mark
 
@@ -242,11 +277,12 @@ def _settle_impossible(
 def _refuse_impossible(call: Call, index: int, beam_width: int) -> NoReturn:
     step = call.trellis(index, beam_width=beam_width)
     sequence = f"sequence {index}" if call.emissions.is_batch else "the sequence"
+    numbers = np.flatnonzero(call.emissions.given_steps(index))
     if step is None:
-        last = call.emissions.lengths[index] - 1
+        last = numbers[-1]
         cause = f"none of the states that are possible at its last step, {last}, may end it"
     else:
-        cause = f"no state is possible at step {step}"
+        cause = f"no state is possible at step {numbers[step]}"
     if beam_width:
         raise ImpossibleSequenceError(
             f"a beam of width {beam_width} finds no path through {sequence}: {cause}."

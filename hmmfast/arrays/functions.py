@@ -9,6 +9,8 @@ log_emit       (n_steps, n_states) for one sequence. For a batch, either the seq
                another with `lengths`, or padded (n_sequences, n_steps, n_states)
 lengths        the number of steps in each sequence
 log_end        (n_states,), added at each sequence's last step
+mask           a bool for each step. A False step is skipped, and is padding in the results
+emit_columns   (n_states,), the column of `log_emit` that each state reads
 on_impossible  for a sequence with no possible path: "raise" an ImpossibleSequenceError, or
                "mark" it with a path of -1 and a score of minus infinity
 threads        how many threads share a batch. None uses every core if the batch is large
@@ -22,7 +24,7 @@ from numpy.typing import ArrayLike
 
 from hmmfast.arrays import engine
 from hmmfast.arrays.engine import Emissions, OnImpossible, Chain
-from hmmfast.arrays.results import Decoding, Floats, Forward, Posteriors, Score
+from hmmfast.arrays.results import Decoding, ExpectedCounts, Floats, Forward, Posteriors, Score
 
 
 def viterbi(
@@ -32,6 +34,8 @@ def viterbi(
     lengths: ArrayLike | None = None,
     *,
     log_end: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    emit_columns: ArrayLike | None = None,
     on_impossible: OnImpossible = "raise",
     threads: int | None = None,
 ) -> Decoding:
@@ -41,7 +45,8 @@ def viterbi(
     Decoding(path=array([0, 0, 1]), score=-1.0)
     """
     chain = Chain(log_start, log_trans, log_end)
-    return engine.viterbi(chain, Emissions(log_emit, None, lengths), on_impossible, threads)
+    emissions = Emissions(log_emit, None, lengths, mask, emit_columns)
+    return engine.viterbi(chain, emissions, on_impossible, threads)
 
 
 def log_likelihood(
@@ -51,6 +56,8 @@ def log_likelihood(
     lengths: ArrayLike | None = None,
     *,
     log_end: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    emit_columns: ArrayLike | None = None,
     on_impossible: OnImpossible = "raise",
     threads: int | None = None,
 ) -> Score:
@@ -60,7 +67,8 @@ def log_likelihood(
     """
     engine.check_on_impossible(on_impossible)
     chain = Chain(log_start, log_trans, log_end)
-    return engine.log_likelihood(chain, Emissions(log_emit, None, lengths), threads)
+    emissions = Emissions(log_emit, None, lengths, mask, emit_columns)
+    return engine.log_likelihood(chain, emissions, threads)
 
 
 def forward(
@@ -70,6 +78,8 @@ def forward(
     lengths: ArrayLike | None = None,
     *,
     log_end: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    emit_columns: ArrayLike | None = None,
     on_impossible: OnImpossible = "raise",
     threads: int | None = None,
 ) -> Forward:
@@ -80,7 +90,8 @@ def forward(
     """
     engine.check_on_impossible(on_impossible)
     chain = Chain(log_start, log_trans, log_end)
-    return engine.forward(chain, Emissions(log_emit, None, lengths), threads)
+    emissions = Emissions(log_emit, None, lengths, mask, emit_columns)
+    return engine.forward(chain, emissions, threads)
 
 
 def backward(
@@ -90,6 +101,8 @@ def backward(
     lengths: ArrayLike | None = None,
     *,
     log_end: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    emit_columns: ArrayLike | None = None,
     on_impossible: OnImpossible = "raise",
     threads: int | None = None,
 ) -> Floats:
@@ -100,7 +113,8 @@ def backward(
     """
     engine.check_on_impossible(on_impossible)
     chain = Chain(log_start, log_trans, log_end)
-    return engine.backward(chain, Emissions(log_emit, None, lengths), threads)
+    emissions = Emissions(log_emit, None, lengths, mask, emit_columns)
+    return engine.backward(chain, emissions, threads)
 
 
 def posteriors(
@@ -110,6 +124,8 @@ def posteriors(
     lengths: ArrayLike | None = None,
     *,
     log_end: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    emit_columns: ArrayLike | None = None,
     on_impossible: OnImpossible = "raise",
     threads: int | None = None,
 ) -> Posteriors:
@@ -118,8 +134,31 @@ def posteriors(
     Padding holds 0, as do the rows of an impossible sequence with `on_impossible="mark"`.
     """
     chain = Chain(log_start, log_trans, log_end)
-    return engine.posteriors(
-        chain, Emissions(log_emit, None, lengths), on_impossible, threads
+    emissions = Emissions(log_emit, None, lengths, mask, emit_columns)
+    return engine.posteriors(chain, emissions, on_impossible, threads)
+
+
+def expected_counts(
+    log_start: ArrayLike,
+    log_trans: ArrayLike,
+    log_emit: ArrayLike,
+    lengths: ArrayLike | None = None,
+    *,
+    log_end: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    emit_columns: ArrayLike | None = None,
+    on_impossible: OnImpossible = "raise",
+    threads: int | None = None,
+) -> ExpectedCounts:
+    """How often each score is expected to be used: the gradient of the summed log-likelihoods.
+
+    An impossible sequence with `on_impossible="mark"` adds nothing.
+    """
+    chain = Chain(log_start, log_trans, log_end)
+    emissions = Emissions(log_emit, None, lengths, mask, emit_columns)
+    counts = engine.expected_counts(chain, emissions, False, on_impossible, threads)
+    return ExpectedCounts(
+        counts.start, counts.transition, counts.end, counts.emission, counts.log_likelihood
     )
 
 
@@ -131,6 +170,8 @@ def nbest(
     *,
     n: int = 5,
     log_end: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    emit_columns: ArrayLike | None = None,
     on_impossible: OnImpossible = "raise",
     threads: int | None = None,
 ) -> list[Any]:
@@ -142,7 +183,8 @@ def nbest(
     [([0], 0.0), ([1], -1.0)]
     """
     chain = Chain(log_start, log_trans, log_end)
-    return engine.nbest(chain, Emissions(log_emit, None, lengths), n, on_impossible, threads)
+    emissions = Emissions(log_emit, None, lengths, mask, emit_columns)
+    return engine.nbest(chain, emissions, n, on_impossible, threads)
 
 
 def beam_search(
@@ -153,6 +195,8 @@ def beam_search(
     *,
     width: int = 8,
     log_end: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    emit_columns: ArrayLike | None = None,
     on_impossible: OnImpossible = "raise",
     threads: int | None = None,
 ) -> Decoding:
@@ -161,6 +205,5 @@ def beam_search(
     This can miss the best path, or find none. With `width` at least n_states it is exact.
     """
     chain = Chain(log_start, log_trans, log_end)
-    return engine.beam_search(
-        chain, Emissions(log_emit, None, lengths), width, on_impossible, threads
-    )
+    emissions = Emissions(log_emit, None, lengths, mask, emit_columns)
+    return engine.beam_search(chain, emissions, width, on_impossible, threads)

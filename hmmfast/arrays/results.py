@@ -34,6 +34,17 @@ class Posteriors(NamedTuple):
     log_likelihood: Score
 
 
+class ExpectedCounts(NamedTuple):
+    """The gradient of the summed log-likelihoods. Each count has the shape of its scores."""
+
+    start: Floats
+    transitions: Floats
+    end: Floats
+    probabilities: Floats
+    """As in `Posteriors`."""
+    log_likelihood: Score
+
+
 class Counts(NamedTuple):
     """How often each start, arc, end and table row is expected to be used, over a whole batch."""
 

@@ -116,12 +116,14 @@ def test_rows_of_any_integer_type(rng, dtype):
     chain = engine.Chain(*reference.random_model(rng, 3))
     table, rows = reference.random_scores(rng, (300, 3)), rng.integers(0, 128, 50).astype(dtype)
     expected = engine.viterbi(chain, engine.Emissions(table[rows]))
-    assert_same(engine.viterbi(chain, engine.Emissions(engine.EmissionTable(table), rows)), expected)
+    assert_same(
+        engine.viterbi(chain, engine.Emissions(engine.EmissionTable(table), rows)), expected
+    )
     if rows.dtype.kind == "i":
         rows[7] = -1
-        with pytest.raises(InputError, match=r"rows\[7\] is -1"):
+        with pytest.raises(InputError, match=r"row_indices\[7\] is -1"):
             engine.Emissions(table, rows)
-    with pytest.raises(InputError, match=r"rows\[1\] is 5, but the table's rows are 0 to 4"):
+    with pytest.raises(InputError, match=r"row_indices\[1\] is 5, but the table's rows are 0 to 4"):
         engine.Emissions(table[:5], np.array([4, 5], dtype))
 
 
@@ -163,13 +165,31 @@ def test_an_invalid_emission_is_named_wherever_it_is(function, n, switch):
         ({"lengths": np.uint64([2**63, 2**63, 4])}, InputError, f"is {2**63}"),
         ({"lengths": [2.0, 2.0]}, InputTypeError, "lengths must hold integers"),
         ({"lengths": 4}, InputError, "lengths must have one dimension"),
-        ({"lengths": np.ones((1, 4), bool)}, InputTypeError, r"mask\.sum"),
+        ({"lengths": np.ones((1, 4), bool)}, InputTypeError, "as mask="),
         ({"log_emit": np.zeros((2, 3, 2)), "lengths": [3, 4]}, InputError, r"lengths\[1\] is 4"),
         ({"log_emit": np.zeros((2, 3, 2)), "lengths": [3]}, InputError, "2 sequences"),
         (
             {"log_emit": np.full((2, 1, 2), np.nan), "lengths": [0, 1]},
             InputError,
             r"log_emit\[1, 0, 0\] is nan",
+        ),
+        ({"log_emit": np.ma.zeros((4, 2))}, InputTypeError, "log_emit is a masked array"),
+        ({"log_trans": np.ma.zeros((2, 2))}, InputTypeError, "log_trans is a masked array"),
+        ({"mask": [True] * 3}, InputError, r"mask must have shape \(4,\)"),
+        ({"mask": [1, 1, 2, 0]}, InputError, r"mask\[2\] is 2"),
+        ({"mask": list("1101")}, InputTypeError, "mask must hold True and False"),
+        (
+            {"log_emit": np.full((3, 2), np.nan), "mask": [0, 0, 1]},
+            InputError,
+            r"log_emit\[2, 0\] is nan",
+        ),
+        ({"emit_columns": [0, 2]}, InputError, r"emit_columns\[1\] is 2, .* are 0 to 1"),
+        ({"emit_columns": [-1, 0]}, InputError, r"emit_columns\[0\] is -1"),
+        ({"emit_columns": [0, 1, 1]}, InputError, "each of the 2 states, but its length is 3"),
+        (
+            {"log_emit": [[np.nan, 0, np.nan]], "emit_columns": [1, 2]},
+            InputError,
+            r"log_emit\[0, 2\] is nan",
         ),
         ({"on_impossible": "skip"}, InputError, "'raise' or 'mark', not 'skip'"),
         ({"threads": 0}, InputError, "threads must be"),

@@ -57,6 +57,7 @@ cdef struct EmissionView:
     const char* table
     Py_ssize_t row_bytes
     Py_ssize_t cell_bytes
+    const int64_t* cell_offsets  # NULL, or the byte in a row at which each state's score lies
     bint is_float32
     const double* weights  # NULL, or for each table row its weights and then their log scale
     Py_ssize_t n_rows
