@@ -3,7 +3,7 @@
 import errno
 import io
 import os
-import re
+import stat
 import time
 import zlib
 from collections.abc import Iterable, Iterator
@@ -14,6 +14,8 @@ from typing import Any, BinaryIO, cast
 from hmmfast._native.system import locked
 
 PARTIAL_SUFFIX = ".hmmfast-partial"
+ACCESS_LIST = "system.posix_acl_access"
+NO_WILDCARDS = str.maketrans("*?[", "___")  # fsspec would take them for a glob
 MAX_LINKS = 40
 
 
@@ -93,8 +95,7 @@ class Unbuffered(io.RawIOBase):
 
 def _partial_stem(name: str) -> str:
     # 50 characters leave room for the rest within any file system's limit on names.
-    # fsspec would take wildcards for a glob.
-    return f".{re.sub(r'[*?[]', '_', name[:50])}.{zlib.crc32(os.fsencode(name)):08x}"
+    return f".{name[:50].translate(NO_WILDCARDS)}.{zlib.crc32(os.fsencode(name)):08x}"
 
 
 @contextmanager
@@ -118,17 +119,17 @@ def _partial_file(target: Path, mode: int) -> Iterator[tuple[Path, BinaryIO]]:
 
 def _take_on_permissions(partial: Path, target: Path) -> bool:
     """Give `partial` the owner, group, mode and access lists of `target`, if this user may."""
-    import shutil  # slow to import
-
     old, new = target.stat(), partial.stat()
     try:
         if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
-            shutil.chown(partial, old.st_uid, old.st_gid)
+            os.chown(partial, old.st_uid, old.st_gid)
     except OSError:
         return False
     with suppress(PermissionError):  # a file system without modes
-        shutil.copystat(target, partial)
-        os.utime(partial)
+        partial.chmod(stat.S_IMODE(old.st_mode))
+    with suppress(AttributeError, OSError):  # a system without extended attributes
+        if ACCESS_LIST in os.listxattr(target):
+            os.setxattr(partial, ACCESS_LIST, os.getxattr(target, ACCESS_LIST))
     return True
 
 
@@ -164,9 +165,8 @@ def _copy_in_place(partial: Path, target: Path) -> None:
 def _named_descriptor(path: Path) -> int | None:
     """1 for /dev/stdout, and so on. Opening such a name anew would empty a redirected file."""
     for _ in range(MAX_LINKS):
-        name = (path.parent.resolve() / path.name).as_posix()
-        if match := re.fullmatch(rf"/(?:dev|proc/{os.getpid()}(?:/task/\d+)?)/fd/(\d+)", name):
-            return int(match[1])
+        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
         if not path.is_symlink():
             break
         path = path.parent / path.readlink()

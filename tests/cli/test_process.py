@@ -1,13 +1,10 @@
 """What only a real process shows: signals, pipes, terminals and imports."""
 
-import fcntl
 import os
-import pty
 import signal
 import struct
 import subprocess
 import sys
-import termios
 from pathlib import Path
 
 import pytest
@@ -39,6 +36,7 @@ def test_a_closed_pipe_ends_quietly(big, threads):
 
 
 @pytest.mark.parametrize("signal_", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.posix
 def test_a_signal_ends_quietly_and_leaves_no_file(big, signal_):
     with start_hmmfast("segment", "-o", big.with_name("out.txt"), "-j", 3) as process:
         process.stdin.write(big.read_bytes())
@@ -49,8 +47,10 @@ def test_a_signal_ends_quietly_and_leaves_no_file(big, signal_):
     assert list(big.parent.iterdir()) == [big]
 
 
-def test_ctrl_c_while_nobody_reads_the_output(big):
-    with start_hmmfast("segment", big, "-j", 3) as process:
+@pytest.mark.posix
+@pytest.mark.parametrize(("output", "threads"), [("-", 3), ("/dev/stdout", 1)])
+def test_ctrl_c_while_nobody_reads_the_output(big, output, threads):
+    with start_hmmfast("segment", big, "-o", output, "-j", threads) as process:
         for _ in range(20_000):
             process.stdout.readline()
         process.send_signal(signal.SIGINT)
@@ -58,6 +58,7 @@ def test_ctrl_c_while_nobody_reads_the_output(big):
         assert process.stderr.read() == b""
 
 
+@pytest.mark.posix
 def test_ctrl_c_during_shards_leaves_only_whole_files(big):
     for number in range(40):
         big.with_name(f"{number}.txt").hardlink_to(big)
@@ -81,6 +82,23 @@ def test_a_full_disk(big, output, name):
     assert process.returncode == 1
 
 
+@pytest.mark.posix
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_naming_standard_output_keeps_what_the_file_held(tmp_path, name):
+    log = write_lines(tmp_path / "log", ["before"])
+    with log.open("ab") as file:
+        start_hmmfast("segment", "-o", name, stdout=file).communicate(b"after")
+    assert log.read_bytes() == b"before\nafter\n"
+
+
+def test_pipes_carry_utf8_and_no_argument_is_expanded(tmp_path):
+    write_lines(tmp_path / "语料" / "甲.txt", ["小明是"])
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}}
+    process = start_hmmfast("segment", Path("语料", "*.txt"), "-d", "*", **options)
+    assert process.communicate()[0].decode() == "小明*是\n"
+    assert "乙.txt" in start_hmmfast("segment", "乙.txt", **options).communicate()[1].decode()
+
+
 @pytest.mark.parametrize("stream", ["stdin", "stdout"])
 def test_a_redirection_cannot_destroy_the_input(big, stream):
     before = big.read_bytes()
@@ -91,8 +109,12 @@ def test_a_redirection_cannot_destroy_the_input(big, stream):
     assert big.read_bytes() == before
 
 
+@pytest.mark.posix
 def test_a_terminal_gets_a_progress_bar(big):
-    screen, terminal = pty.openpty()
+    import fcntl
+    import termios
+
+    screen, terminal = os.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     start_hmmfast("segment", big, "-o", os.devnull, stderr=terminal).communicate()
     shown = os.read(screen, 1 << 16).decode()

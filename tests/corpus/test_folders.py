@@ -169,6 +169,7 @@ def test_an_output_folder_within_the_input_is_not_read_back():
         ("in/a.txt", "new.txt", {"scheduler": "tcp://127.0.0.1:1"}, "name an output folder"),
     ],
 )
+@pytest.mark.posix
 def test_refusals_change_nothing(inputs, output, options, message):
     Path("soft.txt").symlink_to("in/a.txt")
     Path("hard.txt").hardlink_to("in/a.txt")
