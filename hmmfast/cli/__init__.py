@@ -45,7 +45,7 @@ class Program(LazyGroup):
         try:
             with unwinding_when_told_to_stop():
                 super().invoke(ctx)
-            sys.stdout.flush()
+            flush_stdout()
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
         except HmmfastError as error:
@@ -57,7 +57,7 @@ class Program(LazyGroup):
                 discard_stdout()
                 ctx.exit(BROKEN_PIPE_EXIT)
             try:
-                sys.stdout.flush()
+                flush_stdout()
             except OSError:
                 discard_stdout()
             place = f"{error.filename}: " if error.filename else ""
@@ -74,6 +74,11 @@ def unwinding_when_told_to_stop() -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def flush_stdout() -> None:
+    if sys.stdout is not None:  # a service may have none
+        sys.stdout.flush()
 
 
 def discard_stdout() -> None:

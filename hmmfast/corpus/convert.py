@@ -39,13 +39,13 @@ def convert_files(
     output, run = as_location(output), Run(threads, scheduler, rejects, progress)
     if not output:
         raise InputError("the output's name is empty")
-    sources, left_out = find_sources(inputs, job)
-    if _is_meant_as_folder(output, sources):
-        from hmmfast.corpus.output_folder import write_folder  # slow to import
+    with find_sources(inputs, job) as (sources, left_out):
+        if _is_meant_as_folder(output, sources):
+            from hmmfast.corpus.output_folder import write_folder  # slow to import
 
-        summary = write_folder(sources, output, job, run)
-    else:
-        summary = _join(sources, output, job, run)
+            summary = write_folder(sources, output, job, run)
+        else:
+            summary = _join(sources, output, job, run)
     return replace(summary, left_out=left_out)
 
 

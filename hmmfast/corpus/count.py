@@ -3,7 +3,7 @@
 import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
@@ -42,22 +42,22 @@ def count_words(
     if given, in the format of its extension. The other arguments are those of `convert_files`.
     """
     run = Run(threads, scheduler, rejects, progress)
-    sources, left_out = find_sources(inputs, job)
-    if scheduler is not None:
-        sources = [source.absolute() for source in sources]
-    if output is not None:
-        output = as_location(output)
-        storage_at(output).tidy([output])
-    check_outputs([output, run.rejects], sources)
+    output = None if output is None else as_location(output)
     totals: Counter[str] = Counter()
-    # Opened first, so that a mistyped folder doesn't cost a night's work.
-    with nullcontext() if output is None else create_file(output) as file:
+    with ExitStack() as stack:
+        sources, left_out = stack.enter_context(find_sources(inputs, job))
+        if scheduler is not None:
+            sources = [source.absolute() for source in sources]
+        check_outputs([output, run.rejects], sources)
+        if output is not None:  # first, so that a mistyped folder doesn't cost a night's work
+            storage_at(output).tidy([output])
+            file = stack.enter_context(create_file(output))
         task = partial(_count_file, job, rejects is not None)
         summary = run.each_file(task, sources, sources, gather=totals.update)
         words = sorted(word for word, count in totals.items() if count >= min_count)
         words.sort(key=totals.__getitem__, reverse=True)
         counts = {word: totals[word] for word in words[:top]}
-        if output is not None and file is not None:
+        if output is not None:
             _write_counts(counts, file, format_of(output))
     return counts, replace(summary, left_out=left_out)
 

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -38,6 +39,11 @@ NOT_DATA_FILES = (
 # The logs in which Delta Lake and Databricks list files that are no longer part of a table.
 TABLE_LOG = r"/(_delta_log/\d+\.json|_committed_\d+)$"
 REMOVAL = rb'"remove": *\{|"removed": *\[ *"'
+# Programs that go by these extensions couldn't open what we would write.
+NEVER_WRITTEN = {
+    *(".zip", ".tar", ".tgz", ".7z", ".rar", ".lz4", ".lzma", ".br", ".snappy"),
+    *(".xls", ".ods", ".doc", ".docx", ".pdf", ".arrow", ".feather", ".orc", ".avro"),
+}
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -59,16 +65,28 @@ class Source(NamedTuple):
         return self._replace(path=absolute(self.path), base=absolute(self.base))
 
 
+@contextmanager
 def find_sources(
     inputs: PathLike | Iterable[PathLike], job: Job
-) -> tuple[list[Source], tuple[str, ...]]:
-    """The files to read, and the names of those left out as not data.
+) -> Iterator[tuple[list[Source], tuple[str, ...]]]:
+    """The files to read within the block, and the names of those left out as not data.
 
     Files come in the order named; those of one folder or glob are sorted by path.
     """
     paths = inputs if isinstance(inputs, Iterable) and not isinstance(inputs, str) else [inputs]
+    sources: list[Source] = []
     left_out: list[str] = []
-    sources = [source for path in paths for source in _expand(as_location(path), job, left_out)]
+    with ExitStack() as in_use:
+        for location in map(as_location, paths):
+            if not location:
+                raise InputError("an input's name is empty")
+            in_use.enter_context(storage_at(location).in_use())
+            sources += _expand(location, job, left_out)
+        _check_formats(sources, job)
+        yield sources, tuple(dict.fromkeys(map(without_secrets, left_out)))
+
+
+def _check_formats(sources: Sequence[Source], job: Job) -> None:
     if not sources:
         raise InputError("there are no inputs")
     for source in sources:
@@ -82,7 +100,6 @@ def find_sources(
             f"{sources[0].label} is read as plain text, which has no field {job.field!r};"
             " name its format with --format"
         )
-    return sources, tuple(dict.fromkeys(map(without_secrets, left_out)))
 
 
 def relative_paths(sources: Sequence[Source]) -> list[str]:
@@ -118,10 +135,16 @@ def with_partitions(sources: Sequence[Source]) -> list[Source]:
 
 
 def check_outputs(outputs: Iterable[str | None], sources: Sequence[Source]) -> None:
-    """Stop if writing `outputs` would destroy an input, or one another."""
+    """Stop if writing `outputs` would destroy an input, or one another, or belie its name."""
+    belied = NEVER_WRITTEN - {extension_of(source.path) for source in sources}
     inputs = {storage_at(source.path).identity() for source in sources}
     written = set()
     for path in filter(None, outputs):
+        if (extension := extension_of(path)) in belied:
+            raise InputError(
+                f"{without_secrets(path)}: hmmfast writes no {extension} files; end the name in"
+                " .txt, .jsonl, .csv or the like, and then in .gz or .zst to compress it"
+            )
         identity = storage_at(path).identity(is_output=True)
         if identity is None:
             continue

@@ -110,6 +110,19 @@ def test_files_in_an_archive(web, member, names):
         assert all(b"tokens" in data for name, data in written.items() if "json" in name)
 
 
+def test_an_archive_is_listed_once_however_many_files_it_has(monkeypatch):
+    opened, start = [], zipfile.ZipFile.__init__
+    for text in "a", "b":
+        with zipfile.ZipFile("in.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            for number in range(30):
+                archive.writestr(f"{number}.txt", f"{text}{number}\n" * 999)
+        with monkeypatch.context() as patch:
+            patch.setattr(zipfile.ZipFile, "__init__", lambda *a, **k: opened.append(start(*a, **k)))
+            convert_files("zip://::in.zip", "out/", SPLIT, threads=3)
+        assert contents(OUT) == {f"{n}.txt": f"{text}{n}\n".encode() * 999 for n in range(30)}
+    assert len(opened) == 2
+
+
 class PlainFileSystem(local.LocalFileSystem):
     """Like HDFS, it writes in place whatever it is told, and won't rename onto a file."""
 

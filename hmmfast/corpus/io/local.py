@@ -24,6 +24,11 @@ class LocalPath:
     def __init__(self, location: str) -> None:
         self.location = location
 
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Lasts for a whole run over the files here, which may then share what is slow to open."""
+        yield
+
     def is_folder(self) -> bool:
         return Path(self.location).is_dir()
 
@@ -130,7 +135,7 @@ class StandardStream(LocalPath):
         try:
             stream = sys.stdout if is_output else sys.stdin
             return _regular_file_identity(os.fstat(stream.fileno()))
-        except io.UnsupportedOperation:  # the program has replaced the stream
+        except (AttributeError, io.UnsupportedOperation):  # closed, or replaced by the program
             return None
 
     @contextmanager
@@ -145,6 +150,8 @@ class StandardStream(LocalPath):
 
     @contextmanager
     def create(self) -> Iterator[BinaryIO]:
+        if not hasattr(sys.stdout, "buffer"):  # as in a notebook
+            raise InputError("standard output is closed or takes no bytes; name an output file")
         sys.stdout.flush()
         with _naming("standard output"):
             if sys.stdout is not sys.__stdout__:

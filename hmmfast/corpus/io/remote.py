@@ -27,6 +27,9 @@ VERSION_KEYS = {
 # These can finish an upload or abandon it. Many others accept `autocommit` and ignore it.
 UPLOADS_IN_ONE_STEP = {"s3", "gs", "gcs"}
 SILENT_SECONDS = 300  # after which a web server is given up
+ZIP = "zip://"
+
+_zips_in_use: dict[str, Any] = {}  # each entry belongs to the `in_use` block that added it
 
 
 class RemotePath(LocalPath):
@@ -38,6 +41,19 @@ class RemotePath(LocalPath):
         self._is_web = bool(WEB_URL.match(location))
         with self._as_os_error():
             self._system, self._path = _connect(self._url)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        # Opening a zip archive lists all its files. Unlike a tar archive, threads can share it.
+        archive = split_suffix(self._url)[1]
+        if not self._url.startswith(ZIP) or archive in _zips_in_use:
+            yield
+            return
+        _zips_in_use[archive] = self._system
+        try:
+            yield
+        finally:
+            _zips_in_use.pop(archive, None)
 
     def is_folder(self) -> bool:
         if self._is_web and split_suffix(self._url)[1]:
@@ -230,6 +246,9 @@ class _Reader(io.RawIOBase):
 
 def _connect(url: str) -> tuple[Any, str]:
     """The file system and the path within it."""
+    member, archive = split_suffix(url)
+    if url.startswith(ZIP) and (system := _zips_in_use.get(archive)) is not None:
+        return system, member.removeprefix(ZIP).strip("/")
     options: dict[str, Any] = {"use_listings_cache": False}
     if "::" in url:
         options["skip_instance_cache"] = True  # or a cache would serve an earlier call's copy
