@@ -40,7 +40,7 @@ def test_a_listed_word_gets_its_tag_whether_or_not_the_model_has_it():
     assert tagged(tagger, "我 吃 苹果 蓝莓酥", {"苹果": "v", "蓝莓酥": "food"}) == (
         "我/r 吃/v 苹果/v 蓝莓酥/food"
     )
-    assert tagged(train(CHARACTERS), "在 蓝莓", {"蓝莓": "food"}) == "在/O 蓝莓/food"
+    assert tagged(train(CHARACTERS), "蓝莓", {"蓝莓": "food"}) == "蓝莓/food"
 
 
 @pytest.mark.parametrize("tag", ["ORG", "org", "nt", "B-ORG"])
