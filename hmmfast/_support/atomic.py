@@ -1,5 +1,9 @@
 """Files that appear whole or not at all."""
 
+# With many small files, pathlib would take longer than the system does.
+# ruff: noqa: PTH101, PTH105, PTH108, PTH109, PTH110, PTH114, PTH115, PTH116, PTH117, PTH118
+# ruff: noqa: PTH123, PTH202, PTH208
+
 import errno
 import io
 import os
@@ -8,7 +12,6 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from hmmfast._native.system import locked
@@ -26,45 +29,41 @@ def write_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     A symbolic link is followed. An existing file must be writable, and keeps its owner, group and
     permissions. A pipe, a device or an open descriptor such as /dev/stdout is written directly.
     """
-    path = Path(path)
-    descriptor = _named_descriptor(path)
-    if descriptor is not None or (path.exists() and not path.is_file()):
-        with io.FileIO(str(path) if descriptor is None else os.dup(descriptor), "wb") as stream:
-            yield cast(BinaryIO, Unbuffered(stream))
+    target, descriptor = _follow_links(os.fspath(path))
+    old = _status(path) if descriptor is None else None
+    if descriptor is not None or (old and not stat.S_ISREG(old.st_mode)):
+        with io.FileIO(os.fspath(path) if descriptor is None else os.dup(descriptor), "wb") as raw:
+            yield cast(BinaryIO, Unbuffered(raw))
         return
 
-    target = path.resolve()
-    is_replacing = target.exists()
-    if is_replacing and not os.access(target, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    if old and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
     try:
-        with _partial_file(target, 0o600 if is_replacing else 0o666) as (partial, file):
-            can_replace = not is_replacing or _take_on_permissions(partial, target)
+        with _partial_file(target, 0o600 if old else 0o666) as (partial, file):
+            can_replace = not old or _take_on_permissions(partial, target, old)
             yield file
             file.close()
             if not (can_replace and _replace(partial, target)):
                 _copy_in_place(partial, target)
     except OSError as error:
         if str(error.filename).endswith(PARTIAL_SUFFIX):
-            error.filename = str(path)
+            error.filename = os.fspath(path)
         raise
 
 
 def remove_partials(paths: Iterable[str | os.PathLike[str]]) -> None:
     """Delete what killed processes left while writing to any of `paths`. Live ones hold a lock."""
-    stems_by_folder: dict[Path, set[str]] = {}
+    stems_by_folder: dict[str, set[str]] = {}
     for path in paths:
-        target = Path(path).resolve()
-        stems_by_folder.setdefault(target.parent, set()).add(_partial_stem(target.name))
+        folder, name = os.path.split(_follow_links(os.fspath(path))[0])
+        stems_by_folder.setdefault(folder, set()).add(_partial_stem(name))
     for folder, stems in stems_by_folder.items():
-        for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
-            if partial.name.removesuffix(PARTIAL_SUFFIX).rpartition("-")[0] not in stems:
-                continue
-            with suppress(FileNotFoundError, PermissionError), ExitStack() as lock:
-                with partial.open("rb") as file:
-                    is_abandoned = lock.enter_context(locked(file.fileno(), shared=True))
-                if is_abandoned:
-                    partial.unlink()
+        names = []
+        with suppress(OSError):  # which writing there will report, if it matters
+            names = os.listdir(folder)
+        for name in names:
+            if name.endswith(PARTIAL_SUFFIX) and name.rsplit("-", 2)[0] in stems:
+                _remove_if_abandoned(os.path.join(folder, name))
 
 
 def partial_name(name: str) -> str:
@@ -98,44 +97,76 @@ def _partial_stem(name: str) -> str:
     return f".{name[:50].translate(NO_WILDCARDS)}.{zlib.crc32(os.fsencode(name)):08x}"
 
 
+def _status(path: str | os.PathLike[str]) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except FileNotFoundError:
+        return None
+
+
+def _follow_links(path: str) -> tuple[str, int | None]:
+    """The file that `path` leads to, and the descriptor if there is one on the way.
+
+    /dev/stdout leads to /dev/fd/1. Opening such a name anew would empty a redirected file.
+    """
+    path = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+    for _ in range(MAX_LINKS):
+        folder, name = os.path.split(path)
+        if name.isdecimal() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return path, int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return path, None
+
+
 @contextmanager
-def _partial_file(target: Path, mode: int) -> Iterator[tuple[Path, BinaryIO]]:
+def _partial_file(target: str, mode: int) -> Iterator[tuple[str, BinaryIO]]:
     """A new file beside `target`, locked until the block ends and then deleted if still there."""
+    folder, name = os.path.split(target)
     while True:
-        partial = target.with_name(partial_name(target.name))
+        partial = os.path.join(folder, partial_name(name))
         try:
             with (
                 open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file,
                 locked(file.fileno()) as is_ours,
             ):
                 # Before it was locked, another run may have taken it for abandoned.
-                if is_ours and partial.exists():
+                if is_ours and os.path.exists(partial):
                     yield partial, file
                     return
         finally:
-            if partial.exists():
-                partial.unlink(missing_ok=True)
+            with suppress(OSError):
+                os.unlink(partial)
 
 
-def _take_on_permissions(partial: Path, target: Path) -> bool:
-    """Give `partial` the owner, group, mode and access lists of `target`, if this user may."""
-    old, new = target.stat(), partial.stat()
+def _remove_if_abandoned(partial: str) -> None:
+    with suppress(FileNotFoundError, PermissionError), ExitStack() as lock:
+        with open(partial, "rb") as file:
+            is_abandoned = lock.enter_context(locked(file.fileno(), shared=True))
+        if is_abandoned:
+            os.unlink(partial)
+
+
+def _take_on_permissions(partial: str, target: str, old: os.stat_result) -> bool:
+    """Give `partial` the owner, group, mode and access list of `target`, if this user may."""
+    new = os.stat(partial)
     try:
         if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
             os.chown(partial, old.st_uid, old.st_gid)
     except OSError:
         return False
     with suppress(PermissionError):  # a file system without modes
-        partial.chmod(stat.S_IMODE(old.st_mode))
+        os.chmod(partial, stat.S_IMODE(old.st_mode))
     with suppress(AttributeError, OSError):  # a system without extended attributes
         if ACCESS_LIST in os.listxattr(target):
             os.setxattr(partial, ACCESS_LIST, os.getxattr(target, ACCESS_LIST))
     return True
 
 
-def _replace(partial: Path, target: Path) -> bool:
+def _replace(partial: str, target: str) -> bool:
     try:
-        partial.replace(target)
+        os.replace(partial, target)
     except OSError as error:
         if error.errno != errno.EBUSY:  # a file that is mounted into a container
             raise
@@ -143,10 +174,10 @@ def _replace(partial: Path, target: Path) -> bool:
     return True
 
 
-def _copy_in_place(partial: Path, target: Path) -> None:
+def _copy_in_place(partial: str, target: str) -> None:
     """The end goes first, so that a full disk stops the copy before any old byte has changed."""
-    old_size, new_size = target.stat().st_size, partial.stat().st_size
-    with partial.open("rb") as source, target.open("r+b", buffering=0) as raw:
+    old_size, new_size = os.path.getsize(target), os.path.getsize(partial)
+    with open(partial, "rb") as source, open(target, "r+b", buffering=0) as raw:
 
         def copy(start: int, stop: int) -> None:
             source.seek(raw.seek(start))
@@ -160,14 +191,3 @@ def _copy_in_place(partial: Path, target: Path) -> None:
             raise
         copy(0, min(old_size, new_size))
         raw.truncate(new_size)
-
-
-def _named_descriptor(path: Path) -> int | None:
-    """1 for /dev/stdout, and so on. Opening such a name anew would empty a redirected file."""
-    for _ in range(MAX_LINKS):
-        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
-            return int(path.name)
-        if not path.is_symlink():
-            break
-        path = path.parent / path.readlink()
-    return None

@@ -16,7 +16,14 @@ from hmmfast.corpus.io.locations import (
 )
 from hmmfast.corpus.io.storage import storage_at
 from hmmfast.corpus.job import Job
-from hmmfast.corpus.receipts import RECEIPTS, Shard, convert_shard, find_orphans, receipt_of
+from hmmfast.corpus.receipts import (
+    RECEIPTS,
+    Shard,
+    convert_shard,
+    find_orphans,
+    receipt_of,
+    write_receipts,
+)
 from hmmfast.corpus.sources import Source, check_outputs, relative_paths
 from hmmfast.corpus.stream import Summary
 from hmmfast.corpus.tasks import Run
@@ -37,7 +44,7 @@ def write_folder(sources: Sequence[Source], folder: str, job: Job, run: Run) -> 
         storage_at(subfolder).make_folder()
     storage_at(folder).tidy(files)
     task = partial(convert_shard, job, job.fingerprint, run.rejects is not None)
-    summary = run.each_file(task, shards, sources)
+    summary = run.each_file(task, shards, sources, finish=write_receipts)
     if run.scheduler is not None:  # a worker may have been killed
         storage_at(folder).tidy(files)
     summary.orphans = tuple(find_orphans(folder, shards))

@@ -8,7 +8,7 @@ followed by the file's rejected records.
 import hashlib
 import json
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -44,7 +44,10 @@ def convert_shard(
     threads: int,
     advance: Callable[[int], object],
 ) -> Outcome:
-    """Write one output and then its receipt, unless a receipt shows that it is up to date."""
+    """Write one output, unless a receipt shows that it is up to date.
+
+    The outcome's value is for `write_receipts`.
+    """
     output, input_version = storage_at(shard.output), storage_at(shard.source.path).version()
 
     def key(output_version: str | None) -> str | None:
@@ -54,26 +57,41 @@ def convert_shard(
 
     with suppress(*UNSOUND):
         receipt, rejects = _read(shard.receipt)
-        is_current = receipt["key"] and receipt["key"] == key(output.output_version(shard.receipt))
-        if is_current and len(rejects) == receipt["rejects_size"] and (may_reject or not rejects):
+        version, time_ns = output.output_version()
+        if (
+            receipt["key"] is not None
+            and receipt["key"] == key(version)
+            and (not time_ns or time_ns <= storage_at(shard.receipt).output_version()[1])
+            and len(rejects) == receipt["rejects_size"]
+            and (may_reject or not rejects)
+        ):
             return Outcome(Summary(1, 1, receipt["records"], receipt["rejected"]), rejects)
 
     reports = bytearray()
     share = Share(threads, reports.extend if may_reject else None, advance)
     summary = write_file([shard.source], shard.output, job, share)
+    version, time_ns = output.output_version()
+    receipt = {
+        "key": key(version),
+        "input": shard.source.label,
+        "records": summary.records,
+        "rejected": summary.rejected,
+        "rejects_size": len(reports),
+    }
+    content = json.dumps(receipt).encode() + b"\n" + reports
+    return Outcome(summary, bytes(reports), (shard, content, time_ns))
 
-    def write_receipt() -> None:
-        receipt = {
-            "key": key(output.output_version()),
-            "input": shard.source.label,
-            "records": summary.records,
-            "rejected": summary.rejected,
-            "rejects_size": len(reports),
-        }
-        with output.sealed_by(shard.receipt), storage_at(shard.receipt).create() as file:
-            file.write(json.dumps(receipt).encode() + b"\n" + reports)
 
-    return Outcome(summary, bytes(reports), finish=write_receipt)
+def write_receipts(outcomes: Sequence[Outcome]) -> None:
+    """Sync the new outputs and their folders, and only then vouch for them."""
+    written = [outcome.value for outcome in outcomes if outcome.value is not None]
+    if outputs := [shard.output for shard, _, _ in written]:
+        storage_at(outputs[0]).sync(outputs)
+    for shard, content, time_ns in written:
+        receipt = storage_at(shard.receipt)
+        with receipt.create() as file:
+            file.write(content)
+        receipt.set_time(time_ns)  # so that any later change to the output is newer
 
 
 def find_orphans(folder: str, shards: Collection[Shard]) -> Iterator[str]:

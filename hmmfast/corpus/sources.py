@@ -61,6 +61,11 @@ class Source(NamedTuple):
     def label(self) -> str:
         return "standard input" if self.path == STANDARD_STREAM else without_secrets(self.path)
 
+    @property
+    def may_block(self) -> bool:
+        """Whether reading can wait for good, as on a pipe or a network."""
+        return self.size is None or bool(URL.match(self.path))
+
     def absolute(self) -> "Source":
         return self._replace(path=absolute(self.path), base=absolute(self.base))
 

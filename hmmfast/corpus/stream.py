@@ -15,6 +15,8 @@ from hmmfast.errors import InputError
 
 Result = TypeVar("Result")
 
+TINY_FILE = 1 << 12  # bytes. Such files take mostly Python's time, which threads only add to.
+
 
 @dataclass
 class Summary:
@@ -87,10 +89,13 @@ def stream(
         summary.bytes_read += n_bytes or 0
         share.advance(n_bytes or 0)
 
-    may_block = output_may_block or any(storage_at(source.path).may_block() for source in sources)
+    may_block = output_may_block or any(source.may_block for source in sources)
+    is_tiny = not may_block and sum(s.size or 0 for s in sources) < TINY_FILE * len(sources)
     blocks = _read(sources, job, is_written)
     try:
-        run_in_order(work, blocks, check_and_deliver, share.threads, may_block=may_block)
+        run_in_order(
+            work, blocks, check_and_deliver, 1 if is_tiny else share.threads, may_block=may_block
+        )
     finally:
         with suppress(ValueError):  # a thread is still blocked in it
             blocks.close()

@@ -23,7 +23,9 @@ Progress = Callable[[int, int | None], object]
 Task = Callable[[Item, int, Callable[[int], object]], "Outcome"]
 
 # Besides the threads that work, this many may wait for the disk.
-WAITING_THREADS = 8
+WAITING_THREADS = 4
+# Small files share a thread, and their wait for the disk, up to this many bytes and files.
+BATCH_BYTES, BATCH_FILES = 1 << 18, 64
 
 
 class Outcome(NamedTuple):
@@ -32,7 +34,10 @@ class Outcome(NamedTuple):
     summary: Summary
     rejects: bytes
     value: Any = None
-    finish: Callable[[], object] | None = None  # the rest of the task, which only waits for a disk
+
+
+# The rest of some tasks, where they ran. It mostly waits for a disk, and so takes no core.
+Finish = Callable[[Sequence[Outcome]], object]
 
 
 class Run:
@@ -68,16 +73,17 @@ class Run:
         task: Task[Item],
         items: Sequence[Item],
         sources: Sequence[Source],
+        *,
         gather: Callable[[Any], object] = lambda value: None,
+        finish: Finish | None = None,
     ) -> Summary:
         """Run `task` on the item of each source, and gather the values in that order.
 
-        For a cluster, `task` and the items must pickle.
+        For a cluster, `task`, `finish` and the items must pickle.
         """
         if self.scheduler is not None and any(source.path == STANDARD_STREAM for source in sources):
             raise InputError("a cluster can't read standard input; name files that its workers see")
-        summary, sizes = Summary(), [source.size or 0 for source in sources]
-        delivered_sizes = iter(sizes)
+        summary, sizes = Summary(), (source.size or 0 for source in sources)
 
         def deliver(outcome: Outcome) -> None:
             nonlocal summary
@@ -86,18 +92,18 @@ class Run:
             if share.reject is not None:
                 share.reject(outcome.rejects)
             # A skipped file leaves the total, so that the rate and the time left stay true.
-            size = next(delivered_sizes)
+            size = next(sizes)
             if outcome.summary.skipped and self._n_bytes is not None:
                 self._n_bytes -= size
             self._advance(0 if self.scheduler is None else outcome.summary.bytes_read)
 
         with self.start(sources) as share:
             if self.scheduler is None:
-                _on_threads(task, items, sizes, deliver, share)
+                _on_threads(task, finish, items, sources, deliver, share)
             else:
                 from hmmfast.corpus.cluster import run_on_cluster  # needs Dask
 
-                run_on_cluster(partial(_run_alone, task), items, deliver, self.scheduler)
+                run_on_cluster(partial(_run_alone, task, finish), items, deliver, self.scheduler)
         return summary
 
     def _advance(self, n_bytes: int) -> None:
@@ -107,20 +113,18 @@ class Run:
                 self._progress(self._n_bytes_done, self._n_bytes)
 
 
-def _run_alone(task: Task[Item], item: Item) -> Outcome:
-    return _finished(task(item, 1, lambda n_bytes: None))
-
-
-def _finished(outcome: Outcome) -> Outcome:
-    if outcome.finish is not None:
-        outcome.finish()
-    return outcome._replace(finish=None)
+def _run_alone(task: Task[Item], finish: Finish | None, item: Item) -> Outcome:
+    outcome = task(item, 1, lambda n_bytes: None)
+    if finish is not None:
+        finish([outcome])
+    return outcome
 
 
 def _on_threads(
     task: Task[Item],
+    finish: Finish | None,
     items: Sequence[Item],
-    sizes: Sequence[int],
+    sources: Sequence[Source],
     deliver: Callable[[Outcome], object],
     share: Share,
 ) -> None:
@@ -128,23 +132,44 @@ def _on_threads(
 
     A file gets more threads the larger its part of what is left, so that none finishes alone.
     """
-    sizes = [size or 1 for size in sizes]
+    sizes = [source.size or 1 for source in sources]
     left = list(accumulate(reversed(sizes)))[::-1]
-    cores = threading.Semaphore(share.threads)
+    batches, cores = _batches(sources), threading.Semaphore(share.threads)
 
-    def admitted() -> Iterator[int]:
-        for index in range(len(items)):
+    def admitted() -> Iterator[list[int]]:
+        for batch in batches:
             while not cores.acquire(timeout=TICK):
                 raise_if_stopped()
-            yield index
+            yield batch
 
-    def work(index: int) -> Outcome:
+    def work(batch: list[int]) -> list[Outcome]:
+        outcomes, failure = [], None
         try:
-            threads = math.ceil(share.threads * sizes[index] / left[index])
-            outcome = task(items[index], threads, share.advance)
-        finally:
-            cores.release()
-        return _finished(outcome)
+            for i in batch:
+                threads = math.ceil(share.threads * sizes[i] / left[i])
+                outcomes.append(task(items[i], threads, share.advance))
+        except Exception as error:  # what is done by then need not be done again
+            failure = error
+        cores.release()
+        if finish is not None:
+            finish(outcomes)
+        if failure is not None:
+            raise failure
+        return outcomes
 
-    threads = min(share.threads + WAITING_THREADS, len(items))
-    run_in_order(work, admitted(), deliver, threads, window=len(items))
+    threads = min(share.threads + (0 if finish is None else WAITING_THREADS), len(batches))
+    run_in_order(work, admitted(), lambda done: [*map(deliver, done)], threads, window=len(batches))
+
+
+def _batches(sources: Sequence[Source]) -> list[list[int]]:
+    """The files' indices. Behind a URL even a small file is slow, so it goes alone."""
+    batches: list[list[int]] = []
+    room = -1
+    for index, source in enumerate(sources):
+        size = BATCH_BYTES + 1 if source.may_block else source.size or 0
+        if size > room or len(batches[-1]) == BATCH_FILES:
+            batches.append([])
+            room = BATCH_BYTES
+        batches[-1].append(index)
+        room -= size
+    return batches

@@ -233,6 +233,16 @@ def test_a_rerun_notices_another_model_or_option(segmenter, tagger):
         assert [convert_files("in", OUT, job).skipped for _ in range(2)] == [0, 3]
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_files_before_a_bad_one_are_not_done_again(threads):
+    for number in range(150):
+        Path(f"in/{number:03}.txt").write_bytes(b"\xff" if number == 100 else b"a")
+    with pytest.raises(InputError, match=r"100\.txt"):
+        convert_files("in", OUT, SPLIT, threads=threads)
+    Path("in/100.txt").unlink()
+    assert convert_files("in", OUT, SPLIT).skipped >= 100
+
+
 def test_skipped_shards_keep_their_rejects():
     for name in "x", "y":
         write_lines(Path(f"in/{name}.jsonl"), [f"bad {name}"])

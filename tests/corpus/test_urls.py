@@ -117,7 +117,9 @@ def test_an_archive_is_listed_once_however_many_files_it_has(monkeypatch):
             for number in range(30):
                 archive.writestr(f"{number}.txt", f"{text}{number}\n" * 999)
         with monkeypatch.context() as patch:
-            patch.setattr(zipfile.ZipFile, "__init__", lambda *a, **k: opened.append(start(*a, **k)))
+            patch.setattr(
+                zipfile.ZipFile, "__init__", lambda *a, **k: opened.append(start(*a, **k))
+            )
             convert_files("zip://::in.zip", "out/", SPLIT, threads=3)
         assert contents(OUT) == {f"{n}.txt": f"{text}{n}\n".encode() * 999 for n in range(30)}
     assert len(opened) == 2

@@ -1,16 +1,25 @@
 """Files and folders on this machine, and its standard streams."""
 
+# With many small files, pathlib would take longer than the system does.
+# ruff: noqa: PTH103, PTH110, PTH112, PTH113, PTH114, PTH116, PTH123, PTH207
+
 import glob
 import io
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from functools import partial
 from typing import BinaryIO, NoReturn, cast
 
-from hmmfast._native.system import change_time_ns, is_broken_pipe, sync_folder, with_slashes
+from hmmfast._native.system import (
+    change_time_ns,
+    is_broken_pipe,
+    start_writeback,
+    sync_folder,
+    with_slashes,
+)
 from hmmfast._support.atomic import Unbuffered, remove_partials, write_atomically
 from hmmfast.errors import InputError
 
@@ -30,24 +39,24 @@ class LocalPath:
         yield
 
     def is_folder(self) -> bool:
-        return Path(self.location).is_dir()
+        return os.path.isdir(self.location)
 
     def exists(self) -> bool:
-        return Path(self.location).exists()
+        return os.path.exists(self.location)
 
     def may_block(self) -> bool:
-        """Whether reading or writing can wait for good, as on a pipe or a network."""
+        """Whether writing can wait for good, as on a pipe or a network."""
         return self.exists() and self.size() is None
 
     def size(self) -> int | None:
-        status = Path(self.location).stat()
+        status = os.stat(self.location)
         return status.st_size if stat.S_ISREG(status.st_mode) else None
 
     def files_under(self) -> Listing:
         """The files at any depth, but for hidden ones. A folder linked twice counts once."""
         sizes, seen = {}, set()
         for parent, folders, names in os.walk(self.location, onerror=_raise, followlinks=True):
-            if (real := Path(parent).resolve()) in seen:
+            if (real := os.path.realpath(parent)) in seen:
                 folders.clear()
                 continue
             seen.add(real)
@@ -59,7 +68,7 @@ class LocalPath:
 
     def matches(self) -> Listing:
         """The files and folders that the location matches as a glob."""
-        found = glob.iglob(self.location, recursive=True)  # noqa: PTH207
+        found = glob.iglob(self.location, recursive=True)
         return {
             path.location.rstrip("/") + "/" * path.is_folder(): path.size()
             for path in map(LocalPath, map(with_slashes, found))
@@ -68,38 +77,44 @@ class LocalPath:
     def identity(self, *, is_output: bool = False) -> object:
         """Equal for two names of one file. None where writing can destroy nothing."""
         try:
-            return _regular_file_identity(Path(self.location).stat())
+            return _regular_file_identity(os.stat(self.location))
         except FileNotFoundError:
             return os.path.normcase(os.path.realpath(self.location))
 
     def version(self) -> str | None:
         """Changes whenever the file does. None if there is no telling."""
-        status = Path(self.location).stat()
+        status = os.stat(self.location)
         if not stat.S_ISREG(status.st_mode):
             return None
         return f"{status.st_size} {status.st_mtime_ns} {change_time_ns(self.location)}"
 
-    def output_version(self, receipt: str | None = None) -> str | None:
-        """Changes if the file is written again after `receipt`, yet is the same in every run."""
-        status = Path(self.location).stat()
-        is_newer = receipt is not None and status.st_mtime_ns > Path(receipt).stat().st_mtime_ns
-        return f"{status.st_size} {is_newer}"
+    def output_version(self) -> tuple[str | None, int]:
+        """What tells this output from another, yet is the same in every run; and its time.
 
-    @contextmanager
-    def sealed_by(self, receipt: str) -> Iterator[None]:
-        """Sync the file, let the block write `receipt`, and give that the file's time."""
-        status = Path(self.location).stat()
-        if stat.S_ISREG(status.st_mode):
-            with _naming(self.location), Path(self.location).open("r+b") as file:
-                os.fsync(file.fileno())
-            sync_folder(Path(self.location).resolve().parent)
-        yield
+        The time goes on the receipt file, not in it. Other storages may give 0.
+        """
+        status = os.stat(self.location)
+        return str(status.st_size), status.st_mtime_ns
+
+    def set_time(self, time_ns: int) -> None:
         with suppress(OSError):  # some network file systems keep their own times
-            os.utime(receipt, ns=(status.st_atime_ns, status.st_mtime_ns))
+            os.utime(self.location, ns=(time_ns, time_ns))
+
+    def sync(self, locations: Collection[str]) -> None:
+        """Make these files, which are in the same storage, survive a power cut."""
+        files = [location for location in locations if os.path.isfile(location)]
+        # Once all are on their way to the disk, waiting for each is little more than for one.
+        for step in (partial(start_writeback, offset=0, size=0), os.fsync):
+            for location in files:
+                with _naming(location), open(location, "r+b", buffering=0) as file:
+                    step(file.fileno())
+        real_files = (os.path.realpath(file) if os.path.islink(file) else file for file in files)
+        for folder in set(map(os.path.dirname, real_files)):
+            sync_folder(folder)
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
-        with Path(self.location).open("rb") as file, _unchanging(file, self.location):
+        with open(self.location, "rb") as file, _unchanging(file, self.location):
             yield file
 
     @contextmanager
@@ -109,7 +124,7 @@ class LocalPath:
             yield file
 
     def make_folder(self) -> None:
-        Path(self.location).mkdir(parents=True, exist_ok=True)
+        os.makedirs(self.location, exist_ok=True)
 
     def tidy(self, locations: Iterable[str]) -> None:
         """Remove what a killed run left of these files, which are in the same storage."""

@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, BinaryIO, cast
@@ -108,12 +108,14 @@ class RemotePath(LocalPath):
         )
         return f"{info['size']} {marks}" if marks else None
 
-    def output_version(self, receipt: str | None = None) -> str | None:
-        return self.version()
+    def output_version(self) -> tuple[str | None, int]:
+        return self.version(), 0
 
-    @contextmanager
-    def sealed_by(self, receipt: str) -> Iterator[None]:
-        yield
+    def set_time(self, time_ns: int) -> None:
+        pass
+
+    def sync(self, locations: Collection[str]) -> None:
+        pass
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
