@@ -11,7 +11,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import BinaryIO, NoReturn, cast
+from typing import Any, BinaryIO, NoReturn, cast
 
 from hmmfast._native.system import (
     change_time_ns,
@@ -156,9 +156,9 @@ class StandardStream(LocalPath):
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         if sys.stdin is not sys.__stdin__:
-            file = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
-            yield file
-            file.detach()
+            replacement = io.BufferedReader(cast(Any, sys.stdin.buffer))
+            yield replacement
+            replacement.detach()
             return
         with open(0, "rb", closefd=False) as file, _unchanging(file, "standard input"):
             yield file
@@ -190,9 +190,9 @@ def _unchanging(file: io.BufferedReader, name: str) -> Iterator[None]:
 
     def read_old_ending() -> bytes:
         position, start = file.raw.tell(), max(before.st_size - 1024, 0)
-        file.raw.seek(start)
+        file.raw.seek(start, os.SEEK_SET)
         ending = os.read(file.fileno(), before.st_size - start)
-        file.raw.seek(position)
+        file.raw.seek(position, os.SEEK_SET)
         return ending
 
     ending = read_old_ending()

@@ -128,7 +128,7 @@ class RemotePath(LocalPath):
             return system.open(path, "rb", **({"block_size": 0} if is_streamed else {}))
 
         with self._as_os_error():
-            reader = _Reader(open_file, self.size(), self._as_os_error)
+            reader: Any = _Reader(open_file, self.size(), self._as_os_error)
         with io.BufferedReader(reader) as file:
             yield file
 
@@ -228,7 +228,7 @@ class _Reader(io.RawIOBase):
                 self._file, self._may_seek = self._open_file(may_seek=True), True
                 self._file.seek(self._position)
             self._file.seek(offset, whence)
-            self._position = self._file.tell()
+            self._position = int(self._file.tell())
         return self._position
 
     def readinto(self, buffer: Any) -> int:
