@@ -8,7 +8,7 @@ import hmmlearn.base
 
 from hmmfast.arrays import engine
 from hmmfast.compat import hmmlearn as drop_in
-from hmmfast.compat.hmmlearn import _loops
+from hmmfast.compat.hmmlearn._densities import kernels
 
 calls = Counter()
 
@@ -36,8 +36,8 @@ def pytest_configure():
     hmmlearn.base._hmmc = PeerKernels()
     for name in ("viterbi", "log_likelihood", "posteriors", "expected_counts"):
         count_calls(engine, name)
-    for name in ("gaussian_log_densities", "weighted_moments"):
-        count_calls(_loops, name)
+    for name in ("gaussian_log_densities", "poisson_log_masses", "weighted_moments"):
+        count_calls(kernels, name)
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -13,6 +13,7 @@ pytest.importorskip("hmmlearn")
 from hmmlearn import base, hmm, vhmm
 from sklearn.base import clone
 
+from hmmfast._kernels.builds import build_info, load_build
 from hmmfast.compat import hmmlearn as drop_in
 
 PEER = SimpleNamespace(base=base, hmm=hmm, vhmm=vhmm)
@@ -27,7 +28,7 @@ COUNTS = np.array([rng.multinomial(6, np.roll([0.6, 0.3, 0.1], state)) for state
 
 FAMILIES = [
     ("hmm", "CategoricalHMM", {"emissionprob_prior": 1.5}, SYMBOLS),
-    ("hmm", "CategoricalHMM", {"n_features": 200, "params": "te"}, SYMBOLS),
+    ("hmm", "CategoricalHMM", {"n_features": 2000, "params": "te"}, SYMBOLS),
     ("hmm", "MultinomialHMM", {"n_trials": 6}, COUNTS),
     ("hmm", "PoissonHMM", {}, COUNTS),
     ("hmm", "GaussianHMM", {"means_prior": 1.0, "means_weight": 2.0}, POINTS),
@@ -139,6 +140,68 @@ def test_a_state_with_almost_no_weight_moves_alike(on_both, distance):
         return outputs(model.fit(X, LENGTHS), X, LENGTHS)
 
     assert_same(*on_both(program))
+
+
+@pytest.mark.parametrize("name", ["GaussianHMM", "CategoricalHMM", "PoissonHMM"])
+@pytest.mark.parametrize("lengths", [None, [60, 30]])
+def test_vanishing_probabilities_are_hmmlearns_down_to_its_exact_zeros(name, lengths):
+    """The states come in a fixed order, and each has a value of its own."""
+    rng, states = np.random.default_rng(0), np.repeat([0, 1, 2, 0, 1, 2], 15)[:, None]
+    X = {
+        "GaussianHMM": 5 * states + rng.normal(size=(90, 1)),
+        "CategoricalHMM": 2 * states + rng.integers(2, size=(90, 1)),
+        "PoissonHMM": rng.poisson(1.5 * np.eye(3)[states[:, 0]]),
+    }[name]
+    ours, theirs = (
+        getattr(library.hmm, name)(3, n_iter=1, random_state=1).fit(X, lengths)
+        for library in (drop_in, PEER)
+    )
+    smallest = []
+    for _ in range(40):
+        for model in ours, theirs:
+            model.set_params(init_params="").fit(X, lengths)
+        for key in vars(theirs).keys() & {"startprob_", "transmat_", "emissionprob_", "lambdas_"}:
+            expected = getattr(theirs, key)
+            assert_allclose(getattr(ours, key), expected, rtol=1e-6, atol=1e-310, err_msg=key)
+            smallest.append(expected.min(where=expected > 0, initial=1))
+    assert min(smallest) < 1e-200
+    assert_array_equal(ours.startprob_ == 0, theirs.startprob_ == 0)
+    assert ours.score(X[::-1]) == pytest.approx(theirs.score(X[::-1]))
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        COUNTS,
+        COUNTS.astype(float),
+        COUNTS * 10**6,
+        np.asfortranarray(COUNTS - 1),
+        COUNTS / 2,
+    ],
+)
+def test_poisson_scores_are_scipys_to_the_bit(on_both, X):
+    def program(library):
+        model = library.hmm.PoissonHMM(2)
+        model.lambdas_ = np.array([[0, 1.5, 2], [3.3, 1e-3, 1e6]])
+        return model._compute_log_likelihood(X)
+
+    assert_array_equal(*on_both(program))
+
+
+def test_every_build_gives_the_same_densities_and_moments():
+    X, weights, means = POINTS, np.abs(POINTS), POINTS[:2]
+    results = []
+    for build in build_info().available:
+        kernels = load_build("densities", build)
+        results.append(
+            [
+                kernels.gaussian_log_densities(X, means, weights[:2], means[0], False),
+                kernels.gaussian_log_densities(X, means, weights[:4].reshape(2, 4), means[0], True),
+                kernels.poisson_log_masses(X, weights, means, weights[:2]),
+                *kernels.weighted_moments(X, weights, means, True),
+            ]
+        )
+        np.testing.assert_equal(results[-1], results[0])
 
 
 def test_samples_after_a_fit_are_the_same(on_both):

@@ -40,5 +40,6 @@ def test_hmmlearns_own_suite_passes_on_our_kernels(tmp_path):
         "posteriors",
         "expected_counts",
         "gaussian_log_densities",
+        "poisson_log_masses",
         "weighted_moments",
     }

@@ -25,6 +25,7 @@ def _replacements() -> Iterator[Replacement]:
         hmm.GaussianHMM,
         hmm.GMMHMM,
         hmm.MultinomialHMM,
+        hmm.PoissonHMM,
         vhmm.VariationalCategoricalHMM,
         vhmm.VariationalGaussianHMM,
     )

@@ -9,7 +9,7 @@ from scipy.special import xlogy
 from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Array, Floats, as_floats
 from hmmfast.compat.hmmlearn import _peer
-from hmmfast.compat.hmmlearn._inputs import check_width, checked_symbols, spans
+from hmmfast.compat.hmmlearn._inputs import check_width, checked_symbols, spans, without_missing
 from hmmfast.compat.hmmlearn._peer import Estimator, overrides
 from hmmfast.errors import InputError
 
@@ -43,7 +43,11 @@ def training_names(model: Estimator) -> ScoreNames:
 
 
 class ScoredBatch:
-    """Step t has the log emissions `table[rows[t]]`, or `table[t]` if there are no `rows`."""
+    """Step t has the log emissions `table[rows[t]]`, or `table[t]` if there are no `rows`.
+
+    `table` has a row for each of `symbols` in a categorical model, and otherwise for each row of
+    `X`. Masked rows are left out of `X` and `observed_lengths`, and read a last row of zeros.
+    """
 
     def __init__(
         self,
@@ -55,13 +59,21 @@ class ScoredBatch:
     ) -> None:
         if implementation not in ("log", "scaling"):
             raise InputError(f"implementation must be 'log' or 'scaling', not {implementation!r}")
-        self.X, self.lengths = X, lengths
+        self.lengths = lengths
+        self.X, self.observed_lengths, self.is_observed = without_missing(X, lengths)
         self.rows: Array | None = None
-        if overrides(model, names.log_hook, names.plain_hook):
+        self.symbols: Array | None = None
+        if not len(self.X):
+            self.table = np.empty((0, model.n_components))
+        elif overrides(model, names.log_hook, names.plain_hook):
             self.table = self._score_each_sequence(model, names, implementation)
         else:
             self.table = self._score_all_rows(model, names)
-        self.emissions = engine.Emissions(self.table, self.rows, lengths)
+        if self.is_observed is not None:
+            rows = np.full(len(X), len(self.table))
+            rows[self.is_observed] = np.arange(len(self.X)) if self.rows is None else self.rows
+            self.rows, self.table = rows, np.pad(self.table, [(0, 1), (0, 0)])
+        self.emissions = engine.Emissions(self.table, self.rows, self.lengths)
         self.transmat = as_floats(getattr(model, names.transitions))
         # xlogy takes the C library's logarithm, like hmmlearn's kernels; NumPy's can differ by a
         # bit, which would break ties differently.
@@ -71,14 +83,24 @@ class ScoredBatch:
             self.log_start, self.log_trans, highest_predecessor=True
         )
 
-    def spans(self) -> list[slice]:
-        return spans(self.lengths, self.emissions.n_steps)
+    def nonempty_lengths(self) -> Array:
+        if self.lengths is None:
+            return np.array([self.emissions.n_steps], np.int64)
+        return self.lengths[self.lengths > 0]
+
+    def first_steps(self) -> Array:
+        lengths = self.nonempty_lengths()
+        return lengths.cumsum() - lengths
+
+    def observed(self, by_step: Floats) -> Floats:
+        """The part of a lattice that goes with `X`."""
+        return by_step if self.is_observed is None else by_step[self.is_observed]
 
     def log_joint(self, path: Array) -> float:
         """log P(X, path), summed over the sequences."""
         rows = np.arange(len(path)) if self.rows is None else self.rows
         arrivals = self.log_trans[np.roll(path, 1), path]
-        firsts = [span.start for span in self.spans()]
+        firsts = self.first_steps()
         arrivals[firsts] = self.log_start[path[firsts]]
         return float(arrivals.sum() + self.table[rows, path].sum())
 
@@ -86,10 +108,13 @@ class ScoredBatch:
         """hmmlearn's own families score each row alone, so one call serves all sequences."""
         asked = self.X
         if isinstance(model, _emissions.BaseCategoricalHMM):
-            symbols = checked_symbols(self.X, model.n_features)
-            asked = self.X = symbols[:, np.newaxis]
-            if model.n_features <= len(symbols):
-                asked, self.rows = np.arange(model.n_features)[:, np.newaxis], symbols
+            self.rows = checked_symbols(self.X, model.n_features)
+            self.X = self.rows[:, np.newaxis]
+            if model.n_features <= 1000 + len(self.X):
+                self.symbols = np.arange(model.n_features)
+            else:  # Most of a large alphabet doesn't occur.
+                self.symbols, self.rows = np.unique(self.rows, return_inverse=True)
+            asked = self.symbols[:, np.newaxis]
         elif hasattr(model, "n_features"):
             check_width(self.X, model.n_features)
         return as_floats(getattr(model, names.log_hook)(asked))
@@ -107,9 +132,12 @@ class ScoredBatch:
         # Copied at once, in case the hook reuses its buffer.
         tables = [
             np.array(hook(self.X[span]), dtype=np.float64, order="C")
-            for span in spans(self.lengths, len(self.X))
+            for span in spans(self.observed_lengths, len(self.X))
         ]
-        if self.lengths is not None:
+        if self.is_observed is not None:
+            if sum(map(len, tables)) != len(self.X):
+                raise InputError(f"with masked rows, {hook.__name__} must score every row it gets")
+        elif self.lengths is not None:
             # A hook may return fewer rows than it was given, as autoregressive models do.
             self.lengths = self.lengths.copy()
             self.lengths[self.lengths > 0] = [len(table) for table in tables]

@@ -1,93 +1,39 @@
-"""Gaussian densities and moments, and what the two plain Gaussian models share."""
+"""What the two plain Gaussian models share: statistics that keep their precision, and `covars_`."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from hmmlearn.stats import log_multivariate_normal_density
 from hmmlearn.utils import fill_covars
 
 from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first
-from hmmfast.compat.hmmlearn import _loops, _peer
+from hmmfast.compat.hmmlearn import _peer
+from hmmfast.compat.hmmlearn._densities import has_matrices, log_densities, moments
 from hmmfast.compat.hmmlearn._peer import Estimator
 from hmmfast.compat.hmmlearn._training import Statistics
 from hmmfast.errors import InputError
 
-_LOG_TWO_PI = np.log(2 * np.pi)
-_SMALLEST_VARIANCE = np.finfo(np.float64).tiny
 # A state with less posterior weight than this has nothing to be estimated from.
 _NO_WEIGHT = 1e-300
-# With more features than this, full covariances are work for BLAS.
-_MOST_LOOPED_FEATURES = 24
-_BLAS_ROWS = 1024
-
-
-def has_matrices(covariance_type: str) -> bool:
-    return covariance_type in ("full", "tied")
-
-
-def log_densities(X: Array, means: Array, covars: Array, covariance_type: str) -> Floats:
-    """Each row's log density under each Gaussian; `covars` has hmmlearn's compact shape."""
-    X, means, covars = as_floats(X), as_floats(means), as_floats(covars)
-    n_states, n_features = means.shape
-    full = has_matrices(covariance_type)
-    if full:
-        try:
-            factors = np.linalg.cholesky(covars)
-        except np.linalg.LinAlgError:
-            # hmmlearn widens a nearly singular matrix, and refuses any worse.
-            return as_floats(log_multivariate_normal_density(X, means, covars, covariance_type))
-        spreads = np.empty((n_states, n_features, n_features))
-        spreads[:] = factors
-        log_determinants = 2 * np.log(spreads.diagonal(axis1=1, axis2=2)).sum(axis=1)
-    else:
-        if covariance_type == "spherical":
-            covars = covars.reshape(len(covars), -1)
-        spreads = np.maximum(covars, _SMALLEST_VARIANCE, out=np.empty_like(means))
-        log_determinants = np.log(spreads).sum(axis=1)
-    constants = n_features * _LOG_TWO_PI + log_determinants
-    if full and n_features > _MOST_LOOPED_FEATURES and len(X) > n_features:
-        return as_floats(-0.5 * (constants + _distances_by_blas(X, means, spreads)))
-    return _loops.gaussian_log_densities(X, means, spreads.reshape(n_states, -1), constants, full)
-
-
-def _distances_by_blas(X: Floats, means: Floats, factors: Floats) -> Floats:
-    distances = np.empty((len(X), len(means)))
-    for state, whitener in enumerate(np.linalg.inv(factors)):
-        for first in range(0, len(X), _BLAS_ROWS):
-            rows = slice(first, first + _BLAS_ROWS)
-            whitened = (X[rows] - means[state]) @ whitener.T
-            distances[rows, state] = np.einsum("ij,ij->i", whitened, whitened)
-    return distances
-
-
-def moments(X: Floats, weights: Floats, origins: Floats, full: bool) -> tuple[Floats, Floats]:
-    """Each state's weighted sums of (x - origin) and of its square or, if `full`, outer product."""
-    n_states, n_features = origins.shape
-    if not full or n_features <= _MOST_LOOPED_FEATURES:
-        return _loops.weighted_moments(X, weights, origins, full)
-    sums, squares = np.zeros_like(origins), np.zeros((n_states, n_features, n_features))
-    for first in range(0, len(X), _BLAS_ROWS):
-        rows = slice(first, first + _BLAS_ROWS)
-        for state, roots in enumerate(np.sqrt(weights[rows].T)):
-            scaled = (X[rows] - origins[state]) * roots[:, np.newaxis]
-            sums[state] += roots @ scaled
-            squares[state] += scaled.T @ scaled
-    return sums, squares
 
 
 class _CentredMoments(NamedTuple):
-    """An E-step's moments about each state's own mean, which keep their digits far from zero."""
+    """An E-step's moments about a point near each state's mean, which keep their digits far from zero."""
 
     origins: Floats
     about_origins: Statistics
     about_zero: Statistics
 
 
-def _centred_moments(X: Floats, posteriors: Floats, full: bool) -> _CentredMoments:
-    weights, raw_sums = np.ones(len(X)) @ posteriors, posteriors.T @ X
-    origins = raw_sums / np.maximum(weights, _NO_WEIGHT)[:, np.newaxis]
-    sums, squares = moments(X, posteriors, origins, full)
+def _centred_moments(X: Floats, posteriors: Floats, means: Floats, full: bool) -> _CentredMoments:
+    origins = means
+    weights, sums, squares = moments(X, posteriors, origins, full)
+    shifts = sums / np.maximum(weights, _NO_WEIGHT)[:, np.newaxis]
+    # A mean that moves by over ten standard deviations is too far from its data to be the origin.
+    if (shifts * sums > 0.99 * (squares.diagonal(axis1=1, axis2=2) if full else squares)).any():
+        origins = posteriors.T @ X / np.maximum(weights, _NO_WEIGHT)[:, np.newaxis]
+        weights, sums, squares = moments(X, posteriors, origins, full)
+    raw_sums = sums + weights[:, np.newaxis] * origins
     if full:
         shift = origins[:, :, np.newaxis] * (sums + raw_sums)[:, np.newaxis, :]
         key, shift = "obs*obs.T", (shift + shift.transpose(0, 2, 1)) / 2
@@ -128,7 +74,7 @@ class Gaussian:
         if not self._needs_sufficient_statistics_for_mean():
             return
         full = has_matrices(self.covariance_type)
-        self._centred = _centred_moments(as_floats(X), posteriors, full)
+        self._centred = _centred_moments(as_floats(X), posteriors, as_floats(self.means_), full)
         # Subclasses read `stats`, so it holds hmmlearn's moments about zero.
         for key, value in self._centred.about_zero.items():
             stats[key] += value
@@ -152,7 +98,7 @@ def update_about_means(
     prior_name: str,
     old_covars: Array | None = None,
 ) -> None:
-    """Run hmmlearn's M-step `update` with each state's origin moved to the mean of its data.
+    """Run hmmlearn's M-step `update` with each state's origin moved close to its data.
 
     About zero, its variances are a difference of two large numbers. Statistics that a subclass
     has gathered or changed are used as they are. A state with no weight keeps its `old_covars`.

@@ -4,19 +4,21 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
+from hmmlearn import base, hmm
 
 from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Array, Floats, describe_first, sums_to_one
-from hmmfast.compat.hmmlearn import _loops, _peer
+from hmmfast.compat.hmmlearn import _peer
 from hmmfast.compat.hmmlearn._batch import ScoredBatch, total, training_names
-from hmmfast.compat.hmmlearn._inputs import checked_lengths, spans
+from hmmfast.compat.hmmlearn._inputs import checked_lengths, refuse_missing, spans
+from hmmfast.compat.hmmlearn._lattices import LogLattices
 from hmmfast.compat.hmmlearn._peer import Estimator, overrides
 from hmmfast.errors import InputError
 
 Statistics = dict[str, Any]
 
-# The engine's counts may be off by 1e-100 a step, which would decide the parameters of a state
-# with less weight than this.
+# The engine's counts may be off by 1e-100 a step, so a count below this is taken from the log
+# lattices. Training drives many probabilities that low, and their logs decide later scores.
 _FAINT = 1e-70
 # GMMHMM's M-step computes (weight + 1) - 1, which turns a weight below this into noise or 0.
 _LOST_IN_ROUNDING = 1e-12
@@ -37,6 +39,7 @@ def expectation_step(model: Estimator, X: Array, given_lengths: Any) -> tuple[St
         wants_lattices and model.implementation == "scaling"
     ):
         # The subclass builds its own lattices, or reads those of hmmlearn's scaled pass.
+        refuse_missing(X)
         result: tuple[Statistics, float] = _peer.AbstractHMM._do_estep(model, X, given_lengths)
         return result
 
@@ -52,71 +55,99 @@ def expectation_step(model: Estimator, X: Array, given_lengths: Any) -> tuple[St
     batch = ScoredBatch(model, X, lengths, model.implementation, names)
     if wants_lattices:
         return stats, _accumulate_per_sequence(model, stats, batch)
-    if model.implementation == "scaling" and batch.rows is None:
-        _refuse_underflow(batch.table)
+    if model.implementation == "scaling" and batch.symbols is None:
+        _refuse_underflow(batch.table, batch.is_observed)
 
     counts = engine.expected_counts(batch.transitions, batch.emissions)
-    start, moves, emitted, rows = counts.start, counts.transition, counts.emission, batch.rows
-    totals = (start + moves.sum(axis=0)).tolist() + moves.sum(axis=1).tolist()
-    if any(0 < weight < _FAINT for weight in totals):
-        start, moves, emitted = _counts_from_lattices(batch)
-        rows = None
-    # Noted first, because hmmlearn's hook would add one sequence's worth to these.
-    chain = {
-        "nobs": stats["nobs"] + (1 if lengths is None else int(np.count_nonzero(lengths))),
-        "start": stats["start"] + (start if "s" in model.params else 0),
-        "trans": stats["trans"] + (moves if "t" in model.params else 0),
-    }
-    if rows is None:
+    start, moves = counts.start, counts.transition
+    emitted = counts.emission if batch.is_observed is None else counts.emission[:-1]
+    lattices = LogLattices(batch)
+    if len(states := _faint_states(model, batch, start + moves.sum(axis=0), emitted)):
+        emitted[:, states] = _emitted(batch, lattices.posteriors(states))
+    if isinstance(model, base.BaseHMM):  # A variational model's priors drown any tiny count.
+        if "s" in model.params and _has_faint(start, model.startprob_prior, batch.log_start):
+            start = lattices.start_counts()
+        if "t" in model.params and _has_faint(moves, model.transmat_prior, batch.log_trans):
+            moves = lattices.transition_counts()
+
+    chain = _with_chain_counts(model, stats, batch, start, moves)
+    if batch.symbols is None:
         model._add_emission_statistics(stats, batch.X, emitted)
     elif "e" in model.params:
-        stats["obs"] += emitted.T
+        stats["obs"][:, batch.symbols] += emitted.T
     stats.update(chain)
     return stats, total(counts.log_likelihood)
 
 
-def _lattices(batch: ScoredBatch) -> tuple[list[Floats], float]:
-    """The log emissions, posteriors, log alpha and log beta; and the log-likelihood."""
-    log_alpha, scores = engine.forward(batch.transitions, batch.emissions)
-    if total(scores) == -np.inf:
-        engine.posteriors(batch.transitions, batch.emissions)  # raises, naming the step
-    log_beta = engine.backward(batch.transitions, batch.emissions)
-    step_scores = scores if batch.lengths is None else np.repeat(scores, batch.lengths)[:, None]
-    with np.errstate(under="ignore"):
-        posteriors = np.exp(log_alpha + log_beta - step_scores)
-        posteriors /= posteriors @ np.ones((posteriors.shape[1], 1))
-    frames = batch.table if batch.rows is None else batch.table[batch.rows]
-    return [frames, posteriors, log_alpha, log_beta], total(scores)
+def _with_chain_counts(
+    model: Estimator, stats: Statistics, batch: ScoredBatch, start: Floats, moves: Floats
+) -> Statistics:
+    """The chain's statistics, to restore after a hook that adds its own to them."""
+    return {
+        "nobs": stats["nobs"] + len(batch.nonempty_lengths()),
+        "start": stats["start"] + (start if "s" in model.params else 0),
+        "trans": stats["trans"] + (moves if "t" in model.params else 0),
+    }
 
 
-def _counts_from_lattices(batch: ScoredBatch) -> tuple[Floats, Floats, Floats]:
-    """Start counts, transition counts and posteriors, each accurate however small it is."""
-    frames, posteriors, log_alpha, log_beta = _lattices(batch)[0]
-    log_ahead, sequences = frames + log_beta, batch.spans()
-    moves = np.zeros_like(batch.transmat)
-    for steps in sequences:
-        moves += _loops.transition_counts(log_alpha[steps], batch.transmat, log_ahead[steps])
-    return posteriors[[steps.start for steps in sequences]].sum(axis=0), moves, posteriors
+def _has_faint(counts: Floats, prior: Any, log_probabilities: Floats) -> bool:
+    """Whether a possible event has a tiny count that no prior drowns."""
+    if counts.min() >= _FAINT:
+        return False
+    return bool(((counts < _FAINT) & (log_probabilities > -np.inf) & np.less_equal(prior, 1)).any())
+
+
+def _faint_states(model: Estimator, batch: ScoredBatch, visits: Floats, emitted: Floats) -> Array:
+    """The states whose emission parameters would come from a tiny count."""
+    is_faint = visits < _FAINT
+    if is_faint.any():
+        arrivals = batch.transmat - np.diag(batch.transmat.diagonal())
+        is_faint &= arrivals.any(axis=0) | (batch.log_start > -np.inf)
+    if batch.symbols is not None and isinstance(model, base.BaseHMM) and "e" in model.params:
+        counts, rates = emitted.T, model.emissionprob_[:, batch.symbols]
+    elif isinstance(model, hmm.MultinomialHMM) and "e" in model.params:
+        counts, rates = emitted.T @ batch.X, model.emissionprob_
+    elif isinstance(model, hmm.PoissonHMM) and "l" in model.params:
+        counts, rates = emitted.T @ batch.X, model.lambdas_
+    else:
+        return is_faint.nonzero()[0]
+    if counts.min() < _FAINT and counts.shape == rates.shape:
+        is_faint |= ((counts < _FAINT) & (rates > 0) & counts.any(axis=0)).any(axis=1)
+    return is_faint.nonzero()[0]
+
+
+def _emitted(batch: ScoredBatch, posteriors: Floats) -> Floats:
+    """The posteriors of the observed rows or, in a categorical model, their sums by symbol."""
+    if batch.symbols is None or batch.rows is None:
+        return batch.observed(posteriors)
+    sums = [np.bincount(batch.rows, column, len(batch.table)) for column in posteriors.T]
+    return np.transpose(sums)[: len(batch.symbols)]
 
 
 def _accumulate_per_sequence(model: Estimator, stats: Statistics, batch: ScoredBatch) -> float:
     """Run the recursions once for the batch, and hand the user's hook each sequence's part."""
-    lattices, log_likelihood = _lattices(batch)
-    for span in [slice(None)] if batch.lengths is None else batch.spans():
-        model._accumulate_sufficient_statistics(
-            stats, *[part[span] for part in (batch.X, *lattices)]
-        )
-    return log_likelihood
+    lattices, chain = LogLattices(batch), {}
+    (log_alpha, scores), posteriors = lattices.forward, lattices.posteriors()
+    posteriors /= posteriors @ np.ones((posteriors.shape[1], 1))
+    if batch.is_observed is not None:  # The hook sees no gaps, so its chain counts would be wrong.
+        start, moves = lattices.start_counts(), lattices.transition_counts()
+        chain = _with_chain_counts(model, stats, batch, start, moves)
+    by_step = lattices.log_emissions, posteriors, log_alpha, lattices.log_beta
+    parts = [batch.X, *map(batch.observed, by_step)]
+    for span in spans(batch.observed_lengths, len(batch.X)):
+        model._accumulate_sufficient_statistics(stats, *[part[span] for part in parts])
+    stats.update(chain)
+    return total(scores)
 
 
-def _refuse_underflow(log_frames: Floats) -> None:
+def _refuse_underflow(log_frames: Floats, is_observed: Array | None) -> None:
     """The engine could go on, but hmmlearn's own tests require this error of "scaling"."""
     if log_frames.min() < _LOG_SMALLEST_SCALE:
         lost = np.flatnonzero((log_frames < _LOG_SMALLEST_SCALE).all(axis=1))
         if len(lost):
+            row = lost[0] if is_observed is None else is_observed.nonzero()[0][lost[0]]
             raise InputError(
-                f"the likelihood of row {lost[0]} underflows in every state;"
-                " use implementation='log'"
+                f"the likelihood of row {row} underflows in every state; use implementation='log'"
             )
 
 

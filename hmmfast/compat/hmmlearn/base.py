@@ -13,11 +13,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first, sums_to_one
-from hmmfast.compat.hmmlearn import _loops, _peer
+from hmmfast.compat.hmmlearn import _peer
 from hmmfast.compat.hmmlearn._batch import ScoredBatch, total, training_names
-from hmmfast.compat.hmmlearn._inputs import checked_lengths, checked_samples
+from hmmfast.compat.hmmlearn._inputs import (
+    checked_lengths,
+    checked_samples,
+    refuse_missing,
+    without_missing,
+)
 from hmmfast.compat.hmmlearn._peer import Estimator, overrides
 from hmmfast.compat.hmmlearn._training import Statistics, expectation_step, maximisation_step
+from hmmfast.compat.hmmlearn._transition_counts import transition_counts
 from hmmfast.errors import InputError
 
 __all__ = ["DECODER_ALGORITHMS", "BaseHMM", "ConvergenceMonitor", "VariationalBaseHMM"]
@@ -47,6 +53,16 @@ def _without_empty(lengths: Any, n_samples: int) -> Any:
     return lengths if checked is None or checked.all() else checked[checked > 0]
 
 
+def _observed_part(X: Array, lengths: Any) -> tuple[Array, Any]:
+    """What initialisation may learn from."""
+    if not isinstance(X, np.ma.MaskedArray):
+        return X, lengths
+    X, observed_lengths, _ = without_missing(X, np.ravel(lengths))
+    if not len(X):
+        raise InputError("there is nothing to learn from: every row of X is masked")
+    return X, _without_empty(observed_lengths, len(X))
+
+
 class _OnEngine:
     """What the two base classes share."""
 
@@ -58,7 +74,7 @@ class _OnEngine:
         X = checked_samples(X)
         lengths = np.array([len(X)]) if lengths is None else _without_empty(lengths, len(X))
         seed = self.random_state
-        self._init(X, lengths)
+        self._init(*_observed_part(X, lengths))
         if isinstance(seed, Integral) and self.random_state is not seed:
             # Some families swap the seed for a generator. Refits need the seed back, while
             # `sample` goes on drawing from the generator.
@@ -83,6 +99,7 @@ class _OnEngine:
             raise InputError(f"Unknown decoder {algorithm!r}")
         X = checked_samples(X)
         if overrides(self, f"_decode_{algorithm}"):
+            refuse_missing(X)
             lengths = _without_empty(lengths, len(X))
             own: tuple[float, Array] = _peer.AbstractHMM.decode(self, X, lengths, algorithm)
             return own
@@ -93,6 +110,16 @@ class _OnEngine:
             return total(scores), path
         path = engine.posteriors(batch.transitions, batch.emissions).probabilities.argmax(axis=1)
         return batch.log_joint(path), path
+
+    def filter_proba(self: Estimator, X: Any, lengths: Any = None) -> Floats:
+        """P(state at each row | its sequence up to that row), of shape (n_samples, n_components).
+
+        Unlike `predict_proba`, it never looks ahead, so it suits live data and backtests.
+        """
+        _check_fitted(self)
+        X = checked_samples(X)
+        batch = ScoredBatch(self, X, checked_lengths(lengths, len(X)), self.implementation)
+        return engine.filtered(batch.transitions, batch.emissions).probabilities
 
     def sample(
         self: Estimator, n_samples: int = 1, random_state: Any = None, currstate: int | None = None
@@ -111,6 +138,7 @@ class _OnEngine:
         _check_fitted(self)
         X = checked_samples(X)
         if overrides(self, "_score_log", "_score_scaling", "_compute_posteriors_log"):
+            refuse_missing(X)
             own: tuple[float, Floats] = _peer.AbstractHMM._score(
                 self, X, _without_empty(lengths, len(X)), compute_posteriors=compute_posteriors
             )
@@ -123,7 +151,7 @@ class _OnEngine:
         return total(scores), np.empty((0, self.n_components))
 
     def _do_estep(self: Estimator, X: Any, lengths: Any) -> tuple[Statistics, float]:
-        return expectation_step(self, np.asarray(X), lengths)
+        return expectation_step(self, np.asanyarray(X), lengths)
 
     def _add_emission_statistics(
         self: Estimator, stats: Statistics, X: Array, posteriors: Floats
@@ -146,8 +174,9 @@ class _OnEngine:
             stats["start"] += posteriors[0]
         if "t" in self.params and len(lattice) > 1:
             transmat = getattr(self, training_names(self).transitions)
-            stats["trans"] += _loops.transition_counts(
-                as_floats(fwdlattice), as_floats(transmat), as_floats(lattice + bwdlattice)
+            log_ahead, lengths = as_floats(lattice + bwdlattice), np.array([len(lattice)], np.int64)
+            stats["trans"] += transition_counts(
+                as_floats(fwdlattice), as_floats(transmat), log_ahead, lengths
             )
 
     def _check_sum_1(self: Estimator, name: str) -> None:
@@ -168,7 +197,9 @@ class BaseHMM(_OnEngine, base.BaseHMM):
 
     def bic(self, X: Any, lengths: Any = None) -> float:
         _check_fitted(self)
-        return float(_peer.BaseHMM.bic(self, X, lengths))
+        n_parameters = sum(self._get_n_fit_scalars_per_param().values())
+        n_observed = len(without_missing(checked_samples(X), None)[0])
+        return float(-2 * self.score(X, lengths=lengths) + n_parameters * np.log(n_observed))
 
 
 class VariationalBaseHMM(_OnEngine, base.VariationalBaseHMM):

@@ -10,13 +10,13 @@ from hmmlearn.hmm import COVARIANCE_TYPES
 from hmmfast.compat._arrays import Array, Floats, as_floats
 from hmmfast.compat.hmmlearn import _peer
 from hmmfast.compat.hmmlearn._categorical import Categorical
-from hmmfast.compat.hmmlearn._gaussian import (
-    Gaussian,
+from hmmfast.compat.hmmlearn._densities import (
     has_matrices,
     log_densities,
     moments,
-    update_about_means,
+    poisson_log_masses,
 )
+from hmmfast.compat.hmmlearn._gaussian import Gaussian, update_about_means
 from hmmfast.compat.hmmlearn._training import Statistics
 from hmmfast.compat.hmmlearn.base import BaseHMM
 from hmmfast.errors import InputError
@@ -72,13 +72,12 @@ class GMMHMM(hmm.GMMHMM, BaseHMM):
         X, kind = as_floats(X), self.covariance_type
         for state, means in enumerate(as_floats(self.means_)):
             weights = as_floats((_mixture(self, X, state)[1] * posteriors[:, state]).T)
-            totals = np.ones(len(X)) @ weights
+            totals, _, squares = moments(X, weights, means, has_matrices(kind))
             stats["post_mix_sum"][state] += totals
             stats["post_sum"][state] += totals.sum()
             if "m" in self.params:
                 stats["m_n"][state] += weights.T @ X
             if "c" in self.params:
-                squares = moments(X, weights, means, has_matrices(kind))[1]
                 shared_axes = {"tied": (0,), "spherical": (1,)}.get(kind, ())
                 stats["c_n"][state] += squares.sum(axis=shared_axes)
 
@@ -107,3 +106,6 @@ class MultinomialHMM(hmm.MultinomialHMM, BaseHMM):
 
 class PoissonHMM(hmm.PoissonHMM, BaseHMM):
     """Each state emits independent Poisson counts."""
+
+    def _compute_log_likelihood(self, X: Array) -> Floats:
+        return poisson_log_masses(np.asarray(X), self.lambdas_)

@@ -9,7 +9,8 @@ from hmmlearn import vhmm
 from hmmfast.compat._arrays import Array, Floats, as_floats
 from hmmfast.compat.hmmlearn import _peer
 from hmmfast.compat.hmmlearn._categorical import Categorical
-from hmmfast.compat.hmmlearn._gaussian import Gaussian, log_densities, update_about_means
+from hmmfast.compat.hmmlearn._densities import log_densities
+from hmmfast.compat.hmmlearn._gaussian import Gaussian, update_about_means
 from hmmfast.compat.hmmlearn._training import Statistics
 from hmmfast.compat.hmmlearn.base import VariationalBaseHMM
 from hmmfast.errors import InputError

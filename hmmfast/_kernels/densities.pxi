@@ -1,18 +1,18 @@
-"""The inner loops of hmmlearn's models that are not recursions.
-
-The emission loops transpose X (n_rows, n_features) a block of rows at a time, so that the
-compiler's vectors run along time however few the features are.
-"""
+# Emission densities and their statistics, for each row x of X (n_rows, n_features) and each state:
+#
+#     Gaussian:  -(constant + squared Mahalanobis distance from the mean) / 2
+#     Poisson:   sum over features of (x * log(rate) - log(x!) - rate)
+#     moments:   sums over rows of weight, weight * (x - origin) and weight * (x - origin)**2
+#
+# X is transposed a block of rows at a time, so that the compiler's vectors run along time however
+# few the features are. `builds/densities_*.pyx` include this file, and all give the same bits.
 
 import numpy as np
 
-from libc.math cimport INFINITY, exp, log
+from hmmfast._support.interrupts cimport must_stop, raise_pending
 
 cdef enum:
     BLOCK = 128  # rows; a block of 16 features and its scratch fit the first-level cache
-
-# A step whose scaled sum needs a factor beyond exp(this) may have lost terms to underflow.
-cdef double LARGEST_SAFE_SHIFT = 30
 
 
 cdef inline void transpose(
@@ -94,9 +94,9 @@ def gaussian_log_densities(
     cdef double[:, ::1] scratch = np.empty((2, n_features * BLOCK))
     cdef double* columns = &scratch[0, 0]
     cdef double[BLOCK] distances
-    cdef Py_ssize_t first = 0, n_rows, state, t
+    cdef Py_ssize_t first = 0, unchecked = 0, n_rows, state, t
     with nogil:
-        while first < X.shape[0]:
+        while first < X.shape[0] and not must_stop(&unchecked, BLOCK * n_states * spreads.shape[1]):
             n_rows = min(<Py_ssize_t>BLOCK, X.shape[0] - first)
             transpose(&X[first, 0], n_rows, n_features, columns)
             for state in range(n_states):
@@ -115,13 +115,56 @@ def gaussian_log_densities(
                 for t in range(n_rows):
                     out[first + t, state] = -0.5 * (constants[state] + distances[t])
             first += n_rows
+    raise_pending()
+    return result
+
+
+def poisson_log_masses(
+    const double[:, ::1] X,
+    const double[:, ::1] log_factorials,
+    const double[:, ::1] rates,
+    const double[:, ::1] log_rates,
+):
+    """The log probability of each row in each state. `log_factorials` are those of X."""
+    cdef Py_ssize_t n_states = rates.shape[0], n_features = rates.shape[1]
+    if not (
+        X.shape[1] == log_factorials.shape[1] == log_rates.shape[1] == n_features > 0
+        and log_factorials.shape[0] == X.shape[0]
+        and log_rates.shape[0] == n_states
+    ):
+        raise ValueError("the shapes of X and the rates don't agree")
+    result = np.empty((X.shape[0], n_states))
+    cdef double[:, ::1] out = result
+    cdef double[:, ::1] counts = np.empty((n_features, BLOCK))
+    cdef double[:, ::1] factorials = np.empty((n_features, BLOCK))
+    cdef double[BLOCK] sums
+    cdef double rate, log_rate, count
+    cdef Py_ssize_t first = 0, unchecked = 0, n_rows, state, t, d
+    with nogil:
+        while first < X.shape[0] and not must_stop(&unchecked, BLOCK * n_states * n_features):
+            n_rows = min(<Py_ssize_t>BLOCK, X.shape[0] - first)
+            transpose(&X[first, 0], n_rows, n_features, &counts[0, 0])
+            transpose(&log_factorials[first, 0], n_rows, n_features, &factorials[0, 0])
+            for state in range(n_states):
+                for t in range(n_rows):
+                    sums[t] = 0
+                for d in range(n_features):
+                    rate, log_rate = rates[state, d], log_rates[state, d]
+                    for t in range(n_rows):
+                        # A count of 0 is certain at a rate of 0, whose log is minus infinity.
+                        count = counts[d, t]
+                        sums[t] += count * (log_rate if count != 0 else 0) - factorials[d, t] - rate
+                for t in range(n_rows):
+                    out[first + t, state] = sums[t]
+            first += n_rows
+    raise_pending()
     return result
 
 
 def weighted_moments(
     const double[:, ::1] X, const double[:, ::1] weights, const double[:, ::1] origins, bint full
 ):
-    """Each state's weighted sums of (x - origin) and of its square or, if `full`, outer product."""
+    """Each state's three moments. With `full`, the square is an outer product."""
     cdef Py_ssize_t n_states = origins.shape[0], n_features = origins.shape[1]
     if not (
         X.shape[1] == n_features > 0
@@ -129,23 +172,28 @@ def weighted_moments(
         and weights.shape[1] == n_states
     ):
         raise ValueError("the shapes of X, the posteriors and the means don't agree")
-    sums_array = np.zeros((n_states, n_features))
+    totals_array, sums_array = np.zeros(n_states), np.zeros((n_states, n_features))
     squares_array = np.zeros((n_states, n_features, n_features if full else 1))
+    cdef double[::1] totals = totals_array
     cdef double[:, ::1] sums = sums_array
     cdef double[:, :, ::1] squares = squares_array
     cdef double[:, ::1] columns = np.empty((n_features, BLOCK))
     cdef double[:, ::1] deviations = np.empty((n_features, BLOCK))
-    cdef double[BLOCK] weight, weighted
+    cdef double[BLOCK] weight, weighted, ones
     cdef double origin
     cdef double* deviation
-    cdef Py_ssize_t first = 0, n_rows, state, t, d, e
+    cdef Py_ssize_t first = 0, unchecked = 0, n_rows, state, t, d, e
+    cdef Py_ssize_t block_work = BLOCK * n_states * n_features * squares.shape[2]
+    for t in range(BLOCK):
+        ones[t] = 1
     with nogil:
-        while first < X.shape[0]:
+        while first < X.shape[0] and not must_stop(&unchecked, block_work):
             n_rows = min(<Py_ssize_t>BLOCK, X.shape[0] - first)
             transpose(&X[first, 0], n_rows, n_features, &columns[0, 0])
             for state in range(n_states):
                 for t in range(n_rows):
                     weight[t] = weights[first + t, state]
+                totals[state] += dot(weight, ones, n_rows)
                 for d in range(n_features):
                     origin, deviation = origins[state, d], &deviations[d, 0]
                     for t in range(n_rows):
@@ -157,55 +205,5 @@ def weighted_moments(
                         squares[state, d, e] += dot(weighted, &deviations[e, 0], n_rows)
                         squares[state, e, d] = squares[state, d, e]
             first += n_rows
-    return sums_array, squares_array if full else squares_array[:, :, 0]
-
-
-cdef inline double exponentiate(const double* logs, Py_ssize_t n, double* scaled) noexcept nogil:
-    """Write exp(logs - their maximum), and return that maximum."""
-    cdef double largest = -INFINITY
-    cdef Py_ssize_t i
-    for i in range(n):
-        largest = max(largest, logs[i])
-    for i in range(n):
-        scaled[i] = exp(logs[i] - largest)
-    return largest
-
-
-def transition_counts(
-    const double[:, ::1] log_alpha, const double[:, ::1] transmat, const double[:, ::1] log_ahead
-):
-    """Expected transitions in one sequence, from lattices that a subclass has had in its hands.
-
-    `log_ahead` is the log emissions plus the backward lattice.
-    """
-    cdef Py_ssize_t n_steps = log_alpha.shape[0], n = log_alpha.shape[1], t, i, j
-    if not (
-        log_ahead.shape[0] == n_steps > 0
-        and log_ahead.shape[1] == transmat.shape[0] == transmat.shape[1] == n > 0
-    ):
-        raise ValueError("the shapes of the lattices and of transmat_ don't agree")
-    result = np.zeros((n, n))
-    cdef double[:, ::1] counts = result
-    cdef double[::1] scratch = np.empty(2 * n)
-    cdef double* behind = &scratch[0]
-    cdef double* ahead = &scratch[n]
-    cdef double log_likelihood, shift, scale, total = 0
-    with nogil:
-        log_likelihood = exponentiate(&log_alpha[n_steps - 1, 0], n, behind)
-        for i in range(n):
-            total += behind[i]
-        log_likelihood += log(total)
-        for t in range(n_steps - 1):
-            shift = exponentiate(&log_alpha[t, 0], n, behind) - log_likelihood
-            shift += exponentiate(&log_ahead[t + 1, 0], n, ahead)
-            if shift < LARGEST_SAFE_SHIFT:
-                scale = exp(shift)
-                for i in range(n):
-                    for j in range(n):
-                        counts[i, j] += scale * behind[i] * transmat[i, j] * ahead[j]
-            else:
-                for i in range(n):
-                    shift = log_alpha[t, i] - log_likelihood
-                    for j in range(n):
-                        counts[i, j] += exp(shift + log(transmat[i, j]) + log_ahead[t + 1, j])
-    return result
+    raise_pending()
+    return totals_array, sums_array, squares_array if full else squares_array[:, :, 0]

@@ -1,0 +1,1 @@
+from hmmfast._kernels.builds.densities_baseline import *  # noqa: F403

@@ -1,0 +1,3 @@
+"""The emission densities, for x86-64 with AVX-512."""
+
+include "../densities.pxi"

@@ -1,0 +1,3 @@
+"""The emission densities, for any CPU."""
+
+include "../densities.pxi"

@@ -1,9 +1,0 @@
-from hmmfast.compat._arrays import Floats
-
-def gaussian_log_densities(
-    X: Floats, means: Floats, spreads: Floats, constants: Floats, full: bool
-) -> Floats: ...
-def weighted_moments(
-    X: Floats, weights: Floats, origins: Floats, full: bool
-) -> tuple[Floats, Floats]: ...
-def transition_counts(log_alpha: Floats, transmat: Floats, log_ahead: Floats) -> Floats: ...
