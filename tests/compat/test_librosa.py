@@ -99,9 +99,44 @@ def test_a_zero_transition_is_never_taken(dtype):
 
 
 @pytest.mark.parametrize("name", DECODERS)
-def test_impossible_input_is_an_error(name):
-    with pytest.raises(ParameterError, match="step 1"):
-        getattr(sequence, name)(np.eye(2), np.eye(2))
+def test_where_every_path_crosses_a_zero_the_path_is_librosas(name):
+    assert_agrees(name, np.eye(2), np.eye(2))
+    assert_agrees(name, np.array([np.eye(2), EVEN[:, :2]]), np.eye(2))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("silent", [[0], [20, 21, 22], [49], list(range(50))])
+def test_silent_frames_give_librosas_path(dtype, silent):
+    prob = np.random.default_rng(0).random((2, 12, 50)).astype(dtype)
+    prob[0][:, silent] = 0
+    for transition in sequence.transition_loop(12, 0.8), sequence.transition_local(12, 3):
+        assert_agrees("viterbi", prob[0], transition)
+        assert_agrees("viterbi", prob, transition)
+
+
+def test_silence_in_one_channel_lets_no_other_cross_a_zero():
+    prob = np.array([np.repeat([[0.99, 0.01], [0.01, 0.99]], [400, 300], axis=1)] * 2)
+    prob[0, :, 5] = 0
+    assert sequence.viterbi(prob, np.eye(2)).sum(axis=1).tolist() == [300, 0]
+
+
+@pytest.mark.parametrize("name", DECODERS)
+def test_any_layout_of_a_large_input(name):
+    prob = distributions(np.random.default_rng(0), (2, 60_000), axis=0)
+    for view in prob, np.asfortranarray(prob), prob[::-1, ::-3]:
+        assert_array_equal(
+            getattr(sequence, name)(view, STICKY),
+            getattr(librosa.sequence, name)(view.copy(), STICKY),
+        )
+
+
+@pytest.mark.parametrize("name", DECODERS)
+@pytest.mark.parametrize("transition", [np.eye(3), np.ones((2, 2))])
+def test_errors_have_librosas_own_class(name, transition):
+    with pytest.raises(ParameterError) as theirs:
+        getattr(librosa.sequence, name)(EVEN, transition)
+    with pytest.raises(theirs.type):
+        getattr(sequence, name)(EVEN, transition)
 
 
 def test_a_state_with_no_marginal_never_occurs():

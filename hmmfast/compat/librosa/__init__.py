@@ -23,5 +23,5 @@ def _replacements() -> Iterator[Replacement]:
     yield import_module("librosa.core.pitch"), "sequence", _pyin
 
 
-_patch = Patch("librosa", ["0.11", "1.0"], _replacements)
+_patch = Patch("librosa", ["0.11", "1.0", "1.1"], _replacements)
 install, uninstall = _patch.install, _patch.uninstall

@@ -1,17 +1,19 @@
 """`librosa.sequence`: the three Viterbi decoders are ours, and every other name is librosa's.
 
-Bad input raises `librosa.ParameterError`, and so does input that no path can produce.
+Bad input raises `librosa.ParameterError`. Paths have the installed librosa's type: int32 from 1.1
+on, and uint16 before.
 """
 
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import numpy as np
-from librosa.util.exceptions import ParameterError
 from numpy.typing import ArrayLike
 
 from hmmfast.compat._arrays import Array, describe_first, sums_to_one
-from hmmfast.compat.librosa._decoding import Logarithm, decode, log_transitions
+from hmmfast.compat.librosa._decoding import Logarithm, LogScores, decode
+from hmmfast.compat.librosa._peer import PATH_TYPE, BadShape, BadValue
 
 
 def viterbi(
@@ -24,18 +26,20 @@ def viterbi(
 ) -> Any:
     """The likeliest states, given `prob[..., state, t]` = P(observation t | state).
 
-    Returns uint16 states of shape (..., time), or (states, log probability) if `return_logp`.
+    Returns states of shape (..., time), or (states, log probability) if `return_logp`.
 
-    >>> viterbi([[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]], [[0.7, 0.3], [0.4, 0.6]], p_init=[0.6, 0.4])
-    array([0, 0, 1], dtype=uint16)
+    >>> viterbi([[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]], [[0.7, 0.3], [0.4, 0.6]]).tolist()
+    [0, 0, 1]
     """
     prob = _in_range("prob", _states_by_time(prob))
     n_states = prob.shape[-2]
     transition = _distributions("transition", transition, (n_states, n_states))
     p_init = _distributions("p_init", p_init, (n_states,))
-    log = Logarithm(prob)
-    log_trans = log_transitions(log, transition, transition_min_prob)
-    states, logp = decode(log.frames(prob), log_trans, log(p_init))
+
+    def scores(log: Logarithm) -> LogScores:
+        return log.frames(prob), log.transitions(transition, transition_min_prob), log(p_init)
+
+    states, logp = decode(prob, scores, keep_floor=_has_silence(prob))
     return (states, np.atleast_1d(logp)) if return_logp else states
 
 
@@ -58,9 +62,13 @@ def viterbi_discriminative(
     transition = _distributions("transition", transition, (n_states, n_states))
     p_state = _distributions("p_state", p_state, (n_states,))
     p_init = _distributions("p_init", p_init, (n_states,))
-    log = Logarithm(prob)
-    log_trans = log_transitions(log, transition, transition_min_prob)
-    states, logp = decode(_over_marginals(log.frames(prob), log(p_state)), log_trans, log(p_init))
+    log_marginals = Logarithm(prob, keep_floor=False)(p_state)
+
+    def scores(log: Logarithm) -> LogScores:
+        log_frames = _over_marginals(log.frames(prob), log_marginals)
+        return log_frames, log.transitions(transition, transition_min_prob), log(p_init)
+
+    states, logp = decode(prob, scores)
     return (states, logp) if return_logp else states
 
 
@@ -76,26 +84,28 @@ def viterbi_binary(
     """Whether each label is on, given `prob[..., label, t]` = P(label is on | observation t).
 
     `transition` is (2, 2) or (labels, 2, 2). `p_state` and `p_init` give each label's chance of
-    being on, 0.5 by default. Returns uint16 of shape (..., labels, time).
+    being on, 0.5 by default. Returns 0s and 1s of shape (..., labels, time).
     """
     prob = _in_range("prob", _states_by_time(np.atleast_2d(prob)))
     n_labels = prob.shape[-2]
     shared = np.ndim(transition) == 2
     transition = _distributions("transition", transition, (2, 2) if shared else (n_labels, 2, 2))
     pairs = _off_and_on(prob)
-    log = Logarithm(pairs)
-    log_trans = log_transitions(log, transition, transition_min_prob)
-    log_marginals = log(_off_and_on(_per_label("p_state", p_state, n_labels)))
-    log_init = log(_off_and_on(_per_label("p_init", p_init, n_labels)))
-    log_frames = _over_marginals(log(pairs), log_marginals)
+    marginals = _off_and_on(_per_label("p_state", p_state, n_labels))
+    log_marginals = Logarithm(pairs, keep_floor=False)(marginals)
+    starts = _off_and_on(_per_label("p_init", p_init, n_labels))
+
+    def scores(label: int | slice, log: Logarithm) -> LogScores:
+        log_frames = _over_marginals(log(pairs[..., label, :, :]), log_marginals[label])
+        moves = transition if shared else transition[label]
+        return log_frames, log.transitions(moves, transition_min_prob), log(starts[label])
+
     if shared:
-        states, logp = decode(log_frames, log_trans, log_init)
+        states, logp = decode(pairs, partial(scores, slice(None)))
     else:
-        states, logp = np.empty(prob.shape, np.uint16), np.empty(prob.shape[:-1])
+        states, logp = np.empty(prob.shape, PATH_TYPE), np.empty(prob.shape[:-1])
         for label in range(n_labels):
-            states[..., label, :], logp[..., label] = decode(
-                log_frames[..., label, :, :], log_trans[label], log_init[label]
-            )
+            states[..., label, :], logp[..., label] = decode(pairs, partial(scores, label))
     return (states, logp) if return_logp else states
 
 
@@ -103,6 +113,11 @@ def __getattr__(name: str) -> Any:
     if name.startswith("__"):
         raise AttributeError(name)
     return getattr(import_module("librosa.sequence"), name)
+
+
+def _has_silence(prob: Array) -> bool:
+    """Whether each channel has a frame of all zeros, so that no path avoids a zero."""
+    return not prob[..., 0, :].all() and not prob.any(axis=-2).all(axis=-1).any()
 
 
 def _over_marginals(log_frames: Array, log_marginals: Array) -> Array:
@@ -124,28 +139,28 @@ def _off_and_on(on: Array) -> Array:
 def _real(name: str, values: ArrayLike) -> Array:
     array = np.asarray(values)
     if array.dtype.kind not in "fiub":
-        raise ParameterError(f"{name} must hold real numbers, not {array.dtype}")
+        raise BadValue(f"{name} must hold real numbers, not {array.dtype}")
     return array
 
 
 def _states_by_time(prob: ArrayLike) -> Array:
     prob = _real("prob", prob)
     if prob.ndim < 2 or prob.shape[-2] == 0:
-        raise ParameterError(f"prob has shape {prob.shape}, but must be (..., n_states, n_steps)")
+        raise BadShape(f"prob has shape {prob.shape}, but must be (..., n_states, n_steps)")
     return prob
 
 
 def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
     array = _real(name, values)
     if array.shape != shape:
-        raise ParameterError(f"{name} has shape {array.shape}, but prob calls for {shape}")
+        raise BadShape(f"{name} has shape {array.shape}, but prob calls for {shape}")
     return array
 
 
 def _in_range(name: str, values: Array) -> Array:
     if not 0 <= values.min(initial=0) <= values.max(initial=0) <= 1:
         wrong = describe_first(name, values, ~((values >= 0) & (values <= 1)))
-        raise ParameterError(f"{wrong}, but a probability lies between 0 and 1")
+        raise BadValue(f"{wrong}, but a probability lies between 0 and 1")
     return values
 
 
@@ -169,4 +184,4 @@ def _check_distributions(name: str, values: Array, axis: int) -> None:
     if not sums_to_one(values, axis):
         sums = np.asarray(values.sum(axis))
         wrong = describe_first(f"{name}.sum(axis={axis})", sums, ~np.isclose(sums, 1))
-        raise ParameterError(f"{wrong}, but must be 1")
+        raise BadValue(f"{wrong}, but must be 1")
