@@ -1,4 +1,4 @@
-"""The interfaces of jieba, hmmlearn, nltk and librosa, on hmmfast's engine.
+"""The interfaces of jieba, hmmlearn, nltk, librosa and pytorch-crf, on hmmfast's engine.
 
 Import from the module that bears the peer's name, or call its `install()` to put it behind the
 peer itself. `uninstall()` undoes that.

@@ -21,14 +21,18 @@ class UnsupportedVersionError(HmmfastError, ImportError):
 class Patch:
     """The replacements that put one drop-in behind its peer.
 
-    `peer` names both the package and hmmfast's extra for it. `versions` are the release series
-    whose internals we fit: "0.3" covers 0.3 and 0.3.2, but not 0.30.
+    `peer` is the module, and `package` its name for pip if that differs. `versions` are the release
+    series whose internals we fit: "0.3" covers 0.3 and 0.3.2, but not 0.30.
     """
 
     def __init__(
-        self, peer: str, versions: Iterable[str], replacements: Callable[[], Iterable[Replacement]]
+        self,
+        peer: str,
+        versions: Iterable[str],
+        replacements: Callable[[], Iterable[Replacement]],
+        package: str = "",
     ) -> None:
-        self._peer = peer
+        self._peer, self._package = peer, package or peer
         self._versions = tuple(versions)
         self._replacements = replacements
         self._originals: list[Replacement] = []
@@ -64,7 +68,7 @@ class Patch:
         if not any(f"{found}.".startswith(f"{series}.") for series in self._versions):
             raise UnsupportedVersionError(
                 f"hmmfast fits {self._peer} {', '.join(self._versions)}, but {found} is installed;"
-                f" run: pip install '{self._peer}=={self._versions[-1]}.*'"
+                f" run: pip install '{self._package}=={self._versions[-1]}.*'"
             )
 
 
