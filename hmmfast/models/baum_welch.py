@@ -120,14 +120,14 @@ def _expect(
         batch = engine.Emissions(model.table, rows, lengths)
         if with_counts:
             counts = engine.expected_counts(
-                model.transitions, batch, on_impossible="mark", threads=threads
+                model.chain, batch, on_impossible="mark", threads=threads
             )
             for name in TABLES:
                 counted = getattr(counts, name)
                 totals[name] = totals[name] + counted if name in totals else counted
             scores = counts.log_likelihood
         else:
-            scores = engine.log_likelihood(model.transitions, batch, threads=threads)
+            scores = engine.log_likelihood(model.chain, batch, threads=threads)
         log_likelihood += float(scores.sum())
         if log_likelihood == -np.inf:
             index = int(np.argmin(scores))
@@ -140,7 +140,7 @@ def _expect(
 def _raise_impossible(model: Parameters, rows: Any, index: int) -> None:
     """Raise the engine's error for an impossible sequence, numbered within the whole corpus."""
     try:
-        engine.viterbi(model.transitions, engine.Emissions(model.table, rows))
+        engine.viterbi(model.chain, engine.Emissions(model.table, rows))
     except ImpossibleSequenceError as error:
         raise ImpossibleSequenceError(f"can't learn from sequence {index}: {error}") from None
 

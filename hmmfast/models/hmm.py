@@ -203,7 +203,7 @@ class HMM(SavedModel):
         The path holds state labels: in an array if the sequence is one, and otherwise in a list.
         """
         emissions, is_array = self._emissions(sequence)
-        path, score = engine.viterbi(self._model.transitions, emissions)
+        path, score = engine.viterbi(self._model.chain, emissions)
         del emissions  # Frees the rows before a long path is labelled.
         return Decoding(self._labelled(path, is_array), score)
 
@@ -217,7 +217,7 @@ class HMM(SavedModel):
         """`decode` for each sequence. "mark" gives an impossible one Nones and minus infinity."""
         rows, lengths, are_arrays = self._encoder.encode(list(_checked_batch(sequences)), 0)
         emissions = engine.Emissions(self._model.table, rows, lengths)
-        paths, scores = engine.viterbi(self._model.transitions, emissions, on_impossible, threads)
+        paths, scores = engine.viterbi(self._model.chain, emissions, on_impossible, threads)
         del emissions, rows
         if not are_arrays:
             return Decodings(split_paths(Decoding, paths, lengths, scores, self._states))
@@ -232,7 +232,7 @@ class HMM(SavedModel):
     def nbest(self, sequence: Symbols, n: int = 5) -> list[Decoding]:
         """The `n` likeliest paths, best first; fewer if fewer are possible."""
         emissions, is_array = self._emissions(sequence)
-        found = engine.nbest(self._model.transitions, emissions, n)
+        found = engine.nbest(self._model.chain, emissions, n)
         return [Decoding(self._labelled(path, is_array), score) for path, score in found]
 
     def explain(self, sequence: Symbols) -> Explanation:
@@ -240,15 +240,15 @@ class HMM(SavedModel):
         steps = as_sequence(sequence)
         check_trellis_size(len(steps), len(self._states))
         emissions, _ = self._emissions(steps)
-        path, score = engine.viterbi(self._model.transitions, emissions)
-        scores, back_pointers = engine.trellis(self._model.transitions, emissions)
+        path, score = engine.viterbi(self._model.chain, emissions)
+        scores, back_pointers = engine.trellis(self._model.chain, emissions)
         return Explanation(self._states, steps, scores, back_pointers, path, score)
 
     # Evaluation
 
     def log_likelihood(self, sequence: Symbols) -> float:
         """log P(sequence), over all paths; minus infinity if none is possible."""
-        return float(engine.log_likelihood(self._model.transitions, self._emissions(sequence)[0]))
+        return float(engine.log_likelihood(self._model.chain, self._emissions(sequence)[0]))
 
     def log_likelihood_batch(
         self, sequences: Iterable[Symbols], *, threads: int | None = None
@@ -256,7 +256,7 @@ class HMM(SavedModel):
         """`log_likelihood` for each sequence."""
         rows, lengths, _ = self._encoder.encode(list(_checked_batch(sequences)), 0)
         emissions = engine.Emissions(self._model.table, rows, lengths)
-        return np.asarray(engine.log_likelihood(self._model.transitions, emissions, threads))
+        return np.asarray(engine.log_likelihood(self._model.chain, emissions, threads))
 
     def log_joint(self, sequence: Symbols, path: Iterable[Hashable]) -> float:
         """log P(sequence, path)."""
@@ -272,11 +272,11 @@ class HMM(SavedModel):
 
     def posteriors(self, sequence: Symbols) -> Posteriors:
         """P(state at each step | the whole sequence), with a column per state."""
-        return engine.posteriors(self._model.transitions, self._emissions(sequence)[0])
+        return engine.posteriors(self._model.chain, self._emissions(sequence)[0])
 
     def filter(self, sequence: Symbols) -> Posteriors:
         """P(state at each step | the sequence up to that step), for one that may go on."""
-        return engine.filtered(self._model.transitions, self._emissions(sequence)[0])
+        return engine.filtered(self._model.chain, self._emissions(sequence)[0])
 
     def forecast(self, sequence: Symbols, steps: int = 1) -> Floats:
         """P(state `steps` steps after the last observation), given that the sequence goes on."""
@@ -284,7 +284,7 @@ class HMM(SavedModel):
         if not emissions.n_steps:  # The first state lies one step ahead.
             now, steps = self.start, check_integer(steps, "steps") - 1
         else:
-            now = engine.last_filtered(self._model.transitions, emissions)
+            now = engine.last_filtered(self._model.chain, emissions)
             steps = check_integer(steps, "steps", least=0)
         if not (later := advance(now, self.transition, steps)).any():
             raise InputError("under this model, the sequence is sure to have ended by then")

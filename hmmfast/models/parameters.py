@@ -31,13 +31,13 @@ class Parameters:
         return Parameters(**{name: read_only(table) for name, table in self.tables().items()})
 
     @cached_property
-    def transitions(self) -> engine.Transitions:
+    def chain(self) -> engine.Chain:
         log_end = None if self.end is None else log(self.end)
-        return engine.Transitions(log(self.start), log(self.transition), log_end)
+        return engine.Chain(log(self.start), log(self.transition), log_end)
 
     @cached_property
-    def table(self) -> engine.Table:
-        return engine.Table(self.log_rows)
+    def table(self) -> engine.EmissionTable:
+        return engine.EmissionTable(self.log_rows)
 
     @cached_property
     def log_rows(self) -> Floats:

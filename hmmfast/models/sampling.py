@@ -48,9 +48,7 @@ def _walk_to_end(model: Parameters, rows: Floats, draws: Floats) -> Iterator[int
     """Weigh each move by the chance of ending after exactly the steps that are left."""
     nothing_seen = engine.Emissions(model.table, np.full(len(draws), MISSING_ROW, np.uint8))
     log_rows, state = log(rows), -1
-    for log_beta, uniform in zip(
-        engine.backward(model.transitions, nothing_seen), draws, strict=True
-    ):
+    for log_beta, uniform in zip(engine.backward(model.chain, nothing_seen), draws, strict=True):
         weights = log_rows[state] + log_beta
         if (best := weights.max()) == -np.inf:
             raise InputError(f"this model can't end after exactly {len(draws)} steps")

@@ -79,9 +79,7 @@ class ScoredBatch:
         # bit, which would break ties differently.
         self.log_start: Floats = xlogy(1, as_floats(getattr(model, names.start)))
         self.log_trans: Floats = xlogy(1, self.transmat)
-        self.transitions = engine.Transitions(
-            self.log_start, self.log_trans, highest_predecessor=True
-        )
+        self.chain = engine.Chain(self.log_start, self.log_trans, highest_predecessor=True)
 
     def nonempty_lengths(self) -> Array:
         if self.lengths is None:

@@ -18,7 +18,7 @@ _NO_WEIGHT = 1e-300
 
 
 class _CentredMoments(NamedTuple):
-    """An E-step's moments about a point near each state's mean, which keep their digits far from zero."""
+    """An E-step's moments about a point near each state's mean, which stay precise far from 0."""
 
     origins: Floats
     about_origins: Statistics

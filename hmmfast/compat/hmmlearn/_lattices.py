@@ -20,14 +20,14 @@ class LogLattices:
     def forward(self) -> tuple[Floats, float | Floats]:
         """Log alpha, and each sequence's log-likelihood."""
         batch = self._batch
-        log_alpha, scores = engine.forward(batch.transitions, batch.emissions)
+        log_alpha, scores = engine.forward(batch.chain, batch.emissions)
         if total(scores) == -np.inf:
-            engine.posteriors(batch.transitions, batch.emissions)  # raises, naming the step
+            engine.posteriors(batch.chain, batch.emissions)  # raises, naming the step
         return log_alpha, scores
 
     @cached_property
     def log_beta(self) -> Floats:
-        return engine.backward(self._batch.transitions, self._batch.emissions)
+        return engine.backward(self._batch.chain, self._batch.emissions)
 
     @cached_property
     def log_emissions(self) -> Floats:

@@ -58,7 +58,7 @@ def expectation_step(model: Estimator, X: Array, given_lengths: Any) -> tuple[St
     if model.implementation == "scaling" and batch.symbols is None:
         _refuse_underflow(batch.table, batch.is_observed)
 
-    counts = engine.expected_counts(batch.transitions, batch.emissions)
+    counts = engine.expected_counts(batch.chain, batch.emissions)
     start, moves = counts.start, counts.transition
     emitted = counts.emission if batch.is_observed is None else counts.emission[:-1]
     lattices = LogLattices(batch)

@@ -106,9 +106,9 @@ class _OnEngine:
         implementation = "log" if algorithm == "viterbi" else self.implementation
         batch = ScoredBatch(self, X, checked_lengths(lengths, len(X)), implementation)
         if algorithm == "viterbi":
-            path, scores = engine.viterbi(batch.transitions, batch.emissions)
+            path, scores = engine.viterbi(batch.chain, batch.emissions)
             return total(scores), path
-        path = engine.posteriors(batch.transitions, batch.emissions).probabilities.argmax(axis=1)
+        path = engine.posteriors(batch.chain, batch.emissions).probabilities.argmax(axis=1)
         return batch.log_joint(path), path
 
     def filter_proba(self: Estimator, X: Any, lengths: Any = None) -> Floats:
@@ -119,7 +119,7 @@ class _OnEngine:
         _check_fitted(self)
         X = checked_samples(X)
         batch = ScoredBatch(self, X, checked_lengths(lengths, len(X)), self.implementation)
-        return engine.filtered(batch.transitions, batch.emissions).probabilities
+        return engine.filtered(batch.chain, batch.emissions).probabilities
 
     def sample(
         self: Estimator, n_samples: int = 1, random_state: Any = None, currstate: int | None = None
@@ -145,9 +145,9 @@ class _OnEngine:
             return own
         batch = ScoredBatch(self, X, checked_lengths(lengths, len(X)), self.implementation)
         if compute_posteriors:
-            posteriors, scores = engine.posteriors(batch.transitions, batch.emissions)
+            posteriors, scores = engine.posteriors(batch.chain, batch.emissions)
             return total(scores), posteriors
-        scores = engine.log_likelihood(batch.transitions, batch.emissions)
+        scores = engine.log_likelihood(batch.chain, batch.emissions)
         return total(scores), np.empty((0, self.n_components))
 
     def _do_estep(self: Estimator, X: Any, lengths: Any) -> tuple[Statistics, float]:

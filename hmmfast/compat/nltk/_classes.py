@@ -135,10 +135,8 @@ def _log_marginal(tagger: NltkTagger, tokens: list[TaggedSymbol]) -> float:
 
 def _in_nats(
     log_start: Floats, log_trans: Floats, log_frames: Floats
-) -> tuple[engine.Transitions, engine.Emissions]:
-    return engine.Transitions(log_start * LN_2, log_trans * LN_2), engine.Emissions(
-        log_frames * LN_2
-    )
+) -> tuple[engine.Chain, engine.Emissions]:
+    return engine.Chain(log_start * LN_2, log_trans * LN_2), engine.Emissions(log_frames * LN_2)
 
 
 def _expected_counts(tagger: NltkTagger, sequence: Iterable[Any]) -> tuple[Counts, list[Floats]]:

@@ -82,8 +82,7 @@ def best_path(log_start: Floats, log_trans: Floats, log_frames: Floats) -> Array
 
 
 def _viterbi(log_start: Floats, log_trans: Floats, log_frames: Floats) -> Array:
-    transitions = engine.Transitions(log_start, log_trans)
-    return engine.viterbi(transitions, engine.Emissions(log_frames)).path
+    return engine.viterbi(engine.Chain(log_start, log_trans), engine.Emissions(log_frames)).path
 
 
 class TaggingTables:
@@ -94,7 +93,7 @@ class TaggingTables:
 
     def __init__(self, tagger: NltkTagger) -> None:
         self._log_start, self._log_trans = read_chain(tagger)
-        self._transitions = engine.Transitions(self._log_start, self._log_trans)
+        self._chain = engine.Chain(self._log_start, self._log_trans)
         outputs = [] if has_own_outputs(tagger) else [tagger._outputs[s] for s in tagger._states]
         self._unseen_row: int | None = None
         if outputs and all(type(output) in _COUNTED for output in outputs):
@@ -105,7 +104,7 @@ class TaggingTables:
             self._rows = _numbered(tagger._symbols)
             log_outputs = read_outputs(tagger, self._rows)
         self._log_outputs = ignore_unseen(log_outputs)
-        self._table = engine.Table(self._log_outputs)
+        self._table = engine.EmissionTable(self._log_outputs)
 
     def __bool__(self) -> bool:
         return False
@@ -126,7 +125,7 @@ class TaggingTables:
             return best_path(self._log_start, self._log_trans, log_frames)
         steps = np.array(rows, dtype=np.intp)
         try:
-            return engine.viterbi(self._transitions, engine.Emissions(self._table, steps)).path
+            return engine.viterbi(self._chain, engine.Emissions(self._table, steps)).path
         except ImpossibleSequenceError:
             return best_path(self._log_start, self._log_trans, self._log_outputs[steps])
 

@@ -101,7 +101,7 @@ class BaumWelch:
         """One iteration. Returns the base-2 log probability of the sequences before it."""
         tagger = self._tagger
         counts = engine.expected_counts(
-            engine.Transitions(self._log_start * LN_2, self._log_trans * LN_2),
+            engine.Chain(self._log_start * LN_2, self._log_trans * LN_2),
             engine.Emissions(ignore_unseen(self._log_outputs * LN_2), self._rows, self._lengths),
         )
         if update_priors:
