@@ -51,7 +51,7 @@ def test_eight_threads_share_each_model():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=pytest.mark.posix), "spawn"])
 def test_models_work_in_a_child_process(method, monkeypatch, request):
     # A spawned child imports this file by the name that pytest gave it.
     monkeypatch.syspath_prepend(request.config.rootpath / "tests")

@@ -20,7 +20,10 @@ from hmmfast.models.sequence_files import read_sequences
 from hmmfast.text.labelled import read_tagged
 
 LABELLED_ONLY = ("format", "column", "word_column")
-UNLABELLED_ONLY = ("n_states", "restarts", "iterations", "seed", "characters", "delimiter")
+UNLABELLED_ONLY = (
+    *("n_states", "restarts", "iterations", "seed"),
+    *("characters", "delimiter", "skip_lines", "skip_columns"),
+)
 
 
 def _number_option(
@@ -37,11 +40,13 @@ def _number_option(
 @model_output_option
 @_number_option("--states -n n_states", 1, None, "Number of hidden states.")
 @click.option("--labelled", is_flag=True, help="Count symbol/STATE text, CoNLL-U or columns.")
-@click.option("--characters", is_flag=True, help="Each character is a symbol.")
+@click.option("--characters", is_flag=True, help="Each character is a symbol. Reads FASTA too.")
 @click.option(
     "--delimiter", "-d", metavar="CHAR", help="What separates symbols.  [default: spaces]"
 )
 @click.option("--missing", metavar="TEXT", multiple=True, help="Stands for a missing observation.")
+@_number_option("--skip-lines", 0, None, "Lines of title or header to leave out.")
+@_number_option("--skip-columns", 0, None, "Columns of row names to leave out.")
 @click.option("--end", is_flag=True, help="Also learn in which states sequences end.")
 @_number_option("--restarts", 1, 6, "Random models to start from.")
 @_number_option("--iterations", 1, 500, "Most iterations of a restart.")
@@ -60,6 +65,8 @@ def command(
     characters: bool,
     delimiter: str | None,
     missing: tuple[str, ...],
+    skip_lines: int | None,
+    skip_columns: int | None,
     end: bool,
     restarts: int,
     iterations: int,
@@ -104,7 +111,12 @@ def command(
             sequence
             for path in corpora
             for sequence in read_sequences(
-                path, delimiter=delimiter, missing=missing, encoding=encoding
+                path,
+                delimiter=delimiter,
+                missing=missing,
+                encoding=encoding,
+                skip_lines=skip_lines,
+                skip_columns=skip_columns,
             )
         )
         hmm = HMM.from_unlabelled(

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 _Record = TypeVar("_Record")
 
+MEASUREMENTS_ADVICE: str
+
 class Encoder:
     def __init__(
         self,

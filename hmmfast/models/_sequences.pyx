@@ -25,6 +25,8 @@ cdef extern from "Python.h":
     void PyObject_GC_UnTrack(object container)
     object PyType_GenericAlloc(PyTypeObject* type, Py_ssize_t n_items)
 
+MEASUREMENTS_ADVICE = "For measurements, use GaussianHMM from hmmfast.compat.hmmlearn.hmm"
+
 cdef enum:
     STEPS_BETWEEN_SIGNAL_CHECKS = 1 << 20
 
@@ -63,6 +65,7 @@ cdef class Encoder:
                 elif not is_integer_vector(sequence):
                     all_arrays &= hasattr(sequence, "__array__")
                     sequence = as_sequence(sequence)
+                    PyErr_CheckSignals()
                 checked.append(sequence)
                 length[index] = len(sequence)
                 n_steps += length[index]
@@ -166,12 +169,17 @@ cpdef object as_sequence(sequence):
                 f"a sequence must have one dimension, not the shape {array.shape};"
                 " flatten a column with .ravel()"
             )
-        # A masked array's list has None where it is masked.
-        return array if is_integer_vector(array) else array.tolist()
+        if is_integer_vector(array):
+            return array
+        # A column's own list keeps the integers that its gaps turn into floats in an array, and a
+        # masked array's has None where it is masked.
+        is_column = array.dtype.kind == "f" and hasattr(sequence, "to_list")
+        return sequence.to_list() if is_column else array.tolist()
     if isinstance(sequence, (Set, Mapping)) or not np.iterable(sequence):
         raise InputTypeError(
             f"expected a sequence of symbols, not {type(sequence).__name__};"
             " where many sequences are expected, put a single one in a list"
+            + (f". {MEASUREMENTS_ADVICE}" if isinstance(sequence, (float, np.floating)) else "")
         )
     return list(sequence)
 
@@ -228,6 +236,8 @@ def split_paths(
             # An array and a float form no cycle, and the collector would visit them many times.
             PyObject_GC_UnTrack(pair)
         records.append(pair)
+        if index % 1024 == 0:
+            PyErr_CheckSignals()
         start += lengths[index]
     return records
 

@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 from hmmfast.arrays.results import Floats
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.models.encoded_corpus import batches
-from hmmfast.models.labels import FIRST_SYMBOL_ROW, MISSING_ROW, Labels, in_order, learning_encoder
+from hmmfast.models.labels import (
+    FIRST_SYMBOL_ROW,
+    MISSING_ROW,
+    Labels,
+    in_order,
+    learning_encoder,
+    refuse_measurements,
+)
 from hmmfast.models.parameters import Parameters, normalised
 from hmmfast.models.tables import check_size
 
@@ -27,6 +34,7 @@ def count_labelled(
     moved, emitted = _count(sequences, seen_states, seen_symbols)
     if not seen_symbols:
         raise InputError("there is nothing to learn from: the sequences hold no symbols")
+    refuse_measurements(seen_symbols, emitted[:, FIRST_SYMBOL_ROW:].sum())
     states, state_order = in_order(seen_states)
     symbols, symbol_order = in_order(seen_symbols)
     state_rows = state_order + FIRST_SYMBOL_ROW
@@ -55,9 +63,12 @@ def _count(
         symbol_rows, lengths, _ = symbol_encoder.encode([c[0] for c in columns], first_index)
         state_rows, _, _ = state_encoder.encode([c[1] for c in columns], first_index)
         if MISSING_ROW in state_rows:
-            index = next(i for i, column in enumerate(columns) if None in column[1])
-            step = columns[index][1].index(None)
-            raise InputError(f"sequence {first_index + index}, step {step}: a state can't be None")
+            position, ends = int(np.argmax(state_rows == MISSING_ROW)), lengths.cumsum()
+            index = int(ends.searchsorted(position, "right"))
+            step = position - ends[index] + lengths[index]
+            raise InputError(
+                f"sequence {first_index + index}, step {step}: a state can't be None or NaN"
+            )
         check_size(len(states), max(len(states), len(symbols)))
         height, width = FIRST_SYMBOL_ROW + len(states), FIRST_SYMBOL_ROW + len(symbols)
         walk = np.insert(state_rows, np.r_[0, lengths.cumsum()], _BOUNDARY)

@@ -12,7 +12,7 @@ from hmmfast.arrays import Decoding, Posteriors, engine
 from hmmfast.arrays.results import Floats
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.models import baum_welch, labels, sampling, tables
-from hmmfast.models._sequences import as_sequence, labels_at, split_paths
+from hmmfast.models._sequences import MEASUREMENTS_ADVICE, as_sequence, labels_at, split_paths
 from hmmfast.models.baum_welch import Training
 from hmmfast.models.counting import count_labelled
 from hmmfast.models.encoded_corpus import encoded
@@ -43,7 +43,7 @@ class HMM(SavedModel):
 
     Tables hold plain probabilities with a row per state, as lists, arrays or dicts. `end` weighs
     the last state of a sequence. `unknown` is each state's score for a symbol outside `symbols`;
-    without it, such a symbol is an error. None in a sequence is a missing observation.
+    without it, such a symbol is an error. None or NaN in a sequence is a missing observation.
 
     >>> hmm = HMM([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]], [[0.5, 0.5], [0.9, 0.1]],
     ...           states=["fair", "loaded"], symbols="HT")
@@ -163,6 +163,7 @@ class HMM(SavedModel):
         with encoded(_checked_batch(sequences), labels.learning_encoder(seen)) as corpus:
             if not seen:
                 raise InputError("there is nothing to learn from: every observation is missing")
+            labels.refuse_measurements(seen, corpus.n_observations)
             guesses = baum_welch.random_guesses(
                 corpus, n_states, len(seen), bool(end), _seed(seed), restarts
             )
@@ -357,9 +358,12 @@ def _checked_batch(sequences: Any) -> Iterable[Any]:
         raise InputTypeError("expected a list of sequences, not a data frame; pass one column")
     shape: tuple[int, ...] = getattr(sequences, "shape", ())
     if shape[1:] == (1,) and shape[0] > 1:
+        advice = (
+            f". {MEASUREMENTS_ADVICE}" if "float" in str(getattr(sequences, "dtype", "")) else ""
+        )
         raise InputError(
             f"an array of the shape {shape} would be {shape[0]} sequences of one step;"
-            " for one sequence, pass [array.ravel()]"
+            f" for one sequence, pass [array.ravel()]{advice}"
         )
     return sequences
 

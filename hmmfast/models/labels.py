@@ -2,8 +2,9 @@
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Set
+from collections.abc import Callable, Collection, Hashable, Iterable, Set
 from contextlib import suppress
+from decimal import Decimal
 from functools import cache
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmfast.errors import InputError, InputTypeError
-from hmmfast.models._sequences import Encoder
+from hmmfast.models._sequences import MEASUREMENTS_ADVICE, Encoder
 
 Labels = tuple[Hashable, ...]
 
@@ -19,6 +20,8 @@ Labels = tuple[Hashable, ...]
 MISSING_ROW, UNKNOWN_ROW, FIRST_SYMBOL_ROW = range(3)
 _SMALL_INTEGERS = range(1 << 21)  # looked up in an array; covers every code point
 _INT64 = range(-(1 << 63), 1 << 63)
+# Fractional symbols are fine up to the first number, and up to the second if they recur this often.
+_FEW_FRACTIONS, _MOST_FRACTIONS, _LEAST_REPEATS = 12, 1000, 5
 _LITERAL_ERRORS = (ValueError, TypeError, SyntaxError, MemoryError, RecursionError)
 
 
@@ -32,10 +35,36 @@ def plain(label: object) -> Hashable:
         hash(label)
     except TypeError:
         raise InputTypeError(f"a label must be hashable, not a {type(label).__name__}") from None
-    with suppress(TypeError):  # pandas' NA refuses to be a bool.
-        if label == label:
-            return label.item() if isinstance(label, np.number | np.bool_ | np.character) else label
-    raise InputError(f"{label!r} can't be a label; write None for a missing observation")
+    if label is not None and is_missing(label):
+        raise InputError(f"{label!r} can't be a label, since it stands for a missing observation")
+    return label.item() if isinstance(label, np.number | np.bool_ | np.character) else label
+
+
+def is_missing(symbol: object) -> bool:
+    """None, NaN, or pandas' NA or NaT."""
+    try:
+        return symbol is None or bool(symbol != symbol)
+    except TypeError:  # NA refuses to be a bool.
+        return True
+
+
+def refuse_measurements(symbols: Collection[Hashable], n_observations: float) -> None:
+    """Raise if the distinct symbols are mostly fractions, and seldom recur or are very many."""
+    fractions = list(filter(_has_fraction, symbols))
+    count = len(fractions)
+    if count > max(_FEW_FRACTIONS, len(symbols) / 2) and (
+        count > min(_MOST_FRACTIONS, n_observations / _LEAST_REPEATS)
+    ):
+        raise InputError(
+            f"{count:,} different fractions, such as {fractions[0]}, look like measurements and not"
+            f" symbols. {MEASUREMENTS_ADVICE}; if they are labels, give each a name or an integer"
+        )
+
+
+def _has_fraction(symbol: Hashable) -> bool:
+    if isinstance(symbol, tuple):
+        return any(map(_has_fraction, symbol))
+    return isinstance(symbol, float | Decimal) and float(symbol) % 1 > 0
 
 
 def checked_labels(name: str, labels: Iterable[Hashable]) -> Labels:
@@ -73,6 +102,8 @@ def symbol_encoder(symbols: Labels, has_unknown: bool) -> Encoder:
         return {str(symbol): symbol for symbol in symbols}
 
     def unseen(symbol: Hashable) -> int:
+        if is_missing(symbol):
+            return MISSING_ROW
         symbol = plain(symbol)
         # Taking every 7 for an unknown symbol beside a known "7" would give a quiet wrong answer.
         if (twin := by_spelling().get(str(symbol))) is not None:
@@ -89,7 +120,11 @@ def learning_encoder(symbols: list[Hashable]) -> Encoder:
     rows: dict[Hashable, int] = {None: MISSING_ROW}
 
     def unseen(symbol: Hashable) -> int:
+        if is_missing(symbol):
+            return MISSING_ROW
         symbols.append(plain(symbol))
+        if len(symbols) == 2 * _MOST_FRACTIONS:  # Don't read millions of measurements first.
+            refuse_measurements(symbols, np.inf)
         return rows.setdefault(symbol, FIRST_SYMBOL_ROW + len(symbols) - 1)
 
     return Encoder(rows, unseen, _small_rows(rows))

@@ -14,6 +14,7 @@ from hmmfast.models.tables import GivenTable
 
 # By 2**1200 steps, even the rarest move that a float64 can express has been taken.
 _MOST_SQUARINGS = 1200
+_PRODUCTS_AT_ONCE = 1 << 31
 
 
 class MarkovChain:
@@ -58,7 +59,7 @@ class MarkovChain:
         # periodic chain from cycling. Unlike a linear solve, this is precise for rare states too.
         power = (self._transition + np.eye(len(self._states))) / 2
         for _ in range(_MOST_SQUARINGS):
-            previous, power = power, normalised(power @ power, 0)
+            previous, power = power, normalised(_squared(power), 0)
             if (abs(power - previous) <= 1e-13 * previous).all():
                 break
         return self._start @ power
@@ -75,8 +76,16 @@ def advance(distribution: Floats, transition: Floats, steps: int) -> Floats:
     while steps > len(distribution):  # Beyond this, squaring is cheaper than stepping.
         if steps % 2:
             distribution = normalised(distribution @ transition, 0)
-        transition, steps = transition @ transition, steps // 2
+        transition, steps = _squared(transition), steps // 2
         transition /= transition.sum(axis=1).max() or 1  # Keeps rounding from growing.
     for _ in range(steps):
         distribution = normalised(distribution @ transition, 0)
     return distribution.copy()
+
+
+def _squared(matrix: Floats) -> Floats:
+    """A few rows at a time, since Ctrl-C can't interrupt one large product."""
+    n_rows = max(1, _PRODUCTS_AT_ONCE // matrix.size)
+    if n_rows >= len(matrix):
+        return matrix @ matrix
+    return np.vstack([matrix[row : row + n_rows] @ matrix for row in range(0, len(matrix), n_rows)])

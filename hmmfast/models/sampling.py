@@ -29,7 +29,7 @@ def draw(model: Parameters, length: int, seed: int | None) -> tuple[NDArray[Any]
     walk = _walk(rows, move_draws) if model.end is None else _walk_to_end(model, rows, move_draws)
     path = np.fromiter(walk, np.int64, length)
     symbols = np.empty(length, np.int64)
-    for state in np.unique(path):
+    for state in np.flatnonzero(np.bincount(path)):
         steps = path == state
         symbols[steps] = _cumulative(model.emission[state]).searchsorted(
             symbol_draws[steps], "right"

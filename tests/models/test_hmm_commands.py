@@ -7,6 +7,7 @@ from hmmfast import HMM
 from hmmfast.cli import main
 
 EXPECTED = [["a", "b", None, "a"], ["b", "c"]]
+ROWS = b"a b b a a b a b\n" * 9
 QUICK = ["--states", 2, "--iterations", 3]
 
 
@@ -26,6 +27,7 @@ def run(tmp_path, monkeypatch):
         (b"ab?a\nb c\n", ["--characters"]),
         (b'a, "b",,a\nb,c,,\n,,,\n', ["--delimiter", ","]),
         (b"a\tb\t\ta\nb\tc\n", ["--delimiter", r"\t"]),
+        (b"Rolls\n\nid,1,2,3,4\nx,a,b,,a\ny,b,c\n", ["-d,", "--skip-lines=3", "--skip-columns=1"]),
     ],
 )
 def test_train_reads_files_as_people_save_them(run, tmp_path, data, options):
@@ -42,6 +44,15 @@ def test_train_reads_files_as_people_save_them(run, tmp_path, data, options):
     [
         (b"\na, b, c\n", QUICK, "line 2: the symbols seem to be separated by ','"),
         (b"a;b\n", QUICK, "separated by ';'"),
+        (b"My rolls\na,b,,c\nb,c\n", QUICK, "line 2: the symbols seem to be separated by ','"),
+        ("甲、乙、丙\n".encode(), QUICK, "separated by '、'"),
+        (b"A,C,G\n", [*QUICK, "--characters"], "separated by ','"),
+        (b'["a", "b"]\n', [*QUICK, "-d,"], "JSON"),
+        (b'"a"\t"b"\n', QUICK, "in quotes"),
+        (b"Rolls\n\n" + ROWS, QUICK, "line 1: this seems to be a title"),
+        (b"My rolls\nt1 t2 t3\n" + ROWS, QUICK, "--skip-lines 2,"),
+        (b"".join(b"user%d a b b a a b a b\n" % n for n in range(9)), QUICK, "--skip-columns 1"),
+        (b" ".join(b"0.%d" % n for n in range(100, 200)), QUICK, "GaussianHMM"),
         (b"ACGT\nTTGA\n", QUICK, "--characters"),
         (b'a,b\n"a,b\n', [*QUICK, "-d", ","], "line 2: can't be split"),
         (b"a b\n\xff\n", QUICK, "line 2: not valid utf-8"),
@@ -59,8 +70,21 @@ def test_train_names_the_fault_and_writes_nothing(run, tmp_path, data, options, 
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [data]
 
 
+def test_fasta_is_read_by_record_in_any_case(run, tmp_path):
+    (tmp_path / "in.fa").write_bytes(b">chr1 test\r\nACgt\r\nnNA\r\n\r\n>chr2\r\nTT\r\n")
+    run("train", "hmm", "in.fa", "-o", "out.hmm", "--characters", "--missing", "N", *QUICK)
+    expected = HMM.from_unlabelled([[*"ACGT", None, None, "A"], "TT"], 2, max_iterations=3)
+    assert (tmp_path / "out.hmm").read_bytes() == expected.to_bytes()
+
+
+def test_what_looks_like_a_title_can_be_kept(run, tmp_path):
+    (tmp_path / "in.txt").write_bytes(b"x y\n" + ROWS)
+    output = run("train", "hmm", "in.txt", "-o", "out.hmm", "--skip-lines=0", *QUICK).output
+    assert "(a b x y)" in output
+
+
 def test_train_on_labels_then_explain(run, tmp_path):
-    (tmp_path / "in.txt").write_text("the/D dog/N\nthe/D cat/N\n")
+    (tmp_path / "in.txt").write_text("the/D dog/N\nthe/D cat/N\n", "utf-8")
     assert run("train", "hmm", "in.txt", "--labelled", "-o", "out.hmm").exit_code == 0
     assert "Best path: D N " in run("explain", "--model", "out.hmm", "the yak").output
 

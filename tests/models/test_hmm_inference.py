@@ -105,7 +105,6 @@ def test_other_containers():
     [
         (lambda h: h.decode(["red", "blue"]), InputError, "step 1: 'blue' is not one of"),
         (lambda h: h.decode_batch([[], ["blue"]]), InputError, "sequence 1, step 0: 'blue'"),
-        (lambda h: h.decode(["red", np.nan]), InputError, "write None"),
         (lambda h: h.decode([["red"]]), InputTypeError, "_batch"),
         (lambda h: h.decode(np.zeros((3, 1), int)), InputError, ".ravel()"),
         (lambda h: h.decode({"red"}), InputTypeError, "not set"),

@@ -61,7 +61,7 @@ def test_zero_the_empty_string_and_missing_symbols_in_counting():
         (lambda: HMM.from_unlabelled([[], []]), "nothing to learn"),
         (lambda: HMM.from_unlabelled([[None]]), "every observation is missing"),
         (lambda: HMM.from_unlabelled([0, 1, 1]), "put a single one in a list"),
-        (lambda: HMM.from_unlabelled([[1.0, np.nan]]), "sequence 0, step 1: nan"),
+        (lambda: HMM.from_labelled([[], [(1, 1), (2, np.nan)]]), "sequence 1, step 1: a state"),
         (lambda: HMM.from_unlabelled([[0, 1]], n_states=0), "n_states must be at least 1"),
         (lambda: HMM.from_unlabelled([[0, 1]], n_states=10**9), "over the limit"),
         (lambda: CASINO.refine([[0, 1]], frozen="emissions"), "not 'emissions'"),

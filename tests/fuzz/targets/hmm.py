@@ -9,7 +9,7 @@ from hmmfast.models.sequence_files import read_sequences
 from ._tools import hostile, model_target, text_target, written
 
 
-@text_target("\ufeffa b c\r\n\nb,a\n", "小明是\n")
+@text_target("\ufeffa b c\r\n\nb,a\n", "小明是\n", ">x\nAC\ngt\n", 't,"u"\n1,0.5,,2\n')
 def sequences(data, folder):
     path = written(data, folder)
     for delimiter in (None, "", ","):
