@@ -36,8 +36,8 @@ def write_atomically(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield cast(BinaryIO, Unbuffered(raw))
         return
 
-    if old and not os.access(target, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
+    if old:  # Renaming would ask nobody's leave, and on Windows would fail only at the end.
+        os.close(os.open(path, os.O_WRONLY))
     try:
         with _partial_file(target, 0o600 if old else 0o666) as (partial, file):
             can_replace = not old or _take_on_permissions(partial, target, old)

@@ -73,6 +73,7 @@ def test_ctrl_c_during_shards_leaves_only_whole_files(big):
     assert len({(path.suffix, path.stat().st_size) for path in files}) == 1
 
 
+@pytest.mark.posix
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize(("output", "name"), [("-", "standard output"), ("/dev/full", "/dev/full")])
 def test_a_full_disk(big, output, name):

@@ -172,3 +172,8 @@ def test_any_back_end_gets_a_whole_file_or_keeps_the_old_one(small_blocks, schem
 def test_the_parts_of_a_location(location, extension, rooted):
     assert locations.extension_of(location) == extension
     assert locations.as_rooted_path(location) == rooted
+
+
+def test_the_parent_of_a_file_at_a_root_is_that_root():
+    for root in "/", "C:/", "memory://":
+        assert locations.parent(f"{root}a.txt") == root

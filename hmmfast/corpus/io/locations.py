@@ -52,8 +52,8 @@ def child(folder: str, name: str) -> str:
 
 def parent(location: str) -> str:
     path, suffix = split_suffix(location)
-    head = URL.match(path)
-    start = head.end() if head else 0
+    # A scheme stays whole, and a drive keeps its slash: C: alone is a working directory.
+    start = root.end() if (root := URL.match(path) or re.match("[A-Za-z]:/", path)) else 0
     return path[:start] + posixpath.dirname(path[start:]) + suffix
 
 

@@ -99,6 +99,9 @@ class RemotePath(LocalPath):
     def version(self) -> str | None:
         with self._as_os_error():
             info = self._system.info(self._path)
+            is_cached = self._url != self.location
+            if is_cached and "cache_storage" in _connect(self.location)[0].storage_options:
+                return None  # what is read may be an old copy
         if "Last-Modified" in info and "ETag" not in info and _is_recent(info["Last-Modified"]):
             return None
         marks = sorted(
