@@ -1,9 +1,9 @@
-"""What `segment`, `tag` and `count` share: their options, models, progress bar and summary."""
+"""What `segment`, `tag` and `count` share: their options, word lists and models, and the run."""
 
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,12 @@ from hmmfast.cli.options import (
     scheduler_option,
     threads_option,
     user_dict_option,
+    words_encoding_option,
 )
-from hmmfast.cli.report import describe, notes_on, progress_bar
-from hmmfast.text.cutting.word_lists import read_dictionary
+from hmmfast.cli.report import counted, describe, notes_on, progress_bar
+from hmmfast.text.cutting.word_lists import WordList, read_word_list
 
-JIEBA = "jieba"
+JIEBA, JIEBA_TAGGER = "jieba", "jieba.posseg"
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
@@ -56,7 +57,17 @@ input_options = combined(
         help="Format of the input.  [default: by extension, else text]",
     ),
     encoding_option,
-    click.option("--field", metavar="NAME", help="Field that holds the text.  [default: text]"),
+    words_encoding_option,
+    click.option(
+        "--field",
+        metavar="NAME",
+        multiple=True,
+        help="Field that holds the text, such as title or meta.note. May be repeated."
+        "  [default: text]",
+    ),
+    click.option("--search", is_flag=True, help="Add the words inside and across the tokens."),
+    click.option("--sentences", is_flag=True, help="Split each text into sentences first."),
+    click.option("--lowercase", is_flag=True, help="Give the tokens in lower case."),
     click.option("--drop-punctuation", is_flag=True, help="Leave out punctuation."),
     click.option(
         "--stop-words",
@@ -104,45 +115,46 @@ run_options = combined(
 )
 
 
-def word_list_encoding(path: Path, encoding: str) -> str:
-    """`--encoding`, unless the list is UTF-8, which that would silently turn into other words."""
-    if encoding != "utf-8":
-        with suppress(hmmfast.InputError):
-            read_dictionary(path)
-            return "utf-8"
-    return encoding
-
-
-def load_segmenter(
-    name: str, user_dicts: Sequence[Path], encoding: str, pretokenized: bool = False
-) -> Any:
-    if pretokenized:
-        if user_dicts or name != "zh":
-            raise click.UsageError("--pretokenized text needs no segmenter or --user-dict")
+def load_segmenter(name: str | None, user_lists: Sequence[WordList]) -> Any:
+    """No name stands for text that is split already."""
+    if name is None:
         return None
-    if name == JIEBA:
+    if name in (JIEBA, JIEBA_TAGGER):
         from hmmfast.compat import jieba
 
         tokenizer = jieba.Tokenizer()
-        for path in user_dicts:
-            tokenizer.load_userdict(str(path), encoding=word_list_encoding(path, encoding))
-        return tokenizer
+        for word_list in user_lists:
+            for entry in word_list.entries:
+                tokenizer.add_word(*entry)
+        if name == JIEBA:
+            return tokenizer
+        from hmmfast.compat.jieba import posseg
+
+        return posseg.POSTokenizer(tokenizer)
     segmenter = hmmfast.Segmenter.load(name)
-    for path in user_dicts:
-        segmenter = segmenter.with_dictionary(path, word_list_encoding(path, encoding))
-    return segmenter
+    words = [word for word_list in user_lists for word in word_list.words]
+    return segmenter.with_words(words) if user_lists else segmenter
+
+
+def describe_lists(lists: Sequence[WordList], noun: str) -> list[str]:
+    """For the summary, so that a list that was not understood gets noticed."""
+    text = f"{counted(sum(len(each.words) for each in lists), noun)} read"
+    if n_left_out := sum(len(each.left_out) for each in lists):
+        text += f", {n_left_out:,} left out for a count of 0"
+    return [text] if lists else []
 
 
 def run(
     action: Callable[..., corpus.Summary],
-    segmenter: Any,
-    tagger: Any = None,
+    segmenter: str,
+    tagger: str | None = None,
     *,
-    model_files: Sequence[str | Path],
+    pretokenized: bool = False,
     inputs: Sequence[str],
     output: str,
-    encoding: str,
+    user_dicts: Sequence[Path],
     stop_words: Sequence[Path],
+    words_encoding: str,
     rejects: str | None,
     threads: int | None,
     scheduler: str | None,
@@ -150,11 +162,20 @@ def run(
     **job_options: Any,
 ) -> None:
     """Call `action`, which takes what `corpus.convert_files` takes, and report on it."""
+    if pretokenized and (segmenter != "zh" or (user_dicts and tagger is None)):
+        raise click.UsageError("--pretokenized text needs no segmenter or --user-dict")
     for path in output, rejects:
-        refuse_to_overwrite(path, [*model_files, *stop_words])
-    lists = (read_dictionary(path, word_list_encoding(path, encoding)) for path in stop_words)
-    words = [word for words in lists for word in words]
-    job = corpus.Job(segmenter, tagger, encoding=encoding, stop_words=words, **job_options)
+        refuse_to_overwrite(path, [segmenter, tagger or segmenter, *user_dicts, *stop_words])
+    user_lists, stop_lists = (
+        [read_word_list(path, words_encoding) for path in paths]
+        for paths in (user_dicts, stop_words)
+    )
+    models = [load_segmenter(None if pretokenized else segmenter, user_lists)]
+    if tagger is not None:
+        models.append(hmmfast.Tagger.load(tagger))
+        job_options["word_tags"] = {w: tag for each in user_lists for w, tag in each.tags.items()}
+    words = [word for word_list in stop_lists for word in word_list.words]
+    job = corpus.Job(*models, stop_words=words, **job_options)
     # A bar would get in the way of text that is typed or shown on the same terminal.
     uses_terminal = (output == "-" and sys.stdout.isatty()) or (not inputs and sys.stdin.isatty())
     has_bar = sys.stderr.isatty() and not uses_terminal and not quiet
@@ -171,6 +192,7 @@ def run(
             progress=progress,
         )
     if summary.rejected or not (quiet or output == "-"):
-        click.echo(describe(summary, time.perf_counter() - started, rejects), err=True)
+        notes = describe_lists(user_lists, "user word") + describe_lists(stop_lists, "stop word")
+        click.echo(describe(summary, time.perf_counter() - started, rejects, notes), err=True)
     for note in () if quiet else notes_on(summary):
         click.echo(note, err=True)

@@ -1,6 +1,5 @@
 """`hmmfast count`"""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -18,7 +17,7 @@ from hmmfast.cli import corpus_jobs
     "-o",
     metavar="FILE",
     default="-",
-    help="Text, CSV, TSV, JSON Lines or Parquet, by extension.  [default: standard output]",
+    help="Text, CSV, TSV, JSON Lines, Excel or Parquet, by extension.  [default: standard output]",
 )
 @click.option("--top", metavar="N", type=click.IntRange(min=1), help="Keep the N commonest words.")
 @click.option(
@@ -29,14 +28,7 @@ from hmmfast.cli import corpus_jobs
     help="Keep words that occur at least N times.",
 )
 @corpus_jobs.run_options
-def command(
-    model: str,
-    pretokenized: bool,
-    user_dicts: tuple[Path, ...],
-    top: int | None,
-    min_count: int,
-    **options: Any,
-) -> None:
+def command(model: str, top: int | None, min_count: int, **options: Any) -> None:
     """Count words, commonest first.
 
     Inputs are those of `segment`. Each line of the output has a word, a tab and its count.
@@ -45,5 +37,4 @@ def command(
     def count(*args: Any, **kwargs: Any) -> corpus.Summary:
         return corpus.count_words(*args, top=top, min_count=min_count, **kwargs)[1]
 
-    segmenter = corpus_jobs.load_segmenter(model, user_dicts, options["encoding"], pretokenized)
-    corpus_jobs.run(count, segmenter, model_files=[model, *user_dicts], **options)
+    corpus_jobs.run(count, model, **options)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from hmmfast.corpus.formats import named_format, output_format
+from hmmfast.corpus.formats import fitted_to_name, named_format
 from hmmfast.corpus.io.locations import (
     PathLike,
     as_location,
@@ -74,20 +74,11 @@ def _join(sources: Sequence[Source], output: str, job: Job, run: Run) -> Summary
 
 def _fitted_to_file(job: Job, sources: Sequence[Source], output: str) -> Job:
     """The job with the output format that the extension asks for, if it can be had."""
-    first, wanted = sources[0], named_format(output)
+    first = sources[0]
     for source in sources:
         if source.format != first.format:
             raise InputError(
                 f"{first.label} is {first.format} and {source.label} is {source.format};"
                 " write them to a folder"
             )
-    if job.output_format is not None or wanted in (None, "text"):
-        return job
-    if wanted == "conllu" or (wanted, first.format) == ("jsonl", "text"):
-        return replace(job, output_format=wanted)
-    if job.format is None and wanted != output_format(first.format, job):
-        raise InputError(
-            f"{first.label} is read as {first.format}, which can't be written as {wanted};"
-            " name the input's format with --format, or change the output's extension"
-        )
-    return job
+    return fitted_to_name(job, first.format, first.label, output)

@@ -2,15 +2,15 @@
 
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
 
-from hmmfast._support.extras import require
 from hmmfast.corpus.formats import format_of
+from hmmfast.corpus.formats.counts import write_counts
 from hmmfast.corpus.io.locations import PathLike, as_location
 from hmmfast.corpus.io.storage import create_file, storage_at
 from hmmfast.corpus.job import Job
@@ -58,7 +58,7 @@ def count_words(
         words.sort(key=totals.__getitem__, reverse=True)
         counts = {word: totals[word] for word in words[:top]}
         if output is not None:
-            _write_counts(counts, file, format_of(output))
+            write_counts(counts, file, format_of(output))
     return counts, replace(summary, left_out=left_out)
 
 
@@ -76,28 +76,8 @@ def _count_file(
     summary = stream([source], job, share, new_worker)
     counts: Counter[str] = Counter()
     for counter in counters:
-        counts.update(counter.counts())
+        counts.update(counter.counts(job.lowercase))
     return Outcome(summary, bytes(reports), counts)
-
-
-def _write_counts(counts: Mapping[str, int], file: BinaryIO, format_: str) -> None:
-    if format_ == "parquet":
-        pa, pq = require("pyarrow", "arrow"), require("pyarrow.parquet", "arrow")
-        schema = pa.schema({"word": pa.string(), "count": pa.int64()})
-        pq.write_table(pa.table([list(counts), list(counts.values())], schema=schema), file)
-    elif format_ == "jsonl":
-        import orjson
-
-        file.writelines(orjson.dumps({"word": w, "count": n}) + b"\n" for w, n in counts.items())
-    elif format_ == "text":
-        file.writelines(f"{word}\t{count}\n".encode() for word, count in counts.items())
-    else:
-        from hmmfast.corpus.formats.delimited import as_cell
-
-        separator = b"," if format_ == "csv" else b"\t"
-        file.write(b"word%bcount\n" % separator)
-        for word, count in counts.items():
-            file.write(b"%b%b%d\n" % (as_cell(word.encode(), separator), separator, count))
 
 
 def sum_over_files(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from hmmfast._support.threads import run_in_order
 from hmmfast.corpus.formats import output_format, reader_for, writer_for
-from hmmfast.corpus.io.storage import storage_at
+from hmmfast.corpus.io.storage import create_file, storage_at
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
 from hmmfast.corpus.sources import Source
@@ -67,6 +67,8 @@ def stream(
             return block, None, None
         records = block.records() if callable(block.records) else block.records
         records.partition = dict(block.source.partition)
+        if job.sentences:
+            records.split_into_sentences()
         try:
             worker = idle_workers.pop()
         except IndexError:
@@ -76,7 +78,7 @@ def stream(
     def check_and_deliver(done: tuple[_Block, Any, Any]) -> None:
         (_, records, n_bytes), worker, result = done
         if isinstance(records, Records):
-            for message, data in records.faults(job.encoding):
+            for message, data in records.faults():
                 if share.reject is None:
                     raise InputError(message)
                 share.reject(b"%b\t%b\n" % (message.encode(errors="backslashreplace"), data))
@@ -104,16 +106,15 @@ def stream(
 
 def write_file(sources: Sequence[Source], path: str, job: Job, share: Share) -> Summary:
     """Write the result for `sources`, which have one format, to one file."""
-    format_ = output_format(sources[0].format, job)
-    writer = writer_for(format_, job)
-    with writer.open(path) as write:
+    writer = writer_for(output_format(sources[0].format, job), job, is_joined=len(sources) > 1)
+    with create_file(path) as file, writer.open(file, path) as write:
         return stream(
             sources,
             job,
             share._replace(threads=min(share.threads, writer.max_threads)),
             writer.new_renderer,
             write,
-            is_written=format_ == sources[0].format,
+            is_written=writer.keeps_fields,
             output_may_block=storage_at(path).may_block(),
         )
 

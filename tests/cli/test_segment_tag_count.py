@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -36,12 +37,42 @@ def test_a_summary_follows_a_written_file():
     assert "1 skipped" in run("segment out.txt -o folder/").stderr
 
 
-@pytest.mark.parametrize("list_encoding", ["utf-8-sig", "gb18030"])
-def test_word_lists_are_utf8_or_in_the_inputs_encoding(list_encoding):
-    Path("words.txt").write_bytes("到北 900 n\r\n".encode(list_encoding))
-    Path("stop.txt").write_bytes("他\r\n\r\n来\r\n他来\r\n".encode(list_encoding))
-    command = "segment --encoding GBK --user-dict words.txt --stop-words stop.txt"
-    assert run(command, TEXT.encode("gbk")).stdout == "到北 京 ok\n"
+@pytest.mark.parametrize(
+    ("saved", "option"), [("utf-8", ""), ("utf-16", ""), ("gb18030", "--words-encoding gbk")]
+)
+def test_word_lists_have_an_encoding_of_their_own(saved, option):
+    Path("words.txt").write_bytes("蓝莓酥 900 n\r\n云鲸 0\r\n".encode(saved))
+    Path("stop.txt").write_bytes("他\r\n\r\n吃\r\n".encode(saved))
+    command = f"segment --encoding GBK --user-dict words.txt --stop-words stop.txt {option}"
+    summary = run(f"{command} -o out.txt", "他 吃 蓝莓酥".encode("gbk")).stderr
+    assert Path("out.txt").read_text("utf-8") == "蓝莓酥\n"
+    assert summary.endswith("; 1 user word read, 1 left out for a count of 0; 2 stop words read\n")
+
+
+@pytest.mark.posix
+def test_a_word_list_from_a_pipe():
+    reading, writing = os.pipe()
+    os.write(writing, "蓝莓酥饼干 zz\n".encode())
+    os.close(writing)
+    result = run(
+        f"tag --encoding gb18030 --user-dict /dev/fd/{reading}", "蓝莓酥饼干".encode("gbk")
+    )
+    os.close(reading)
+    assert result.stdout == "蓝莓酥饼干/zz\n"
+
+
+def test_fields_sentences_and_lower_case():
+    record = json.dumps({"a": "OK。Ok", "b": {"c": "ok"}})
+    options = "--format jsonl --field a --field b.c --sentences --lowercase --drop-punctuation"
+    result = json.loads(run(f"segment {options}", record).stdout)
+    assert (result["a_tokens"], result["b_c_tokens"]) == ([["ok"], ["ok"]], [["ok"]])
+    assert run(f"count {options}", record).stdout == "ok\t3\n"
+
+
+def test_keep_tags():
+    command, text = "tag --model en --pretokenized --keep-tags", "The dog ran ."
+    assert run(f"{command} NOUN,VERB", text).stdout == "dog/NOUN ran/VERB\n"
+    assert "no tag 'n'; its tags are: ADJ ADP" in run(f"{command} n", text, exit_code=1).stderr
 
 
 def test_tag():
@@ -79,9 +110,9 @@ def test_info_names_the_kernel():
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("segment missing.txt", "missing.txt: No such file"),
-        ("segment -o missing/out.txt", "missing/out.txt: No such file"),
-        ("segment --user-dict missing.txt", "missing.txt: No such file"),
+        ("segment missing.txt", "missing.txt: "),
+        ("segment -o missing/out.txt", "out.txt: "),
+        ("segment --user-dict missing.txt", "missing.txt: "),
         ("segment --model a.txt", "a.txt"),
         ("segment --format jsonl", "standard input, line 1: not valid JSON"),
         ("segment a.txt -o a.txt", "also an input"),

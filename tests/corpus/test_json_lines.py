@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from hmmfast import InputError
 from hmmfast.corpus import Job, convert_files
+from hmmfast.corpus.formats import json_lines
 
 IN, OUT = Path("in.jsonl"), Path("out.jsonl")
 GOOD = '{"text":"a b"}'
@@ -97,3 +98,89 @@ def test_rejects_are_kept_whole_and_counted(small_blocks):
     reports = [line.split(b"\t") for line in Path("bad.txt").read_bytes().splitlines()]
     assert [data for _, data in reports] == bad
     assert reports[-1][0].startswith(b"in.jsonl, line %d: not valid utf-8" % (2 * len(bad)))
+
+
+def extended(record, **options):
+    [line] = convert([json.dumps(record)], Job(None, **options))
+    return {key: value for key, value in json.loads(line).items() if key not in record}
+
+
+def test_several_fields():
+    record = {"title": "a b", "meta": {"note": "中"}}
+    assert extended(record, field=["meta.note"]) == {"tokens": ["中"]}
+    assert extended(record, field=["title", "meta.note"], offsets=True) == {
+        "title_tokens": ["a", "b"],
+        "title_offsets": [[0, 1], [2, 3]],
+        "meta_note_tokens": ["中"],
+        "meta_note_offsets": [[0, 1]],
+    }
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        ({"a": [{"b": "x y"}, None, {"b": None}, {"b": ""}]}, [["x", "y"], None, None, []]),
+        ({"a": [[{"b": ["x", "y"]}], []]}, [[[["x"], ["y"]]], []]),
+        ({"a": None}, None),
+        ({"a": {"b": "x"}, "a.b": "y"}, ["y"]),
+        ({"a.b": "y", "a": {"b": "x"}}, ["y"]),
+        ({"ab": 1, "a": {"b.c": 1, "bb": 1, "b": "x"}}, ["x"]),
+    ],
+)
+def test_paths_through_objects_and_lists(record, expected):
+    assert extended(record, field="a.b") == {"tokens": expected}
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"a": [{"b": "x"}, {"c": "x"}]}, "no field 'a.b'; the fields are 'a.c'"),
+        ({"c": 1}, "no field 'a.b'; the fields are 'c'"),
+        ({"a": "x"}, "the field 'a' is a string, not an object"),
+        ({"a": {"b": [1]}}, "the field 'a.b' is a number, not a string"),
+    ],
+)
+def test_paths_that_lead_nowhere(record, message):
+    with pytest.raises(InputError, match=f"line 1: {message}"):
+        extended(record, field="a.b")
+
+
+def convert_array(text, output="out.json", **options):
+    Path("in.json").write_bytes(text.encode())
+    convert_files("in.json", output, Job(None), **options)
+    return Path(output).read_text("utf-8")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("n_records", [0, 1, 200])
+def test_an_array_stays_an_array(small_blocks, monkeypatch, indent, n_records):
+    monkeypatch.setattr(json_lines, "BLOCK_SIZE", 300)
+    records = [{"text": f"a ],{n}", "more": [{}] * n} for n in range(n_records)]
+    expected = [record | {"tokens": record["text"].split()} for record in records]
+    text = "\n " + json.dumps(records, indent=indent)
+    assert json.loads(convert_array(text, threads=3)) == expected
+    assert list(map(json.loads, convert_array(text, "out.jsonl").splitlines())) == expected
+
+
+def test_bad_items_of_an_array_and_lines_in_a_json_file():
+    assert convert_array(f'[1,\n{GOOD},{{\n"a": 1}}]', rejects="bad") == (
+        '[\n{"text":"a b","tokens":["a","b"]}\n]\n'
+    )
+    first, second = read_lines(Path("bad"))
+    assert first == "in.json, record 1: not a JSON object\t1"
+    assert second.startswith("in.json, record 3: no field 'text'")
+    assert convert_array(GOOD) == '{"text":"a b","tokens":["a","b"]}\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"[{GOOD},\n{GOOD}", "line 2, record 2: not valid JSON: it is cut short"),
+        (f"[{GOOD},\n\n{GOOD} {GOOD}]", "line 3, record 2: not valid JSON: Expecting ','"),
+        (f"[{GOOD},]", "a comma too many"),
+        (f"[{GOOD}]\n[{GOOD}]", "more follows the array"),
+    ],
+)
+def test_a_damaged_array_stops_the_run(text, message):
+    with pytest.raises(InputError, match=message):
+        convert_array(text, rejects="bad")

@@ -1,9 +1,11 @@
 import datetime
+import json
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from corpus_tools import SENTENCES, many_lines
+from corpus_tools import SENTENCES, many_lines, read_lines, write_lines
 
 from hmmfast import InputError
 from hmmfast.corpus import Job, convert_files
@@ -62,7 +64,7 @@ def test_repeated_long_texts_come_in_small_batches():
 
     pq.write_table(pa.table({"text": ["a" * 20_000] * 1000}), "in.parquet")
     with Path("in.parquet").open("rb") as file:
-        sizes = [records.size for records in parquet.read(file, "in.parquet", Job(None), True)]
+        sizes = [parse().size for parse in parquet.read(file, "in.parquet", Job(None), True)]
     assert max(sizes) < 2 * parquet.BATCH_SIZE < sum(sizes)
 
 
@@ -117,3 +119,84 @@ def test_files_are_joined_under_one_schema():
     assert pq.read_table("out.parquet")["tokens"].to_pylist() == [["x"], ["x"]]
     with pytest.raises(InputError, match=r"b\.parquet has another schema"):
         convert_files(["a.parquet", "b.parquet"], "out.parquet", Job(None))
+
+
+@pytest.mark.parametrize(
+    ("unit", "values"),
+    [
+        ("us", [253402300799999999, -62135596800000000, -1, None]),  # the years 9999 and 1
+        ("ns", [1700000000123456789, -1, None]),
+    ],
+)
+def test_int96_times_from_any_program_are_exact(unit, values):
+    times = pa.array(values, pa.timestamp(unit))
+    nested = pa.StructArray.from_arrays([times], ["at"])
+    table = pa.table({"text": ["a"] * len(values), "until": times, "nested": nested})
+    convert(table, Job(None), use_deprecated_int96_timestamps=True, store_schema=False)
+    result = pq.ParquetFile("out.parquet", coerce_int96_timestamp_unit=unit)
+    assert result.read(table.column_names) == table
+    assert result.schema.column(1).physical_type == "INT96"
+
+
+def test_each_column_keeps_its_codec_and_type():
+    table = pa.table({"n": [Decimal("1.50")], "list": [[1]], "text": ["a"]})
+    codecs = {"n": "gzip", "list.list.item": "none", "text": "zstd"}
+    options = {"store_decimal_as_integer": True, "use_compliant_nested_type": False}
+    convert(table, Job(None), compression=codecs, **options)
+    group = pq.read_metadata("out.parquet").row_group(0)
+    assert [group.column(i).compression for i in range(3)] == ["GZIP", "UNCOMPRESSED", "ZSTD"]
+    assert group.column(0).physical_type == "INT32"
+
+
+def test_sorting_is_declared_only_where_it_holds():
+    order = (pq.SortingColumn(0),)
+    table = pa.table({"id": [3, 4, 1, 2], "text": ["a"] * 4})
+    convert(table, Job(None), row_group_size=2, sorting_columns=order)
+    metadata = pq.read_metadata("out.parquet")
+    assert [metadata.row_group(i).num_rows for i in range(metadata.num_row_groups)] == [2, 2]
+    assert metadata.row_group(1).sorting_columns == order
+    convert_files(["in.parquet"] * 2, "out.parquet", Job(None))
+    assert not pq.read_metadata("out.parquet").row_group(0).sorting_columns
+
+
+NESTED = [
+    {"title": "题", "meta": {"note": "好 啊。是"}, "turns": [{"say": "A b"}, None, {"say": None}]},
+    {"title": None, "meta": None, "turns": None},
+    {"title": "", "meta": {"note": None}, "turns": []},
+    {"title": "末", "meta": {"note": "c"}, "turns": [{"say": "一。二"}]},
+]
+
+
+@pytest.mark.parametrize("sentences", [False, True])
+@pytest.mark.parametrize("batch_rows", [1, 3])
+def test_nested_fields_give_what_json_gives(tagger, monkeypatch, sentences, batch_rows):
+    from hmmfast.corpus.formats import parquet
+
+    monkeypatch.setattr(parquet, "MAX_BATCH_ROWS", batch_rows)
+    fields = ["turns.say", "title", "meta.note"]
+    job = Job(None, tagger, field=fields, offsets=True, lowercase=True, sentences=sentences)
+    convert_files(write_lines(Path("in.jsonl"), map(json.dumps, NESTED)), "out.jsonl", job)
+    expected = list(map(json.loads, read_lines(Path("out.jsonl"))))
+    assert convert(pa.Table.from_pylist(NESTED), job).to_pylist() == expected
+    assert expected[0]["turns_say_tokens"][0] == ([["a", "b"]] if sentences else ["a", "b"])
+
+    for name in "in.jsonl", "in.parquet":
+        convert_files(name, f"{name}.txt", replace(job, offsets=False, output_format="text"))
+    from_json, from_parquet = (read_lines(Path(f"in.{kind}.txt")) for kind in ("jsonl", "parquet"))
+    assert list(filter(None, from_json)) == list(filter(None, from_parquet))
+
+
+def test_dotted_names_maps_and_other_lists():
+    table = pa.table(
+        {
+            "a": [{"b": "x"}],
+            "a.b": ["y"],
+            "map": pa.array([{"k": "z"}], pa.map_(pa.string(), pa.string())),
+            "large": pa.array([["p q"]], pa.large_list(pa.string())),
+            "fixed": pa.array([["r"]], pa.list_(pa.string(), 1)),
+        }
+    )
+    [row] = convert(table, Job(None, field=["a.b", "map.k", "large", "fixed"])).to_pylist()
+    assert list(row.values())[5:] == [["y"], ["z"], [["p", "q"]], [["r"]]]
+    with pytest.raises(InputError, match=r"in\.parquet: no field 'a.c'; the fields are 'a.b'"):
+        convert(table, Job(None, field="a.c"))

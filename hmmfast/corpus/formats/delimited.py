@@ -1,207 +1,211 @@
 """CSV and TSV. The new fields are added to each row's own text, so its quoting is kept."""
 
-import csv
 import io
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
-from typing import Any
+from typing import Any, BinaryIO
 
 from hmmfast._support.text_files import undecodable
-from hmmfast.corpus.formats.text import delimited_tags
-from hmmfast.corpus.formats.writer import Writer, encoded
-from hmmfast.corpus.io.blocks import BLOCK_SIZE, MAX_LINE_SIZE, read_blocks
+from hmmfast.corpus.formats.long_records import read_more
+from hmmfast.corpus.formats.tables import (
+    MAX_ROWS_ABOVE_HEADER,
+    cell_writer,
+    fault_in_header,
+    find_header,
+    respelled,
+)
+from hmmfast.corpus.formats.writer import Writer
+from hmmfast.corpus.io.blocks import MAX_LINE_SIZE, read_blocks
 from hmmfast.corpus.job import Job
-from hmmfast.corpus.records import Records, fault_in_fields
+from hmmfast.corpus.records import Records, Unparsed
 from hmmfast.errors import InputError
-from hmmfast.text.bulk._columns import Column
-from hmmfast.text.bulk._writers import Offsets, Part, RecordWriter, Tags, Words
+from hmmfast.text.bulk._columns import Column, count_line_feeds
+from hmmfast.text.bulk._delimited import DelimitedRows, Dialect
+from hmmfast.text.bulk._writers import FieldWriter
 
-SEPARATORS = ",\t;|"
-FORMULA_STARTS = tuple(start.encode() for start in "=+-@＝＋－＠\t\r")
-FIELD_END = b"\xff"  # never part of UTF-8
+SEPARATORS = b",\t;|"
+# Excel's way to name the separator, on a line above the header.
+DECLARED_SEPARATOR = re.compile(rb'"?sep=([\t -~])"?[\r\n]', re.IGNORECASE)
+BADLY_QUOTED, NOT_UTF8 = -1, -2
 
 
 @dataclass(frozen=True)
 class Header:
     names: tuple[str, ...]
-    separator: str
-    is_quoted: bool
+    separator: bytes
+    dialect: Dialect = field(compare=False)
+    above: bytes = field(compare=False)  # any title rows
     line: bytes = field(compare=False)
 
 
-def as_cell(value: bytes, separator: bytes, is_quoted: bool = True) -> bytes:
-    """Our own text as a field, which a spreadsheet won't take for a formula."""
-    if value.startswith(FORMULA_STARTS):
-        value = b"'" + value
-    if not is_quoted:
-        return value.replace(separator, b" ")
-    if len(value.translate(None, b'"\r\n' + separator)) < len(value):
-        return b'"%b"' % value.replace(b'"', b'""')
-    return value
+@dataclass(frozen=True)
+class Rows:
+    """The good rows of a block, as they were written."""
+
+    header: Header
+    lines: Column
 
 
 def read(
-    separator: str, is_quoted: bool, file: io.BufferedReader, name: str, job: Job, is_written: bool
-) -> Iterator[Records]:
-    lines = (
-        line
-        for block in read_blocks(file, name, job.encoding)
-        for line in io.StringIO(b"".join(block.pieces).decode(errors="surrogateescape"), newline="")
-    )
-    number, first = next(((n, line) for n, line in enumerate(lines, 1) if line.strip()), (0, ""))
-    if not first:
-        return
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_SIZE))
-    separator = _separator_of(first, separator, job)
-    # A header typed as `id, text` shows that a space after a separator belongs to no field.
-    is_padded = 0 < first.count(separator) == first.count(f"{separator} ")
-    rows = _rows(chain([first], lines), number, separator, is_quoted, is_padded)
-
-    number, data, names, fault = next(rows)
-    if names is None and fault is None:
-        raise undecodable(name, number, job.encoding)
-    names = _respelled(names or [], job.text_field)
-    if fault := fault or fault_in_fields(names, job, is_written=is_written):
-        raise InputError(f"{name}, line {number}: {fault}")
-    yield from _batches(rows, Header(tuple(names), separator, is_quoted, data), name, job)
-
-
-def _separator_of(header: str, usual: str, job: Job) -> str:
-    """The one that gives the wanted column: in many countries, "CSV" is saved with semicolons."""
-    for separator in usual + SEPARATORS:
-        names = next(csv.reader([header], delimiter=separator, skipinitialspace=True))
-        if job.text_field in _respelled(names, job.text_field):
-            return separator
-    return usual
-
-
-def _respelled(names: list[str], wanted: str) -> list[str]:
-    """Unless one name is exactly `wanted`, those that differ only in case or spaces become it."""
-    if wanted in names:
-        return names
-    return [wanted if name.strip().casefold() == wanted.casefold() else name for name in names]
-
-
-# The first line's number, the row's bytes, and its fields or else why it has none.
-Row = tuple[int, bytes, list[str] | None, str | None]
-
-
-def _rows(
-    lines: Iterator[str], number: int, separator: str, is_quoted: bool, is_padded: bool
-) -> Iterator[Row]:
-    taken: list[str] = []
-
-    def noting() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line
-
-    hint = "; if its quotes are plain text, use --format plain-tsv" if separator == "\t" else ""
-    reader = csv.reader(
-        noting(),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
-        skipinitialspace=is_padded,
-        strict=True,
-    )
-    while True:
-        try:
-            values, fault = next(reader), None
-        except StopIteration:
-            return
-        except csv.Error as error:
-            values, fault = None, f"badly quoted: {error}{hint}".replace("\t", "\\t")
-        text = "".join(taken).rstrip("\r\n")
-        try:
-            yield number, text.encode(), values, fault
-        except UnicodeEncodeError:
-            yield number, text.encode(errors="surrogateescape"), None, None
-        number += len(taken)
-        taken.clear()
-
-
-def _batches(rows: Iterator[Row], header: Header, name: str, job: Job) -> Iterator[Records]:
+    usual: bytes, is_quoted: bool, file: io.BufferedReader, name: str, job: Job, is_written: bool
+) -> Iterator[Unparsed]:
     """At least one block, so that a file without rows keeps its header."""
-    position, width = header.names.index(job.text_field), len(header.names)
-    is_done = False
-    while not is_done:
-        texts: list[str] = []
-        numbers: list[int] = []
-        kept: list[bytes] = []
-        records = Records(name, Column(), numbers, 0, rest=(header, kept))
-        for number, data, values, fault in rows:
-            records.size += len(data) + 1
-            if values is None:
-                records.refuse(number, data, fault)
-            # In a table of one column, a blank line is a row with an empty field.
-            elif (len(values) or 1) == width:
-                texts.append(values[position] if values else "")
-                numbers.append(number)
-                kept.append(data)
-            elif data.strip():
-                records.refuse(number, data, f"{len(values)} fields, but the header has {width}")
-            if records.size >= BLOCK_SIZE:
+    blocks, data = read_blocks(file, name, job.encoding), b""
+    for block in blocks:
+        data, encoding = data + block.data, block.encoding
+        if count_line_feeds(data) > MAX_ROWS_ABOVE_HEADER and data.strip():
+            break
+    if not data.strip():
+        return
+    header, end = _header_of(data, usual, is_quoted, job)
+    number = 1 + count_line_feeds(data[:end].rstrip(b"\r\n").removesuffix(header.line))
+    if _decoded(header.above + header.line) != (header.above + header.line).decode(errors="ignore"):
+        raise undecodable(name, number, encoding)
+    if fault := fault_in_header(list(header.names), job, is_written):
+        fault = fault if header.names else _bad_quotes(header.dialect)
+        raise InputError(f"{name}, line {number}: {fault}")
+
+    number, data = 1 + count_line_feeds(data[:end]), data[end:]
+    while True:
+        end = header.dialect.whole_rows(data)
+        rows, unfinished = memoryview(data)[:end], data[end:]
+        yield partial(_parse, name, job, header, encoding, rows, number)
+        number += count_line_feeds(rows)
+        if len(unfinished) > MAX_LINE_SIZE:
+            limit = f"within the limit of {MAX_LINE_SIZE >> 20} MiB"
+            raise InputError(f"{name}, line {number}: a quote is not closed {limit}")
+        if (data := read_more(unfinished, blocks)) is unfinished:
+            break
+    if data:
+        yield partial(_parse, name, job, header, encoding, memoryview(data), number)
+
+
+def _decoded(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def _header_of(data: bytes, usual: bytes, is_quoted: bool, job: Job) -> tuple[Header, int]:
+    """The header, and where the rows below it start.
+
+    The separator is the one that gives the wanted names: in many countries, "CSV" is saved with
+    semicolons.
+    """
+    first = len(data) - len(data.lstrip(b"\r\n"))
+    if declared := DECLARED_SEPARATOR.match(data, first):
+        usual, first = declared[1], declared.end()
+    candidates = []
+    for separator in map(bytes, zip(dict.fromkeys(usual + SEPARATORS), strict=True)):
+        rows: list[list[str]] = []
+        starts = [first]
+        while len(rows) <= MAX_ROWS_ABOVE_HEADER and (starts[-1] < len(data) or not rows):
+            cells, end = Dialect(separator, is_quoted, is_padded=True).split_row(data, starts[-1])
+            rows.append(list(map(_decoded, cells or [])))
+            starts.append(end)
+            if len(rows) == 1 and find_header(rows, job)[1]:
                 break
-        else:
-            is_done = True
-        records.texts.add_strings(texts)
-        yield records
+        index, is_found = find_header(rows, job)
+        rank = (0, index) if is_found else (1, -len(rows[index]))
+        candidates.append((rank, separator, rows[index], starts[index], starts[index + 1]))
+        if rank == (0, 0):
+            break
+    _, separator, names, start, end = min(candidates, key=lambda candidate: candidate[0])
+
+    line = data[start:end].rstrip(b"\r\n")
+    # A header typed as `id, text` shows that a space after a separator belongs to no field.
+    is_padded = 0 < line.count(separator) == line.count(separator + b" ")
+    dialect = Dialect(separator, is_quoted, is_padded)
+    names = list(map(_decoded, dialect.split_row(line)[0] or []))
+    above = b"".join(title + b"\n" for title in data[:start].lstrip().splitlines())
+    return Header(tuple(respelled(names, job)), separator, dialect, above, line), end
+
+
+def _bad_quotes(dialect: Dialect) -> str:
+    hint = "; if its quotes are plain text, use --format plain-tsv" * (dialect.separator == b"\t")
+    return f"badly quoted: a field's opening quote has no closing one at its end{hint}"
+
+
+def _parse(
+    name: str, job: Job, header: Header, encoding: str, data: memoryview, number: int
+) -> Records:
+    width, counted = len(header.names), 0
+    positions = [header.names.index(wanted) for wanted in job.text_fields]
+    found = DelimitedRows(data, header.dialect, positions, width)
+    rest = Rows(header, found.heads)
+    records = Records(name, found.texts, len(found.heads), len(data), rest, encoding)
+    for start, end, n_cells in found.faults:
+        number, counted = number + count_line_feeds(data[counted:start]), start
+        row = bytes(data[start:end])
+        if n_cells < 0:
+            records.refuse(
+                number, row, None if n_cells == NOT_UTF8 else _bad_quotes(header.dialect)
+            )
+        elif row.strip():
+            n_more = row.count(b"\n")
+            extent = f"; a quote makes it run on to line {number + n_more}" if n_more else ""
+            records.refuse(number, row, f"{n_cells} fields, but the header has {width}{extent}")
+    return records
+
+
+def partition_cells(records: Records) -> dict[str, str]:
+    """The columns that the input's folders stand for, unless the table has them."""
+    cells = {key: "" if value is None else str(value) for key, value in records.partition.items()}
+    return {key: cell for key, cell in cells.items() if key not in records.rest.header.names}
 
 
 class DelimitedWriter(Writer):
-    def new_renderer(self) -> Callable[[Records], tuple[Records, bytes]]:
-        job = self.job
-        joined: Any = {"separator": job.delimiter.encode(), "closing": FIELD_END, "null": FIELD_END}
-        parts: list[Part] = [Words(**joined, escapes=encoded(job.delimiter_escapes))]
-        if "tags" in job.new_fields:
-            parts.append(Tags(**joined, labels=delimited_tags(job)))
-        if job.offsets:
-            parts.append(Offsets(**joined, middle=b".."))
-        writer = RecordWriter(job.word_cutter, parts)
+    def new_renderer(self) -> Callable[[Records], tuple[Records, memoryview]]:
+        writers: dict[bytes, FieldWriter] = {}
 
-        def render(records: Records) -> tuple[Records, bytes]:
-            header, rows = records.rest
-            values = bytes(writer.write(records.texts)).split(FIELD_END)[:-1]
-            return records, self._extend(rows, values, header)
+        def render(records: Records) -> tuple[Records, memoryview]:
+            header = records.rest.header
+            if header.separator not in writers:
+                self._check(header.dialect)
+                writers[header.separator] = cell_writer(self.job, header.separator, header.dialect)
+            frame = b"", _more_cells(header, *partition_cells(records).values()), b"\n"
+            writer = writers[header.separator]
+            return records, writer.extend(records.texts, records.rest.lines, frame)
 
         return render
 
-    def _extend(self, rows: list[bytes], values: list[bytes], header: Header) -> bytes:
-        """Each row with its share of `values` as more fields."""
-        separator, n_new = header.separator.encode(), len(self.job.new_fields)
-        if not header.is_quoted and separator in self.job.delimiter.encode():
+    def _check(self, dialect: Dialect) -> None:
+        if not dialect.is_quoted and dialect.separator in self.job.delimiter.encode():
             raise InputError("in plain-tsv, the delimiter can't be the one between fields")
-        cells = [as_cell(value, separator, header.is_quoted) for value in values]
-        columns = (cells[i::n_new] for i in range(n_new))
-        return b"\n".join([*map(separator.join, zip(rows, *columns, strict=True)), b""])
+        if not dialect.is_quoted and self.job.sentences:
+            raise InputError("a cell of plain-tsv can't hold sentences; use --output-format text")
 
     @contextmanager
-    def open(self, path: str) -> Iterator[Callable[[Any], object]]:
+    def open(self, file: BinaryIO, name: str) -> Iterator[Callable[[Any], object]]:
         first: Header | None = None
 
-        def write_rows(rendered: tuple[Records, bytes]) -> None:
+        def write_rows(rendered: tuple[Records, memoryview]) -> None:
             nonlocal first
             records, data = rendered
-            header = records.rest[0]
+            header = records.rest.header
             if first is None:
-                first, new_names = header, [n.encode() for n in self.job.new_fields.values()]
-                write(self._extend([header.line], new_names, header))
+                first, names = header, self.job.new_fields(is_flat=True)
+                new_cells = _more_cells(header, *partition_cells(records), *names)
+                file.write(header.above + header.line + new_cells + b"\n")
             elif header != first:
-                raise InputError(
-                    f"{records.file} has another header than the first input; write to a folder"
-                )
-            write(data)
+                raise another_header(records)
+            file.write(data)
 
-        with super().open(path) as write:
-            yield write_rows
+        yield write_rows
+
+
+def another_header(records: Records) -> InputError:
+    return InputError(f"{records.file} has another header than the first input; write to a folder")
+
+
+def _more_cells(header: Header, *texts: str) -> bytes:
+    return b"".join(header.separator + header.dialect.cell(text.encode()) for text in texts)
 
 
 READERS = {
-    "csv": partial(read, ",", True),
-    "tsv": partial(read, "\t", True),
-    "plain-tsv": partial(read, "\t", False),
+    "csv": partial(read, b",", True),
+    "tsv": partial(read, b"\t", True),
+    "plain-tsv": partial(read, b"\t", False),
 }
 WRITERS = dict.fromkeys(READERS, DelimitedWriter)

@@ -1,33 +1,45 @@
-"""What every format's writer does."""
+"""What every format's writer does, and the helpers that formats share."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 
 from hmmfast._support.threads import MAX_THREADS
-from hmmfast.corpus.io.storage import create_file
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
+from hmmfast.errors import HmmfastError, InputError
 
 
 class Writer:
     """Threads render blocks of records side by side, and then write them one at a time."""
 
     max_threads = MAX_THREADS  # for one file
+    keeps_fields = True  # the records' own, beside the new ones
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, job: Job, is_joined: bool) -> None:
+        self.job, self.is_joined = job, is_joined
 
     def new_renderer(self) -> Callable[[Records], Any]:
         """A function for one thread, which cuts records and gives what `open` takes."""
         raise NotImplementedError
 
     @contextmanager
-    def open(self, path: str) -> Iterator[Callable[[Any], object]]:
-        """A function that writes a rendered block to `path`."""
-        with create_file(path) as file:
-            yield file.write
+    def open(self, file: BinaryIO, name: str) -> Iterator[Callable[[Any], object]]:
+        """A function that writes a rendered block to `file`."""
+        yield file.write
 
 
 def encoded(escapes: Mapping[str, str]) -> dict[bytes, bytes]:
     return {character.encode(): escape.encode() for character, escape in escapes.items()}
+
+
+@contextmanager
+def library_errors(name: str, kind: str) -> Iterator[None]:
+    """Say which file a library, or any file system, has failed on with an error of its own."""
+    try:
+        yield
+    except (HmmfastError, MemoryError):
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"{name}: can't be read as {kind}: {reason}") from error

@@ -4,13 +4,12 @@ import codecs
 import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
 from hmmfast._support.text_files import open_text
 from hmmfast.corpus.io.locations import split_compression
 from hmmfast.errors import InputError
-from hmmfast.text.bulk._columns import Column, count_line_feeds
+from hmmfast.text.bulk._columns import count_line_feeds
 
 BLOCK_SIZE = 1 << 18  # with its output, about one core's cache
 MAX_LINE_SIZE = 1 << 28
@@ -34,17 +33,6 @@ class Block:
         self.data = data
         self.first_line = first_line
         self.encoding, self.has_bom = encoding, has_bom  # those of the file
-        self.size, self.pieces = len(data), [data]
-
-    @cached_property
-    def lines(self) -> Column:
-        lines = Column()
-        lines.add_lines(self.data)
-        return lines
-
-    @property
-    def numbers(self) -> range:
-        return range(self.first_line, self.first_line + len(self.lines))
 
 
 def read_blocks(file: io.BufferedReader, name: str, encoding: str) -> Iterator[Block]:

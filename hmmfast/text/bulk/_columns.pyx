@@ -8,6 +8,7 @@ from libc.stdlib cimport free
 from libc.string cimport memchr
 
 from hmmfast._native.buffer cimport reserve
+from hmmfast.text.bulk._bytes cimport is_utf8
 from hmmfast.text.cutting._cutter cimport MAX_TEXT_LENGTH
 
 from hmmfast.errors import InputError
@@ -59,6 +60,16 @@ cdef class Column:
         cdef Cell cell = (<Cell*>self.cells.data)[row]
         return PyBytes_FromStringAndSize(<const char*>cell.data, cell.size)
 
+    def reordered(self, rows):
+        cdef Column result = Column()
+        cdef Py_ssize_t row
+        result.owners.append(self)
+        for row in rows:
+            if not 0 <= row < self.n_cells:
+                raise IndexError(row)
+            result.add_cell((<Cell*>self.cells.data)[row])
+        return result
+
     cdef const uint8_t* hold(self, source, Py_ssize_t* size) except? NULL:
         """Keep a buffer alive and in place, and return its address and size."""
         cdef Py_buffer view
@@ -69,27 +80,35 @@ cdef class Column:
         PyBuffer_Release(&view)
         return data
 
-    cdef int add(self, const uint8_t* data, Py_ssize_t size, CellState state) except -1:
-        if size > MAX_TEXT_LENGTH:
-            raise InputError("a text is over the limit of 1 GiB; split it")
+    cdef int add_cell(self, Cell cell) except -1 nogil:
         cdef Cell* cells = <Cell*>reserve(&self.cells, (self.n_cells + 1) * sizeof(Cell))
         if cells == NULL:
             raise MemoryError
-        cells[self.n_cells] = Cell(data, size, state)
+        cells[self.n_cells] = cell
         self.n_cells += 1
         return 0
 
-    cdef int add_string(self, text) except -1:
-        if text is None:
-            return self.add(NULL, 0, MISSING)
-        cdef bytes data = text.encode()
-        self.owners.append(data)
-        return self.add(data, len(data), PRESENT)
+    cdef int add(self, const uint8_t* data, Py_ssize_t size) except -1 nogil:
+        if size > MAX_TEXT_LENGTH:
+            raise InputError("a text is over the limit of 1 GiB; split it")
+        return self.add_cell(Cell(data, size, 0, PRESENT, NO_BRACKET))
+
+    cdef int add_null(self) except -1 nogil:
+        return self.add_cell(Cell(NULL, 0, 0, MISSING, NO_BRACKET))
+
+    cdef int add_bracket(self, Bracket bracket) except -1 nogil:
+        return self.add_cell(Cell(NULL, 0, 0, SKIPPED, bracket))
 
     def add_strings(self, texts):
         """Add strings, which must hold no lone surrogates, and Nones."""
+        cdef bytes data
         for text in texts:
-            self.add_string(text)
+            if text is None:
+                self.add_null()
+            else:
+                data = text.encode()
+                self.owners.append(data)
+                self.add(data, len(data))
 
     def add_lines(self, block):
         """Add each line of `block`, without its LF or CRLF."""
@@ -97,12 +116,13 @@ cdef class Column:
         cdef const uint8_t* start = self.hold(block, &size)
         cdef const uint8_t* limit = start + size
         cdef const uint8_t* end
-        while start < limit:
-            end = <const uint8_t*>memchr(start, c"\n", limit - start)
-            if end == NULL:
-                end = limit
-            self.add(start, end - start - (end > start and (end - 1)[0] == c"\r"), PRESENT)
-            start = end + 1
+        with nogil:
+            while start < limit:
+                end = <const uint8_t*>memchr(start, c"\n", limit - start)
+                if end == NULL:
+                    end = limit
+                self.add(start, end - start - (end > start and (end - 1)[0] == c"\r"))
+                start = end + 1
 
     def add_arrow(self, list buffers not None, size_t first, size_t n_rows, size_t width):
         """Add rows of an Arrow array. Its offsets are `width` bytes each; 16 means views."""
@@ -125,7 +145,7 @@ cdef class Column:
 
         for row in range(<Py_ssize_t>first, <Py_ssize_t>(first + n_rows)):
             if validity_size and not validity[row >> 3] >> (row & 7) & 1:
-                self.add(NULL, 0, MISSING)
+                self.add_null()
                 continue
             if width == sizeof(int32_t):
                 start, end = (<const int32_t*>index)[row], (<const int32_t*>index)[row + 1]
@@ -134,7 +154,7 @@ cdef class Column:
             else:
                 view = <const View*>index + row
                 if 0 <= view.size <= MAX_INLINE_SIZE:
-                    self.add(<const uint8_t*>&view.prefix, view.size, PRESENT)
+                    self.add(<const uint8_t*>&view.prefix, view.size)
                     continue
                 if not 0 <= view.buffer < len(buffers) - 2:
                     raise InputError(DAMAGED_ARRAY)
@@ -144,33 +164,25 @@ cdef class Column:
                 start, end = view.offset, <int64_t>view.offset + view.size
             if not 0 <= start <= end <= data_size:
                 raise InputError(DAMAGED_ARRAY)
-            self.add(data + start, end - start, PRESENT)
-
-    def add_fields(self, Column lines not None, parse, str field, tuple new_fields, look_closer):
-        """Add `parse(line)[field]` for each line.
-
-        Unless that is a string and the record has none of `new_fields`, `look_closer(row)`
-        decides: it returns a string, None for a null, or False to skip the line.
-        """
-        cdef const Cell* cell
-        cdef Py_ssize_t row
-        for row in range(lines.n_cells):
-            cell = <Cell*>lines.cells.data + row
-            try:
-                record = parse(PyBytes_FromStringAndSize(<const char*>cell.data, cell.size))
-                text = record[field]
-            except (ValueError, KeyError, TypeError):
-                text = None
-            if type(text) is not str or has_any(record, new_fields):
-                text = look_closer(row)
-            if text is False:
-                self.add(NULL, 0, SKIPPED)
-            else:
-                self.add_string(text)
+            self.add(data + start, end - start)
 
 
-cdef inline bint has_any(dict record, tuple keys) except -1:
-    for key in keys:
-        if key in record:
-            return True
-    return False
+cdef class ParsedBlock:
+    """What a parser finds in a block of records.
+
+    For each good record, `texts` has an item per wanted field, and `heads` has the record's own
+    bytes up to where new fields go. `faults` describes the others.
+    """
+
+    def __cinit__(self, data, *args):
+        cdef Py_ssize_t size
+        self.texts, self.heads, self.faults = Column(), Column(), []
+        self.start = self.texts.hold(data, &size)
+        self.end = self.start + size
+        self.spare = <uint8_t*>self.texts.hold(PyBytes_FromStringAndSize(NULL, size + 2), &size)
+        self.heads.owners = self.texts.owners
+        with nogil:
+            self.is_all_utf8 = is_utf8(self.start, self.end - self.start)
+
+    cdef bint has_utf8(self, const uint8_t* start, const uint8_t* end) noexcept nogil:
+        return self.is_all_utf8 or is_utf8(start, end - start)

@@ -17,14 +17,14 @@ cdef enum:
     # So many words are hashed before any is counted, so that their cache misses overlap.
     GROUP_SIZE = 32
 
-cdef struct Key:
+cdef struct WordKey:
     # The word, padded with zeros. In the table, `head[1]` of a longer word says where it is kept.
     uint64_t head[2]
     uint32_t size  # 0 in a free slot
     uint32_t hash_
 
-cdef struct Entry:
-    Key key
+cdef struct WordCount:
+    WordKey key
     int64_t count
 
 cdef uint64_t MASKS[KEY_SIZE + 1][2]  # by size: ones in a word's bytes, and zeros after them
@@ -38,7 +38,7 @@ cdef inline uint64_t mix(uint64_t state, uint64_t eight) noexcept nogil:
 
 
 cdef inline void make_key(
-    const uint8_t* word, uint32_t size, uint64_t seed, Key* key
+    const uint8_t* word, uint32_t size, uint64_t seed, WordKey* key
 ) noexcept nogil:
     """Reads `KEY_SIZE` bytes, however short the word."""
     cdef uint64_t state, eight, first, second
@@ -58,7 +58,7 @@ cdef inline void make_key(
 cdef class WordCounter(Scanner):
     """Counts the tokens of every column that it is given."""
 
-    cdef Entry* entries
+    cdef WordCount* entries
     cdef size_t n_slots  # a power of two, at least twice `n_words`
     cdef size_t n_words
     cdef Buffer long_words
@@ -77,20 +77,22 @@ cdef class WordCounter(Scanner):
     def add(self, Column texts not None):
         self.scan(texts)
 
-    def counts(self):
+    def counts(self, bint lowercase):
         """Each word so far, with its count."""
         cdef dict counts = {}
-        cdef Entry entry
+        cdef WordCount entry
         for entry in self.entries[:self.n_slots]:
             if entry.key.size:
-                counts[self.word_of(&entry.key)[:entry.key.size].decode()] = entry.count
+                word = self.word_of(&entry.key)[:entry.key.size].decode()
+                word = word.lower() if lowercase else word
+                counts[word] = counts.get(word, 0) + entry.count
         return counts
 
-    cdef inline const char* word_of(self, const Key* key) noexcept nogil:
+    cdef inline const char* word_of(self, const WordKey* key) noexcept nogil:
         return self.long_words.data + key.head[1] if key.size > KEY_SIZE else <char*>key.head
 
     cdef int take(self, const Tokens* tokens) noexcept nogil:
-        cdef Key keys[GROUP_SIZE]
+        cdef WordKey keys[GROUP_SIZE]
         cdef const uint8_t* words[GROUP_SIZE]
         cdef const Span* spans
         cdef Py_ssize_t first = 0, i, n_keys
@@ -108,9 +110,9 @@ cdef class WordCounter(Scanner):
             first += n_keys
         return 0
 
-    cdef inline int count(self, const Key* key, const uint8_t* word) noexcept nogil:
+    cdef inline int count(self, const WordKey* key, const uint8_t* word) noexcept nogil:
         cdef size_t slot = key.hash_
-        cdef Entry* entry
+        cdef WordCount* entry
         while True:
             entry = self.entries + (slot & (self.n_slots - 1))
             if entry.key.size == 0:
@@ -124,7 +126,7 @@ cdef class WordCounter(Scanner):
                 return 0
             slot += 1
 
-    cdef int insert(self, Entry* entry, const Key* key, const uint8_t* word) noexcept nogil:
+    cdef int insert(self, WordCount* entry, const WordKey* key, const uint8_t* word) noexcept nogil:
         if key.size > KEY_SIZE and reserve(&self.long_words, self.long_size + key.size) == NULL:
             return -1
         entry.key, entry.count = key[0], 1
@@ -136,7 +138,7 @@ cdef class WordCounter(Scanner):
         return self.resize(2 * self.n_slots) if 2 * self.n_words > self.n_slots else 0
 
     cdef int resize(self, size_t n_slots) noexcept nogil:
-        cdef Entry* entries = <Entry*>calloc(n_slots, sizeof(Entry))
+        cdef WordCount* entries = <WordCount*>calloc(n_slots, sizeof(WordCount))
         cdef size_t old, slot
         if entries == NULL:
             return -1

@@ -14,6 +14,15 @@ cdef struct Literal:
 
 
 @cython.final
+cdef class Literals:
+    cdef Buffer memory
+    cdef Literal* items
+    cdef Py_ssize_t n_items
+    cdef size_t longest
+    cdef list owners
+
+
+@cython.final
 cdef class Output:
     cdef Buffer buffer
     cdef size_t size

@@ -1,8 +1,11 @@
-"""The Python side of `Output`: a read-only buffer."""
+"""The Python sides of `Output`, which is a read-only buffer, and of `Literals`."""
 
 cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo
 from libc.stdlib cimport free
+
+from hmmfast._native.buffer cimport reserve
+from hmmfast.text.bulk._scanner cimport PADDING
 
 
 @cython.final
@@ -26,3 +29,21 @@ cdef class Output:
             return Output(self.size)
         self.size = 0
         return self
+
+
+@cython.final
+cdef class Literals:
+    """A list of byte strings that can be read without the GIL."""
+
+    def __cinit__(self, strings):
+        self.owners = [string + bytes(<int>PADDING) for string in strings]
+        self.n_items = len(self.owners)
+        self.items = <Literal*>reserve(&self.memory, self.n_items * sizeof(Literal))
+        if self.items == NULL:
+            raise MemoryError
+        for i, padded in enumerate(self.owners):
+            self.items[i] = Literal(<bytes?>padded, len(padded) - PADDING)
+            self.longest = max(self.longest, self.items[i].size)
+
+    def __dealloc__(self):
+        free(self.memory.data)

@@ -1,29 +1,30 @@
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from hmmfast.text.bulk._columns import Column
+from hmmfast.text.bulk._delimited import Dialect
+from hmmfast.text.bulk._parts import Part
 from hmmfast.text.bulk._scanner import Scanner
 from hmmfast.text.cutting._cutter import Cutter
 
-class Part:
+class PartWriter(Scanner):
+    def __init__(self, cutter: Cutter, parts: Sequence[Part], lowercase: bool, /) -> None: ...
+    def write(self, texts: Column) -> memoryview: ...
+
+class FieldWriter(PartWriter):
     def __init__(
         self,
-        *,
-        opening: bytes = b"",
-        separator: bytes = b"",
-        closing: bytes = b"",
-        null: bytes = b"",
-        empty: bytes | None = None,
-        middle: bytes = b"",
-        labels: list[bytes] | None = None,
-        escapes: dict[bytes, bytes] | None = None,
+        cutter: Cutter,
+        parts: Sequence[Part],
+        lowercase: bool,
+        names: Sequence[bytes],
+        list_syntax: Sequence[bytes],
+        dialect: Dialect | None,
+        /,
     ) -> None: ...
-
-class Text(Part): ...
-class Words(Part): ...
-class Tags(Part): ...
-class Offsets(Part): ...
-class ConlluRows(Part): ...
-
-class RecordWriter(Scanner):
-    def __init__(self, cutter: Cutter, parts: Iterable[Part], /) -> None: ...
-    def write(self, texts: Column, objects: Column | None = None) -> memoryview: ...
+    def extend(
+        self,
+        texts: Column,
+        heads: Column | None,
+        frame: tuple[bytes, bytes, bytes],
+        head_part: Part | None = None,
+    ) -> memoryview: ...

@@ -1,351 +1,154 @@
-"""Tokens out as bytes: records made of `Part`s."""
+"""Tokens out as bytes: as lines of their own, or as new fields of the records they came from."""
 
 cimport cython
 from cpython.ref cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport free
-from libc.string cimport memcmp, memcpy
+from libc.stdint cimport uint8_t
 
-from hmmfast._native.buffer cimport Buffer, reserve
-from hmmfast.text.bulk._columns cimport Cell, Column
-from hmmfast.text.bulk._output cimport Literal, Output, append, append_literal, end_at, put, room
-from hmmfast.text.bulk._scanner cimport PADDING, Scanner, Tokens
+from hmmfast.text.bulk._columns cimport LIST_END, LIST_START, NO_BRACKET, PRESENT, Cell, Column
+from hmmfast.text.bulk._delimited cimport Dialect
+from hmmfast.text.bulk._lowercase cimport Lowercaser
+from hmmfast.text.bulk._output cimport Literal, Literals, Output, append, append_literal
+from hmmfast.text.bulk._parts cimport Part, write_part
+from hmmfast.text.bulk._scanner cimport Scanner, Tokens
 from hmmfast.text.cutting._cutter cimport Cutter
-from hmmfast.text.cutting._strings cimport Span
 
 
-cdef enum:
-    MAX_DIGITS = 10
-
-
-cdef inline char* put_number(char* at, uint32_t number) noexcept nogil:
-    cdef uint64_t power = 10
-    cdef int i, n_digits = 1
-    while power <= number:
-        power *= 10
-        n_digits += 1
-    for i in range(n_digits - 1, -1, -1):
-        at[i] = c"0" + number % 10
-        number //= 10
-    return at + n_digits
-
-
-@cython.final
-cdef class Literals:
-    """A list of byte strings that can be read without the GIL."""
-
-    cdef Buffer memory
-    cdef Literal* items
-    cdef Py_ssize_t n_items
-    cdef size_t longest
-    cdef list owners
-
-    def __cinit__(self, strings):
-        self.owners = [string + bytes(<int>PADDING) for string in strings]
-        self.n_items = len(self.owners)
-        self.items = <Literal*>reserve(&self.memory, self.n_items * sizeof(Literal))
-        if self.items == NULL:
-            raise MemoryError
-        for i, padded in enumerate(self.owners):
-            self.items[i] = Literal(<bytes?>padded, len(padded) - PADDING)
-            self.longest = max(self.longest, self.items[i].size)
-
-    def __dealloc__(self):
-        free(self.memory.data)
-
-
-@cython.final
-cdef class Escapes:
-    """Characters that must be written as something else, from a dict of their UTF-8."""
-
-    cdef Literals characters
-    cdef Literals replacements
-    cdef uint8_t may_start[256]
-    cdef uint64_t harmless_bits  # a byte with its bit set here starts none of the characters
-
-    def __cinit__(self, dict replacements not None):
-        self.characters = Literals(replacements)
-        self.replacements = Literals(replacements.values())
-        for character in replacements:
-            self.may_start[character[0]] = True
-        if all([character.isascii() for character in replacements]):
-            self.harmless_bits = 0x8080808080808080ULL
-
-    cdef inline size_t skip_plain(self, const uint8_t* text, size_t at, size_t end) noexcept nogil:
-        """The first position from `at` on that may need escaping, or `end`."""
-        cdef uint64_t eight
-        if self.characters.n_items == 0:
-            return end
-        while at < end:
-            memcpy(&eight, text + at, 8)
-            if eight & self.harmless_bits == 0x8080808080808080ULL:
-                at += 8
-            elif self.may_start[text[at]]:
-                return at
-            else:
-                at += 1
-        return end
-
-    cdef int copy(self, const uint8_t* text, size_t start, size_t end, Output out) noexcept nogil:
-        cdef size_t at
-        cdef Py_ssize_t i
-        cdef Literal character, replacement
-        while True:
-            at = self.skip_plain(text, start, end)
-            if append(out, text + start, at - start) < 0:
-                return -1
-            if at == end:
-                return 0
-            start, replacement = at + 1, Literal(<const char*>text + at, 1)
-            for i in range(self.characters.n_items):
-                character = self.characters.items[i]
-                if character.size <= end - at and not memcmp(
-                    text + at, character.data, character.size
-                ):
-                    start, replacement = at + character.size, self.replacements.items[i]
-                    break
-            if append_literal(out, replacement) < 0:
-                return -1
-
-
-cdef class Part:
-    """One stretch of every record: `opening`, then a subclass's content, then `closing`.
-
-    All three give way to `null` for a null text, and to `empty`, if given, where there are no
-    tokens. Items are joined by `separator`; `labels` holds what is written for each tag.
-    Parts are immutable, so threads can share them.
-    """
-
-    cdef Literals literals, joints
-    cdef Literal opening, separator, closing, null, empty, middle
-    cdef bint has_empty, is_labelled
-    cdef Escapes escapes
-
-    def __cinit__(
-        self, *, opening=b"", separator=b"", closing=b"", null=b"", empty=None, middle=b"",
-        labels=None, escapes=None,
-    ):
-        self.literals = Literals([opening, separator, closing, null, empty or b"", middle])
-        cdef Literal* items = self.literals.items
-        self.opening, self.separator, self.closing = items[0], items[1], items[2]
-        self.null, self.empty, self.middle = items[3], items[4], items[5]
-        self.has_empty, self.is_labelled = empty is not None, labels is not None
-        self.joints = Literals([label + separator for label in labels or [b""]])
-        self.escapes = Escapes(escapes or {})
-
-    cdef inline int write(self, const Tokens* tokens, Output out) noexcept nogil:
-        if tokens.text == NULL:
-            return append_literal(out, self.null)
-        if tokens.n_tokens == 0 and self.has_empty:
-            return append_literal(out, self.empty)
-        if append_literal(out, self.opening) < 0 or self.write_content(tokens, out) < 0:
-            return -1
-        return append_literal(out, self.closing)
-
-    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
-        return 0
-
-    cdef inline Literal joint(self, const Tokens* tokens, Py_ssize_t i) noexcept nogil:
-        """What follows token `i`: its label, if any, and the separator."""
-        return self.joints.items[tokens.tags[i] if self.is_labelled else 0]
-
-    cdef inline int end_list(self, const Tokens* tokens, char* at, Output out) noexcept nogil:
-        end_at(out, at - self.separator.size if tokens.n_tokens else at)
-        return 0
-
-
-@cython.final
-cdef class Text(Part):
-    """The whole text."""
-
-    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
-        return self.escapes.copy(tokens.text, 0, tokens.text_size, out)
-
-
-# How far `Words` has come. The bytes from `plain_start` to `plain_end` need no escapes.
-cdef struct Cursor:
-    Py_ssize_t token
-    char* at
-    size_t plain_start
-    size_t plain_end
-
-
-cdef enum Joint:
-    ONE_BYTE  # and nothing to escape
-    UP_TO_FOUR_BYTES
-    LABELLED
-
-
-cdef inline Cursor put_usual_words(
-    Tokens tokens, Cursor cursor, const Literal* joints, Joint kind
-) noexcept nogil:
-    """Write tokens up to the first that is long or may need escapes.
-
-    `kind` is a constant, so each call compiles to a loop of its own.
-    """
-    cdef size_t start, end, joint_size = joints[0].size
-    cdef uint32_t joint
-    memcpy(&joint, joints[0].data, 4)
-    while cursor.token < tokens.n_tokens:
-        start = tokens.offsets[tokens.spans[cursor.token].start]
-        end = tokens.offsets[tokens.spans[cursor.token].end]
-        if end - start > PADDING:
-            break
-        if kind != ONE_BYTE and (start < cursor.plain_start or end > cursor.plain_end):
-            break
-        memcpy(cursor.at, tokens.text + start, PADDING)
-        cursor.at += end - start
-        if kind == ONE_BYTE:
-            cursor.at[0] = <char>joint
-            cursor.at += 1
-        elif kind == UP_TO_FOUR_BYTES:
-            memcpy(cursor.at, &joint, 4)
-            cursor.at += joint_size
-        else:
-            cursor.at = put(cursor.at, joints[tokens.tags[cursor.token]])
-        cursor.token += 1
-    return cursor
-
-
-@cython.final
-cdef class Words(Part):
-    """The tokens, each followed by its label if there are any."""
-
-    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
-        cdef const Literal* joints = self.joints.items
-        cdef size_t stride = PADDING + self.joints.longest, start, end
-        cdef Cursor cursor = Cursor(0, room(out, tokens.n_tokens * stride), 0, 0)
-        cursor.plain_end = self.escapes.skip_plain(tokens.text, 0, tokens.text_size)
-        while cursor.at != NULL:
-            if self.is_labelled:
-                cursor = put_usual_words(tokens[0], cursor, joints, LABELLED)
-            elif self.separator.size == 1 and self.escapes.characters.n_items == 0:
-                cursor = put_usual_words(tokens[0], cursor, joints, ONE_BYTE)
-            elif self.separator.size <= 4:
-                cursor = put_usual_words(tokens[0], cursor, joints, UP_TO_FOUR_BYTES)
-            if cursor.token == tokens.n_tokens:
-                return self.end_list(tokens, cursor.at, out)
-
-            start = tokens.offsets[tokens.spans[cursor.token].start]
-            end = tokens.offsets[tokens.spans[cursor.token].end]
-            end_at(out, cursor.at)
-            if (
-                self.escapes.copy(tokens.text, start, end, out) < 0
-                or append_literal(out, self.joint(tokens, cursor.token)) < 0
-            ):
-                break
-            if end > cursor.plain_end:
-                cursor.plain_start = end
-                cursor.plain_end = self.escapes.skip_plain(tokens.text, end, tokens.text_size)
-            cursor.token += 1
-            cursor.at = room(out, (tokens.n_tokens - cursor.token) * stride)
-        return -1
-
-
-@cython.final
-cdef class Tags(Part):
-    """The tokens' labels."""
-
-    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
-        cdef Py_ssize_t i
-        cdef char* at = room(out, tokens.n_tokens * self.joints.longest)
-        if at == NULL:
-            return -1
-        for i in range(tokens.n_tokens):
-            at = put(at, self.joint(tokens, i))
-        return self.end_list(tokens, at, out)
-
-
-@cython.final
-cdef class Offsets(Part):
-    """Each token's start and end, in code points, with `middle` between them."""
-
-    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
-        cdef Py_ssize_t i
-        cdef size_t stride = 2 * MAX_DIGITS + self.middle.size + self.separator.size
-        cdef char* at = room(out, tokens.n_tokens * stride)
-        if at == NULL:
-            return -1
-        for i in range(tokens.n_tokens):
-            at = put(put_number(at, tokens.spans[i].start), self.middle)
-            at = put(put_number(at, tokens.spans[i].end), self.separator)
-        return self.end_list(tokens, at, out)
-
-
-cdef Literal SPACE_AFTER = Literal(b"_\n               ", 2)
-cdef Literal NO_SPACE_AFTER = Literal(b"SpaceAfter=No\n   ", 14)
-
-
-@cython.final
-cdef class ConlluRows(Part):
-    """A CoNLL-U row per token. A label is everything between FORM and MISC."""
-
-    cdef int write_content(self, const Tokens* tokens, Output out) noexcept nogil:
-        cdef const Span* span
-        cdef Py_ssize_t i
-        cdef bint touches_next
-        cdef char* at
-        for i in range(tokens.n_tokens):
-            span = tokens.spans + i
-            touches_next = i + 1 < tokens.n_tokens and span[1].start == span.end
-            at = room(out, MAX_DIGITS + 1)
-            if at == NULL:
-                return -1
-            at = put_number(at, i + 1)
-            at[0] = c"\t"
-            end_at(out, at + 1)
-            if (
-                self.escapes.copy(
-                    tokens.text, tokens.offsets[span.start], tokens.offsets[span.end], out
-                ) < 0
-                or append_literal(out, self.joint(tokens, i)) < 0
-                or append_literal(out, NO_SPACE_AFTER if touches_next else SPACE_AFTER) < 0
-            ):
-                return -1
-        return 0
-
-
-@cython.final
-cdef class RecordWriter(Scanner):
-    """Writes each text as `parts` say."""
+cdef class PartWriter(Scanner):
+    """Writes each text as `parts` say, one after another."""
 
     cdef tuple parts
     cdef PyObject** part_pointers
     cdef Py_ssize_t n_parts
-    cdef const Cell* objects
-    cdef Output out
+    cdef Lowercaser lowercaser
+    cdef const Cell* cells
+    cdef Output written
+    cdef Output ends  # if not None, a size_t for the end of each part in `written`
 
-    def __cinit__(self, Cutter cutter, parts):
+    def __cinit__(self, Cutter cutter, parts, bint lowercase, *args):
         cdef Part part
         self.parts = tuple(parts)
         for part in self.parts:
-            if part.is_labelled and part.joints.n_items != len(cutter.tag_names or ()):
+            if part.is_labelled and part.endings.n_items != len(cutter.tag_names or ()):
                 raise ValueError("a part needs one label for each of the cutter's tags")
         self.part_pointers, self.n_parts = PySequence_Fast_ITEMS(self.parts), len(self.parts)
-        self.out = Output()
+        self.lowercaser = Lowercaser() if lowercase else None
+        self.written = Output()
 
-    def write(self, Column texts not None, Column objects=None):
-        """The records. Each starts with its row of `objects`, JSON less the closing brace."""
-        if objects is not None and objects.n_cells != texts.n_cells:
-            raise ValueError("there must be one object for each text")
-        self.objects = NULL if objects is None else <Cell*>objects.cells.data
-        self.out = self.out.emptied()
+    def write(self, Column texts not None):
+        self.cells, self.written = <Cell*>texts.cells.data, self.written.emptied()
         self.scan(texts)
-        return memoryview(self.out)
+        return memoryview(self.written)
 
     cdef int take(self, const Tokens* tokens) noexcept nogil:
         cdef Py_ssize_t i
-        if self.objects != NULL and reopen_object(self.objects + tokens.row, self.out) < 0:
-            return -1
+        cdef int first_char = self.cells[tokens.row].first_char
+        if self.lowercaser is not None:
+            tokens = self.lowercaser.lowered(tokens)
+            if tokens == NULL:
+                return -1
         for i in range(self.n_parts):
-            if (<Part>self.part_pointers[i]).write(tokens, self.out) < 0:
+            if write_part(<Part>self.part_pointers[i], tokens, first_char, self.written) < 0:
+                return -1
+            if self.ends is not None and append(self.ends, &self.written.size, sizeof(size_t)) < 0:
                 return -1
         return 0
 
 
-cdef inline int reopen_object(const Cell* json, Output out) noexcept nogil:
-    cdef Py_ssize_t brace = json.size - 1
-    while brace > 0 and json.data[brace] != c"}":
-        brace -= 1
-    return append(out, json.data, max(brace, 0))
+# How far the records have been put together.
+cdef struct ColumnPlace:
+    Py_ssize_t cell
+    const size_t* ends  # of the previous text's last part, then of this text's parts
+
+
+@cython.final
+cdef class FieldWriter(PartWriter):
+    """Adds to each record a field per wanted field and part, with the lists that its texts are in.
+
+    `names` has what goes before each new field. `list_syntax` has what goes between items, at a
+    list's start, at its end, and for a null in its place. With a `dialect`, fields become cells.
+    """
+
+    cdef Literals names, list_syntax
+    cdef Dialect dialect
+    cdef Output records
+
+    def __cinit__(self, cutter, parts, lowercase, names, list_syntax, Dialect dialect):
+        self.names, self.list_syntax, self.dialect = Literals(names), Literals(list_syntax), dialect
+        self.ends, self.records = Output(), Output()
+        if not (names and parts) or len(names) % len(parts) or len(list_syntax) != 4:
+            raise ValueError("there must be a name for each field and part, and four spellings")
+
+    def extend(self, Column texts not None, Column heads, frame, Part head_part=None):
+        """Each record as `frame[0]`, its head, `frame[1]`, the new fields and `frame[2]`.
+
+        A head is written as it is, or else as the text of `head_part`.
+        """
+        before, middle, after = frame
+        cdef Literals literals = Literals([before, middle, after])
+        cdef size_t zero = 0
+        cdef Py_ssize_t record = 0, n_heads = 0 if heads is None else heads.n_cells
+        self.ends, self.records = self.ends.emptied(), self.records.emptied()
+        cdef int status = append(self.ends, &zero, sizeof(size_t))
+        self.write(texts)
+        cdef ColumnPlace place = ColumnPlace(0, <size_t*>self.ends.buffer.data)
+        with nogil:
+            while status == 0 and place.cell < texts.n_cells:
+                status = append_literal(self.records, literals.items[0])
+                if record < n_heads:
+                    status |= self.add_head((<Cell*>heads.cells.data)[record], head_part)
+                status |= append_literal(self.records, literals.items[1])
+                status |= self.add_fields(&place, texts.n_cells)
+                status |= append_literal(self.records, literals.items[2])
+                record += 1
+        if status < 0:
+            raise MemoryError
+        return memoryview(self.records)
+
+    cdef inline int add_head(self, Cell head, Part part) noexcept nogil:
+        cdef Tokens text
+        if part is None:
+            return append(self.records, head.data, head.size)
+        text.text, text.text_size = head.data if head.state == PRESENT else NULL, head.size
+        text.n_tokens = 0
+        return write_part(part, &text, 0, self.records)
+
+    cdef inline int add_fields(self, ColumnPlace* place, Py_ssize_t n_cells) noexcept nogil:
+        cdef Py_ssize_t name, part = 0
+        cdef ColumnPlace after
+        cdef size_t start
+        cdef int status = 0
+        for name in range(self.names.n_items):
+            status |= append_literal(self.records, self.names.items[name])
+            start, after = self.records.size, place[0]
+            status |= self.add_item(&after, part, n_cells)
+            if self.dialect is not None:
+                status |= self.dialect.finish_cell(self.records, start)
+            part += 1
+            if part == self.n_parts:
+                place[0], part = after, 0
+        return status
+
+    cdef inline int add_item(
+        self, ColumnPlace* place, Py_ssize_t part, Py_ssize_t n_cells
+    ) noexcept nogil:
+        """Add one part of one text, or of all the texts of one list, and move past them."""
+        cdef const Literal* syntax = self.list_syntax.items  # by `Bracket`
+        cdef uint8_t bracket = LIST_START, previous
+        cdef int status = 0, depth = 0
+        cdef size_t start, end
+        while place.cell < n_cells:
+            previous, bracket = bracket, self.cells[place.cell].bracket
+            place.cell += 1
+            if previous != LIST_START and bracket != LIST_END:
+                status |= append_literal(self.records, syntax[0])
+            if bracket == NO_BRACKET:
+                start, end = place.ends[part], place.ends[part + 1]
+                status |= append(self.records, self.written.buffer.data + start, end - start)
+                place.ends += self.n_parts
+            else:
+                status |= append_literal(self.records, syntax[bracket])
+                depth += (bracket == LIST_START) - (bracket == LIST_END)
+            if depth == 0:
+                break
+        return status

@@ -1,15 +1,15 @@
 """Arrow strings to Arrow lists of strings, with no Python object per row or token."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
 from hmmfast._support.extras import require
-from hmmfast._support.threads import map_ordered, thread_count
+from hmmfast._support.threads import run_in_order, thread_count
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.text.bulk._columns import Column
-from hmmfast.text.bulk._list_writer import ListWriter
+from hmmfast.text.bulk._list_writer import ListWriter, outer_lists
 from hmmfast.text.cutting._cutter import Cutter
 
 pa = require("pyarrow", "arrow")
@@ -18,12 +18,17 @@ pa = require("pyarrow", "arrow")
 INDEX_WIDTHS = {pa.string(): 4, pa.large_string(): 8, pa.string_view(): 16}
 STRING_VIEW = pa.string_view()
 TOKEN_LISTS = pa.list_(pa.string())
+WITH_OFFSETS = pa.struct({"tokens": TOKEN_LISTS, "offsets": pa.list_(pa.list_(pa.int32(), 2))})
 PIECE_SIZE = 1 << 19
 MAX_ARRAY_SIZE = (1 << 31) - 1
 
 
-def cut_arrow(cutter: Cutter, strings: Any, threads: int | None = None) -> Any:
+def cut_arrow(
+    cutter: Cutter, strings: Any, threads: int | None = None, offsets: bool = False
+) -> Any:
     """The tokens of each string, as `list<string>`, with a null for a null.
+
+    With `offsets`, each row is a struct of "tokens" and "offsets".
 
     An Array gives an Array, unless the result is over the 2 GiB that one can hold. Anything
     else, such as a pandas or Polars column, gives a ChunkedArray.
@@ -36,19 +41,23 @@ def cut_arrow(cutter: Cutter, strings: Any, threads: int | None = None) -> Any:
         try:
             builder = idle.pop()
         except IndexError:
-            builder = ListBuilder(cutter)
+            builder = ListBuilder(cutter, ["tokens", "offsets"] if offsets else ["tokens"])
         first_row, texts = piece[0], as_column(piece[1])
-        tokens = builder.build(texts)["tokens"]
+        lists = builder.build(texts)
         idle.append(builder)
         if texts.invalid_rows:
             raise InputError(f"row {first_row + texts.invalid_rows[0]} is not valid UTF-8")
-        return tokens
+        if offsets:
+            validity = lists[0].buffers()[:1]
+            return pa.Array.from_buffers(WITH_OFFSETS, len(texts), validity, children=lists)
+        return lists[0]
 
     threads = min(thread_count(threads), 1 + sum(sizes) // PIECE_SIZE)
-    results = list(map_ordered(cut, _pieces(chunks, sizes), threads))
+    results: list[Any] = []
+    run_in_order(cut, _pieces(chunks, sizes), results.append, threads)
     if isinstance(strings, pa.Array) and len(results) == 1:
         return results[0]
-    result = pa.chunked_array(results, TOKEN_LISTS)
+    result = pa.chunked_array(results, WITH_OFFSETS if offsets else TOKEN_LISTS)
     fits_one_array = isinstance(strings, pa.Array) and result.nbytes <= MAX_ARRAY_SIZE
     return result.combine_chunks() if fits_one_array else result
 
@@ -106,39 +115,56 @@ def _plain(strings: Any) -> Any:
     return strings.cast(pa.string()) if pa.types.is_null(strings.type) else strings
 
 
-def as_column(strings: Any) -> Column:
-    """The texts of an array whose type `holds_strings`, left where they are."""
-    strings, column = _plain(strings), Column()
-    column.add_arrow(strings.buffers(), strings.offset, len(strings), INDEX_WIDTHS[strings.type])
+def as_column(*arrays: Any) -> Column:
+    """The texts of arrays whose types `holds_strings`, left where they are."""
+    column = Column()
+    for texts in map(_plain, arrays):
+        column.add_arrow(texts.buffers(), texts.offset, len(texts), INDEX_WIDTHS[texts.type])
     return column
 
 
 class ListBuilder:
-    """Cuts columns into Arrow lists. It belongs to one thread."""
+    """Cuts columns into Arrow lists. It belongs to one thread.
 
-    def __init__(self, cutter: Cutter, offsets: bool = False) -> None:
-        self._writer, self._has_offsets = ListWriter(cutter, offsets), offsets
-        names = cutter.tag_names
-        self._tag_names = None if names is None else _string_array(names)
+    Each of the `results` is "tokens", "tags", "offsets" or "entities".
+    """
 
-    def build(self, texts: Column) -> dict[str, Any]:
-        """The lists of "tokens", and of "tags" and "offsets" where there are any."""
-        *buffers, tags, spans = self._writer.write(texts)
-        validity, list_ends, word_ends, words = map(_pooled, buffers)
+    def __init__(self, cutter: Cutter, results: Sequence[str], lowercase: bool = False) -> None:
+        keeps_spans = "offsets" in results or "entities" in results
+        self._writer, self._results = ListWriter(cutter, keeps_spans, lowercase), results
+        self._tag_names = _string_array(cutter.tag_names or ())
+
+    def build(self, texts: Column, is_split: bool = False) -> list[Any]:
+        """An array per result. Texts that are split into sentences give lists of lists."""
+        validity, list_ends, word_ends, words, tags, spans = map(_pooled, self._writer.write(texts))
         n_tokens = word_ends.size // 4 - 1
-        items = {"tokens": pa.Array.from_buffers(pa.string(), n_tokens, [None, word_ends, words])}
-        if self._tag_names is not None:
-            indices = pa.Array.from_buffers(pa.int32(), n_tokens, [None, _pooled(tags)])
-            items["tags"] = self._tag_names.take(indices)
-        if self._has_offsets:
-            ends = pa.Array.from_buffers(pa.int32(), 2 * n_tokens, [None, _pooled(spans)])
-            items["offsets"] = pa.FixedSizeListArray.from_arrays(ends, 2)
-        return {
-            kind: pa.Array.from_buffers(
-                pa.list_(values.type), len(texts), [validity, list_ends], children=[values]
-            )
-            for kind, values in items.items()
-        }
+
+        def items(result: str) -> Any:
+            if result == "tokens":
+                return pa.Array.from_buffers(pa.string(), n_tokens, [None, word_ends, words])
+            if result == "tags":
+                return self._tag_names.take(_integers(tags))
+            if result == "offsets":
+                return pa.FixedSizeListArray.from_arrays(_integers(spans), 2)
+            pairs = memoryview(spans).cast("i")
+            starts, ends = (_integers(pa.py_buffer(pairs[i::2].tobytes())) for i in range(2))
+            fields = [items("tokens"), starts, ends, items("tags")]
+            return pa.StructArray.from_arrays(fields, ["text", "start", "end", "type"])
+
+        arrays = [_lists(items(result), validity, list_ends) for result in self._results]
+        if is_split:
+            validity, list_ends = map(_pooled, outer_lists(texts))
+            arrays = [_lists(sentences, validity, list_ends) for sentences in arrays]
+        return arrays
+
+
+def _integers(buffer: Any) -> Any:
+    return pa.Array.from_buffers(pa.int32(), buffer.size // 4, [None, buffer])
+
+
+def _lists(items: Any, validity: Any, ends: Any) -> Any:
+    kind, n_lists = pa.list_(items.type), ends.size // 4 - 1
+    return pa.Array.from_buffers(kind, n_lists, [validity, ends], children=[items])
 
 
 def _string_array(strings: tuple[str, ...]) -> Any:
