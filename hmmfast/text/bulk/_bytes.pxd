@@ -21,7 +21,9 @@ cdef inline const uint8_t* find_ascii(
         found = (found | (eight - below * ones)) & ~eight & 0x80 * ones
         if found:
             return at + (lowest_bit(found) >> 3)
-        at += 8
+        if end - at == 8:
+            return end
+        at = at + 8 if end - at >= 16 else end - 8  # the last eight may overlap those before
     while at < end and at[0] != one and at[0] != other and at[0] >= below:
         at += 1
     return at
@@ -68,7 +70,10 @@ cdef inline bint is_utf8(const uint8_t* data, Py_ssize_t size) noexcept nogil:
 
 cdef inline uint8_t* put_utf8(uint8_t* at, unsigned int char_) noexcept nogil:
     """Write one code point, and return where it ends."""
-    cdef int i, size = 1 + (char_ >= 0x80) + (char_ >= 0x800) + (char_ >= 0x10000)
+    if 0x800 <= char_ < 0x10000:  # as all of everyday Chinese is
+        at[0], at[1], at[2] = 0xE0 | char_ >> 12, 0x80 | char_ >> 6 & 0x3F, 0x80 | char_ & 0x3F
+        return at + 3
+    cdef int i, size = 1 if char_ < 0x80 else 2 if char_ < 0x800 else 4
     for i in range(size - 1, 0, -1):
         at[i] = 0x80 | char_ & 0x3F
         char_ >>= 6

@@ -2,7 +2,7 @@
 # Each `skip_` function takes the start of a value and returns its end, or NULL if it is invalid.
 
 from libc.stdint cimport uint8_t, uint32_t
-from libc.string cimport memcmp, strlen
+from libc.string cimport memcmp, memcpy, strlen
 
 from hmmfast.text.bulk._bytes cimport find_ascii, put_utf8
 
@@ -66,16 +66,21 @@ cdef inline const uint8_t* _skip_number(JsonParser* parser, const uint8_t* at) n
     return at
 
 
-cdef inline int _four_hex_digits(const uint8_t* at) noexcept nogil:
-    """Their value, or -1. It tests and converts the four bytes at once, with no branch."""
-    cdef uint32_t four = <uint32_t>at[0] << 24 | at[1] << 16 | at[2] << 8 | at[3]
-    cdef uint32_t ones = 0x01010101, lower = four | 0x20 * ones
+cdef inline bint _are_hex_digits(const uint8_t* at) noexcept nogil:
+    """Tests four bytes at once: adding 0x80 - n sets the top bit of an ASCII byte of n or more."""
+    cdef uint32_t four, ones = 0x01010101
+    memcpy(&four, at, 4)
+    cdef uint32_t lower = four | 0x20 * ones
     cdef uint32_t is_digit = (four + (0x80 - c"0") * ones) & ~(four + (0x7F - c"9") * ones)
     cdef uint32_t is_letter = (lower + (0x80 - c"a") * ones) & ~(lower + (0x7F - c"f") * ones)
-    cdef uint32_t digits = (four & 0x0F * ones) + 9 * (is_letter >> 7 & ones)
+    return (is_digit | is_letter) & ~four & 0x80 * ones == 0x80 * ones
+
+
+cdef inline uint32_t _hex_value(const uint8_t* at) noexcept nogil:
+    """Of four digits. Letters have bit 6 set, and count 9 more than their low four bits."""
+    cdef uint32_t four = <uint32_t>at[0] << 24 | at[1] << 16 | at[2] << 8 | at[3]
+    cdef uint32_t digits = (four & 0x0F0F0F0FU) + 9 * (four >> 6 & 0x01010101U)
     digits |= digits >> 4
-    if (is_digit | is_letter) & ~four & 0x80 * ones != 0x80 * ones:
-        return -1
     return digits >> 8 & 0xFF00 | digits & 0xFF
 
 
@@ -99,7 +104,7 @@ cdef inline const uint8_t* _skip_string(JsonParser* parser, const uint8_t* at) n
             return at + 1 if peek(parser, at) == c'"' else NULL
         parser.has_escapes = True
         while at < end and at[0] == c"\\":
-            if end - at >= 6 and at[1] == c"u" and _four_hex_digits(at + 2) >= 0:
+            if end - at >= 6 and at[1] == c"u" and _are_hex_digits(at + 2):
                 at += 6
             elif _unescaped(peek(parser, at + 1)):
                 at += 2
@@ -118,11 +123,11 @@ cdef inline uint8_t* unescape(const uint8_t* at, const uint8_t* end, uint8_t* ou
             out[0] = _unescaped(at[1])
             out, at = out + 1, at + 2
         else:
-            char_, at = _four_hex_digits(at + 2), at + 6
+            char_, at = _hex_value(at + 2), at + 6
             if char_ >> 11 == 0xD800 >> 11:
                 if char_ >= 0xDC00 or end - at < 6 or at[0] != c"\\" or at[1] != c"u":
                     return NULL
-                low, at = _four_hex_digits(at + 2) - 0xDC00, at + 6
+                low, at = _hex_value(at + 2) - 0xDC00, at + 6
                 if low >= 0x400:
                     return NULL
                 char_ = 0x10000 + (char_ - 0xD800 << 10) + low
