@@ -169,7 +169,7 @@ def test_bad_items_of_an_array_and_lines_in_a_json_file():
     first, second = read_lines(Path("bad"))
     assert first == "in.json, record 1: not a JSON object\t1"
     assert second.startswith("in.json, record 3: no field 'text'")
-    assert convert_array(GOOD) == '{"text":"a b","tokens":["a","b"]}\n'
+    assert convert_array(f"[1]\n{GOOD}", rejects="bad") == '{"text":"a b","tokens":["a","b"]}\n'
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_bad_items_of_an_array_and_lines_in_a_json_file():
         (f"[{GOOD},\n{GOOD}", "line 2, record 2: not valid JSON: it is cut short"),
         (f"[{GOOD},\n\n{GOOD} {GOOD}]", "line 3, record 2: not valid JSON: Expecting ','"),
         (f"[{GOOD},]", "a comma too many"),
-        (f"[{GOOD}]\n[{GOOD}]", "more follows the array"),
+        (f"[{GOOD}][{GOOD}]", "more follows the array"),
     ],
 )
 def test_a_damaged_array_stops_the_run(text, message):

@@ -16,7 +16,6 @@ from typing import Any, BinaryIO
 from hmmfast.corpus.formats.long_records import read_more
 from hmmfast.corpus.formats.writer import Writer, encoded
 from hmmfast.corpus.io.blocks import BLOCK_SIZE, MAX_LINE_SIZE, Block, read_blocks
-from hmmfast.corpus.io.locations import extension_of
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records, Unparsed, fault_in_fields, missing_field
 from hmmfast.errors import InputError
@@ -26,8 +25,8 @@ from hmmfast.text.bulk._parts import JsonSpans, Offsets, Part, Tags, Text, Words
 from hmmfast.text.bulk._writers import FieldWriter
 
 ESCAPES = encoded({char: json.dumps(char)[1:-1] for char in [*map(chr, range(0x20)), '"', "\\"]})
-LINES_EXTENSIONS = (".jsonl", ".ndjson")
 FIRST_BYTE = re.compile(rb"[^ \t\r\n]")
+ARRAY_ABOVE_MORE = re.compile(rb"[^\n]*\][ \t\r]*\n\s*[^\s,\]]")  # so it is just a bad line
 LINE_BREAK = re.compile(rb"[\r\n][ \t\r\n]*")
 ONE_PER_LINE = "; each line must hold one whole object"
 KINDS = {dict: "an object", list: "an array", bool: "a boolean", float: "a number", str: "a string"}
@@ -46,7 +45,7 @@ def read(file: io.BufferedReader, name: str, job: Job, is_written: bool) -> Iter
     blocks = read_blocks(file, name, job.encoding)
     for block in blocks:
         if first := FIRST_BYTE.search(block.data):
-            if first[0] == b"[" and extension_of(name) not in LINES_EXTENSIONS:
+            if first[0] == b"[" and not ARRAY_ABOVE_MORE.match(block.data, first.start()):
                 yield from _read_array(parser, block, first.start(), blocks)
             else:
                 yield from (partial(parser.lines, each) for each in chain([block], blocks))
