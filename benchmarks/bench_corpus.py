@@ -1,10 +1,10 @@
 """Corpus formats and clusters.
 
-hmmfast's commands run as whole processes with the bundled model, start-up included. Each peer does
-the same job with rjieba and the same libraries on a slice, with its start-up left out. Rates count
-the bytes of the text alone. The models differ, so the check is that every character survives.
+Our commands run as whole processes on 100 MB of text, start-up included. rjieba does the same job
+on a slice, without its start-up. The models differ, so the check is that every character survives.
 """
 
+import csv
 import json
 import shutil
 import subprocess
@@ -19,10 +19,12 @@ from harness import Call, Command, head, optional, utf8_size
 from xopen import xopen
 
 import hmmfast
+from hmmfast import corpus
+from hmmfast.corpus import stream
 
 pa, pq, rjieba = optional("pyarrow"), optional("pyarrow.parquet"), optional("rjieba")
 
-MEGABYTES, PEER_MEGABYTES = 100, 5
+MEGABYTES, PEER_MEGABYTES = 100, 3
 
 
 def json_loop(source, target):
@@ -31,6 +33,19 @@ def json_loop(source, target):
             record = orjson.loads(line)
             record["tokens"] = rjieba.cut(record["text"])
             out.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def csv_loop(source, target):
+    with xopen(source, newline="") as lines, xopen(target, "w", newline="") as out:
+        rows, writer = csv.reader(lines), csv.writer(out)
+        writer.writerow([*next(rows), "tokens"])
+        writer.writerows([*row, " ".join(rjieba.cut(row[1]))] for row in rows)
+
+
+def search_loop(source, target):
+    with xopen(source) as lines, xopen(target, "w") as out:
+        for line in lines:
+            out.write(" ".join(rjieba.cut_for_search(line)))
 
 
 def parquet_loop(source, target):
@@ -80,26 +95,78 @@ def folder(tmp_path):
     shutil.rmtree(tmp_path)
 
 
-@pytest.fixture
-def file_race(race, text_file, folder):
-    """Race on files that `pack(lines, path)` makes."""
+def pack_text(lines, path):
+    with xopen(path, "w", threads=0) as file:
+        file.write("\n".join(lines) + "\n")
 
-    def run(title, arguments, suffix, pack, peer, agree, **options):
-        paths = {}
-        for size in MEGABYTES, PEER_MEGABYTES:
-            paths[size] = folder / f"{size}{suffix}"
-            pack(text_file(size).read_text("utf-8").split("\n")[:-1], paths[size])
+
+def pack_json(lines, path):
+    records = (orjson.dumps({"id": number, "text": line}) for number, line in enumerate(lines))
+    path.write_bytes(b"\n".join(records) + b"\n")
+
+
+def pack_escaped(lines, path):
+    pack_text([json.dumps({"id": number, "text": line}) for number, line in enumerate(lines)], path)
+
+
+def pack_turns(lines, path):
+    """Four lines a record: two fields, one of them nested, and a list."""
+    records = (
+        {"title": title, "meta": {"note": note}, "turns": [{"say": say} for say in turns]}
+        for title, note, *turns in zip(*[iter(lines)] * 4, strict=False)
+    )
+    path.write_bytes(b"\n".join(map(orjson.dumps, records)) + b"\n")
+
+
+def pack_csv(lines, path):
+    with xopen(path, "w", newline="") as file:
+        csv.writer(file).writerows([("id", "text"), *enumerate(lines)])
+
+
+def pack_parquet(lines, path):
+    pq.write_table(pa.table({"id": range(len(lines)), "text": lines}), path, 100_000)
+
+
+PACKERS = {
+    ".jsonl": pack_json,
+    ".escaped.jsonl": pack_escaped,
+    ".turns.jsonl": pack_turns,
+    ".csv": pack_csv,
+    ".parquet": pack_parquet,
+}
+
+
+@pytest.fixture(scope="module")
+def packed(text_file, tmp_path_factory):
+    """`packed(suffix, megabytes)` is that much text as a file of that kind."""
+    folder = tmp_path_factory.mktemp("packed")
+
+    def pack(suffix, megabytes=MEGABYTES):
+        path = text_file(megabytes) if suffix == ".txt" else folder / f"{megabytes}{suffix}"
+        if not path.exists():
+            lines = text_file(megabytes).read_text("utf-8").split("\n")[:-1]
+            PACKERS.get(suffix, pack_text)(lines, path)
+        return path
+
+    yield pack
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def file_race(race, packed, folder):
+    def run(title, arguments, suffix, peer, agree, **options):
         ours, theirs = folder / f"ours{suffix}", folder / f"theirs{suffix}"
+        peers_input = packed(suffix, PEER_MEGABYTES)
 
         def run_peer():
-            peer(paths[PEER_MEGABYTES], theirs)
+            peer(peers_input, theirs)
             return theirs
 
         race(
-            title,
-            Command.hmmfast(*arguments, paths[MEGABYTES], "-o", ours, "-j", 1, output=ours),
-            {"rjieba": Call(run_peer, work=text_file(PEER_MEGABYTES).stat().st_size)},
-            work=text_file(MEGABYTES).stat().st_size,
+            f"{title}, 100 MB",
+            Command.hmmfast(*arguments, packed(suffix), "-o", ours, "-j", 1, output=ours),
+            {"rjieba": Call(run_peer, work=packed(".txt", PEER_MEGABYTES).stat().st_size)},
+            work=packed(".txt").stat().st_size,
             agree=agree,
             **options,
         )
@@ -107,35 +174,44 @@ def file_race(race, text_file, folder):
     return run
 
 
-def pack_text(lines, path):
-    with xopen(path, "w", threads=0) as file:
-        file.write("\n".join(lines) + "\n")
+same_json = keeps_characters(lambda path: (json.loads(row)["tokens"] for row in read_lines(path)))
 
 
 def test_json_lines(file_race):
-    def pack(lines, path):
-        records = ({"id": number, "text": line} for number, line in enumerate(lines))
-        pack_text([json.dumps(record, ensure_ascii=False) for record in records], path)
+    file_race("JSON Lines", ["segment"], ".jsonl", json_loop, same_json, target=8, headline=True)
 
-    agree = keeps_characters(lambda path: (json.loads(row)["tokens"] for row in read_lines(path)))
-    file_race("JSON Lines", ["segment"], ".jsonl", pack, json_loop, agree, target=5, headline=True)
+
+def test_csv(file_race):
+    def read(path):
+        return (row[2].lstrip("'") for row in csv.reader(read_lines(path)))
+
+    file_race("CSV", ["segment"], ".csv", csv_loop, keeps_characters(read), target=8)
 
 
 def test_parquet(file_race):
-    def pack(lines, path):
-        pq.write_table(pa.table({"id": range(len(lines)), "text": lines}), path, 100_000)
-
     def read(path):
         return next(pq.ParquetFile(path).iter_batches(5000))["tokens"].to_pylist()
 
+    file_race("Parquet", ["segment"], ".parquet", parquet_loop, keeps_characters(read), target=4)
+
+
+def test_search(file_race):
+    def read(path):
+        return (sorted(set(line)) for line in read_lines(path))
+
     agree = keeps_characters(read)
-    file_race("Parquet", ["segment"], ".parquet", pack, parquet_loop, agree, target=4)
+    file_race("`--search`", ["segment", "--search"], ".txt", search_loop, agree, target=6)
 
 
-@pytest.mark.parametrize("suffix", [".gz", ".zst"])
+@pytest.mark.large
+def test_escaped_json_lines(file_race):
+    file_race("JSON Lines in `\\u` escapes", ["segment"], ".escaped.jsonl", json_loop, same_json)
+
+
+@pytest.mark.parametrize("suffix", [".zst", pytest.param(".gz", marks=pytest.mark.large)])
 def test_compressed_text(file_race, suffix):
     agree = keeps_characters(read_lines)
-    file_race(f"text in {suffix}", ["segment"], suffix, pack_text, cut_loop, agree, target=4)
+    file_race(f"text in {suffix}", ["segment"], suffix, cut_loop, agree, target=4)
 
 
 def test_count(file_race):
@@ -145,11 +221,11 @@ def test_count(file_race):
     def agree(ours, theirs):
         return {"，", "的"} <= commonest(ours) & commonest(theirs)
 
-    file_race("`hmmfast count`", ["count"], ".txt", pack_text, count_loop, agree)
+    file_race("`hmmfast count`", ["count"], ".txt", count_loop, agree)
 
 
 @pytest.mark.parametrize(
-    ("model", "target"), [("zh", 6), pytest.param("jieba", None, marks=pytest.mark.large)]
+    ("model", "target"), [("zh", 7), pytest.param("jieba", None, marks=pytest.mark.large)]
 )
 def test_tag(file_race, model, target):
     def read(path):
@@ -159,7 +235,7 @@ def test_tag(file_race, model, target):
 
     title, arguments = f"`hmmfast tag --model {model}`", ["tag", "--model", model]
     agree = keeps_characters(read)
-    file_race(title, arguments, ".txt", pack_text, tag_loop, agree, target=target)
+    file_race(title, arguments, ".txt", tag_loop, agree, target=target)
 
 
 @pytest.mark.parametrize("n_rows", [pytest.param(10, marks=pytest.mark.tiny), None])
@@ -185,12 +261,76 @@ def test_cut_arrow(race, lines, n_rows):
     )
 
 
+def timed_job(source, output, job, threads=1):
+    """The best of two rounds, in this process."""
+
+    def once():
+        output.unlink(missing_ok=True)
+        started = time.perf_counter()
+        corpus.convert_files(source, output, job, threads=threads)
+        return time.perf_counter() - started
+
+    return min(once(), once())
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".jsonl", ".csv"])
+def test_scaling(race, packed, folder, monkeypatch, suffix):
+    """Only one thread at a time reads, and one writes, so the larger share limits the speed-up."""
+    arguments = packed(suffix), folder / f"out{suffix}", corpus.Job(hmmfast.Segmenter.load("zh"))
+    two_threads, spent, run_in_order = (
+        timed_job(*arguments, threads=2),
+        Counter(),
+        stream.run_in_order,
+    )
+
+    def watched(stage, function):
+        def call(*args):
+            started = time.perf_counter()
+            result = function(*args)
+            spent[stage] += time.perf_counter() - started
+            return result
+
+        return call
+
+    def run_watched(work, blocks, deliver, *args, **options):
+        blocks = iter(watched("reading", lambda found=blocks: next(found, None)), None)
+        run_in_order(
+            watched("cutting", work), blocks, watched("writing", deliver), *args, **options
+        )
+
+    monkeypatch.setattr(stream, "run_in_order", run_watched)
+    figures = {"two threads over one": timed_job(*arguments) / two_threads}
+    figures |= {
+        f"share of {stage}": spent[stage] / spent.total() for stage in ("reading", "writing")
+    }
+    race.note(f"Threads on 100 MB of {suffix}", figures)
+
+
+def test_record_options(race, packed, folder):
+    segmenter, tagger = hmmfast.Segmenter.load("zh"), hmmfast.Tagger.load("zh")
+
+    def speed(suffix=".jsonl", tagger=None, **options):
+        job = corpus.Job(segmenter, tagger, **options)
+        return 1 / timed_job(packed(suffix, 20), folder / "out.jsonl", job)
+
+    plain, tagging = speed(), speed(tagger=tagger)
+    figures = {
+        "three fields, nested": speed(".turns.jsonl", field=["title", "meta.note", "turns.say"]),
+        "`--sentences`": speed(sentences=True),
+        "`--lowercase`": speed(lowercase=True),
+    }
+    figures = {option: rate / plain for option, rate in figures.items()}
+    figures["`--keep-tags`"] = speed(tagger=tagger, keep_tags=["NN", "VV"]) / tagging
+    race.note("JSON Lines: speed with an option, over that without", figures)
+
+
 def seconds(*arguments):
     started = time.perf_counter()
     Command.hmmfast(*arguments).run()
     return time.perf_counter() - started
 
 
+@pytest.mark.large
 def test_small_shards(race, lines, folder):
     n_shards, shards = 10_000, folder / "shards"
     shards.mkdir()
@@ -208,6 +348,7 @@ def test_small_shards(race, lines, folder):
     race.note("10,000 small shards", figures)
 
 
+@pytest.mark.large
 def test_cluster(race, text_file, folder):
     distributed = pytest.importorskip("distributed")
     shards, n_shards = folder / "shards", 16
