@@ -56,6 +56,19 @@ def test_every_sheet_with_the_column_gains_tokens_and_the_rest_stays():
     assert (result["first"]["A6"].data_type, result["second"]["B2"].data_type) == ("f", "s")
 
 
+def test_filters_and_tables_take_in_the_new_column():
+    rows = [["id", "text"], [1, "a"]]
+    workbook = save(filtered=rows, table=rows)
+    workbook["filtered"].auto_filter.ref = "A1:B2"
+    workbook["table"].add_table(openpyxl.worksheet.table.Table(displayName="T", ref="A1:B2"))
+    workbook.save("in.xlsx")
+    convert_files("in.xlsx", "out.xlsx", SPLIT)
+    result = openpyxl.load_workbook("out.xlsx")
+    table = result["table"].tables["T"]
+    assert result["filtered"].auto_filter.ref == table.ref == table.autoFilter.ref == "A1:C2"
+    assert table.column_names == ["id", "text", "tokens"]
+
+
 def test_tokens_alone_and_counts():
     save(sheet=[["a", "b"], ["x_x000D_y", "z"], ["x", None]])
     convert_files("in.xlsx", "out.txt", Job(None, field=["a", "b"], output_format="text"))

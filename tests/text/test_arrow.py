@@ -78,3 +78,15 @@ def test_strings_outside_their_buffers(segmenter, kind, index):
     buffers = [None, pa.array(index, pa.int32()).buffers()[1], pa.py_buffer(b"a" * 16)]
     with pytest.raises(hmmfast.InputError, match="damaged"):
         segmenter.cut_arrow(pa.Array.from_buffers(kind, 2, buffers))
+
+
+def test_offsets_come_in_a_struct_with_the_tokens():
+    from hmmfast.text.bulk.arrow import cut_arrow
+    from hmmfast.text.cutting._cutter import WhitespaceCutter
+
+    column = pa.chunked_array([["𩽾 ab", None], [""]])
+    assert cut_arrow(WhitespaceCutter(), column, offsets=True).to_pylist() == [
+        {"tokens": ["𩽾", "ab"], "offsets": [[0, 1], [2, 4]]},
+        None,
+        {"tokens": [], "offsets": []},
+    ]

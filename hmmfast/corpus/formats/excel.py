@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any, BinaryIO
 
 from hmmfast._support.extras import require
@@ -29,6 +29,8 @@ from hmmfast.text.bulk._columns import Column
 
 openpyxl = require("openpyxl", "excel")
 unescape = require("openpyxl.utils.escape", "excel").unescape
+CellRange = require("openpyxl.worksheet.cell_range", "excel").CellRange
+TableColumn = require("openpyxl.worksheet.table", "excel").TableColumn
 # It warns of each feature that it doesn't copy, even when nothing is copied. The docs list them.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
 
@@ -179,6 +181,25 @@ def _save(workbook: Any, file: BinaryIO) -> None:
     file.write(data.getbuffer())
 
 
+def _widen_ranges(worksheet: Any, header_row: int, first_column: int, names: list[str]) -> None:
+    """Take the new columns into a filter or table, or sorting it would leave them behind."""
+
+    def widen(owner: Any) -> bool:
+        cells = CellRange(owner.ref) if owner is not None and owner.ref else None
+        if cells is None or (cells.min_row, cells.max_col + 1) != (header_row, first_column):
+            return False
+        cells.expand(right=len(names))
+        owner.ref = cells.coord
+        return True
+
+    widen(worksheet.auto_filter)
+    for table in worksheet.tables.values():
+        if widen(table):
+            widen(table.autoFilter)
+            ids = count(max(column.id for column in table.tableColumns) + 1)
+            table.tableColumns += [TableColumn(id=next(ids), name=name) for name in names]
+
+
 class WorkbookCopy:
     """The input's workbook, with new columns to the right of all others."""
 
@@ -201,6 +222,7 @@ class WorkbookCopy:
             worksheet = workbook[sheet.title]
             merged = (r.max_col for r in worksheet.merged_cells if r.max_row >= sheet.header_row)
             first_column = max([sheet.width, *merged]) + 1
+            _widen_ranges(worksheet, sheet.header_row, first_column, self.names)
             rows = zip([sheet.header_row, *numbers], [self.names, *new_cells], strict=True)
             for number, texts in rows:
                 for column, text in enumerate(texts, first_column):
