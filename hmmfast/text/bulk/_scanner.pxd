@@ -18,6 +18,8 @@ cdef struct Tokens:
     const uint8_t* text  # NULL for a null
     Py_ssize_t text_size
     Py_ssize_t n_tokens
+    const uint32_t* chars
+    Py_ssize_t n_chars
     const Span* spans
     const uint32_t* offsets
     const int32_t* tags

@@ -56,6 +56,7 @@ cdef class Scanner:
         if n_chars < 0 or self.cutter.cut(<uint32_t*>self.work.chars.data, n_chars, &self.work) < 0:
             return -1
         tokens.n_tokens = self.work.n_tokens
+        tokens.chars, tokens.n_chars = <uint32_t*>self.work.chars.data, n_chars
         tokens.spans = <Span*>self.work.spans.data
         tokens.offsets = <uint32_t*>self.work.offsets.data
         tokens.tags = <int32_t*>self.work.tags.data
