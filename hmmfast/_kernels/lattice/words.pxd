@@ -4,14 +4,19 @@
 #
 # from right to left, summed in that order. The longest word wins a tie. Where no word starts, the
 # lone character stands in with a count of 1. Behind a barrier the sum starts again from 0.
+#
+# The trick: nearly all words are one or two characters long, so every position has a field for
+# each of those, and only longer words cost a branch.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 
-# The words that start at one character. Nearly all are one or two characters long, so those have
-# fields of their own, which are minus infinity where there is no such word.
-cdef struct Position:
+cdef enum:
+    IN_BLOCK = 1  # the other bits of a character's flags are the caller's
+
+# The words that start at one character. A log count is minus infinity where there is no such word.
+cdef struct WordsAt:
     double log_single
     double log_double
     int32_t longest      # index of the first `LongWord`, or 0
@@ -23,22 +28,25 @@ cdef struct LongWord:
     int32_t shorter  # index of the next word at this position, or 0
 
 # No word may cover a barrier or run past the end.
-cdef struct Lattice:
+cdef struct WordLattice:
     Py_ssize_t n_chars
-    Position* positions
-    uint8_t* is_open      # per character: 0 for a barrier, else 1
+    WordsAt* positions
+    uint8_t* flags        # per character; without IN_BLOCK it is a barrier
     double* scores        # out: per character, and one more
     LongWord* long_words  # index 0 is unused
     Py_ssize_t n_long_words
+    # Per character, what the search for words has left for later look-ups in its trie.
+    uint32_t* codes
+    uint32_t* pair_nodes
 
 
-cdef inline void viterbi_words(Lattice* lattice, double log_total) noexcept nogil:
+cdef inline void viterbi_words(WordLattice* lattice, double log_total) noexcept nogil:
     """Fill in `scores` and each `best_length`."""
     # Which word wins can't be predicted, so these tables stand in for branches.
     cdef double[2] log_least_single = [-INFINITY, 0.0]
     cdef double[2] carry = [0.0, 1.0]
-    cdef Position* positions = lattice.positions
-    cdef const uint8_t* is_open = lattice.is_open
+    cdef WordsAt* positions = lattice.positions
+    cdef const uint8_t* flags = lattice.flags
     cdef double* scores = lattice.scores
     cdef const LongWord* word
     cdef double best, score, least, after_one = 0, after_two = 0
@@ -61,7 +69,7 @@ cdef inline void viterbi_words(Lattice* lattice, double log_total) noexcept nogi
         score = (larger(positions[i].log_single, least) - log_total) + after_one
         positions[i].best_length = 1 + ((length - 1) & -<int32_t>(best >= score))
         after_two = after_one
-        after_one = scores[i] = larger(score, best) * carry[is_open[i]]
+        after_one = scores[i] = larger(score, best) * carry[flags[i] & IN_BLOCK]
 
 
 cdef inline double larger(double a, double b) noexcept nogil:

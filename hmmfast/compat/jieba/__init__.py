@@ -6,7 +6,7 @@ Either `from hmmfast.compat import jieba`, or call `install()` to put it behind 
 from importlib import import_module
 from typing import Any, NoReturn
 
-from hmmfast.compat.jieba import _install, _patterns, finalseg, posseg
+from hmmfast.compat.jieba import _patterns, finalseg, posseg
 from hmmfast.compat.jieba._default import (
     cut,
     cut_for_search,
@@ -28,6 +28,7 @@ __all__ = [
     "add_word",
     "calc",
     "cut",
+    "cut_arrow",
     "cut_for_search",
     "default_logger",
     "del_word",
@@ -64,6 +65,7 @@ del_word = dt.del_word
 get_DAG = dt.get_DAG
 get_dict_file = dt.get_dict_file
 initialize = dt.initialize
+cut_arrow = dt.cut_arrow
 lcut = dt.lcut
 lcut_batch = dt.lcut_batch
 lcut_for_search = dt.lcut_for_search
@@ -83,8 +85,6 @@ def enable_paddle() -> NoReturn:
 
 
 def __getattr__(name: str) -> Any:
-    if name != "analyse":
-        return _patterns.stock_pattern(__name__, name)
-    if not _install.patch.installed:
-        raise AttributeError("jieba.analyse runs on top of hmmfast: call install() first")
-    return import_module("jieba.analyse")
+    if name == "analyse":  # as if `import jieba.analyse` had run
+        return import_module("hmmfast.compat.jieba.analyse")
+    return _patterns.stock_pattern(__name__, name)

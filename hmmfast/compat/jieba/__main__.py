@@ -1,9 +1,10 @@
 """`python -m hmmfast.compat.jieba`: jieba's command line."""
 
-import signal
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 
+from hmmfast._native.system import BROKEN_PIPE_EXIT, is_broken_pipe, use_utf8_streams
 from hmmfast._support.text_files import check_encoding, read_lines
 from hmmfast.compat import jieba
 from hmmfast.errors import HmmfastError
@@ -55,9 +56,11 @@ def cut_lines(options: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
+    use_utf8_streams()
     try:
         cut_lines(parse_arguments())
+        sys.stdout.flush()
     except (HmmfastError, OSError) as error:
+        if isinstance(error, OSError) and is_broken_pipe(error):
+            os._exit(BROKEN_PIPE_EXIT)  # quietly, as under `| head`
         sys.exit(f"Error: {error}")

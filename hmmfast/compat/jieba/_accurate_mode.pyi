@@ -8,7 +8,7 @@ class UnknownWordModel:
 
 class AccurateCutter(Cutter):
     def __init__(
-        self, words: Words, scanning: Scanning, model: UnknownWordModel | None
+        self, words: Words, scanning: Scanning, model: UnknownWordModel | None, whitespace: bool
     ) -> None: ...
     def tokens(self, text: str) -> list[tuple[str, int, int]]: ...
 

@@ -42,9 +42,9 @@ cdef class AccurateCutter(RouteCutter):
 
     cdef UnknownWordModel model
 
-    def __init__(self, Words words, scanning, UnknownWordModel model):
-        BlockCutter.__init__(self, words, scanning)
-        self.model, self.uses_hmm = model, model is not None
+    def __init__(self, Words words, scanning, UnknownWordModel model, bint whitespace):
+        BlockCutter.__init__(self, words, scanning, model, whitespace)
+        self.model = model
 
     def tokens(self, text):
         """The (word, start, end) of each token."""

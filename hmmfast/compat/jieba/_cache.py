@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -13,7 +14,7 @@ from hmmfast._support import model_file
 from hmmfast._support.atomic import write_atomically
 from hmmfast.errors import ModelFileError
 
-LAYOUT = 1
+LAYOUT = 2
 """Raised whenever the same sources would compile to other tables."""
 MAX_CACHE_BYTES = 256 << 20
 
@@ -23,6 +24,7 @@ Compiled = TypeVar("Compiled")
 
 _FOLDER_ERRORS = OSError, RuntimeError  # the latter for a user without a home folder
 _in_use: "WeakValueDictionary[str, Any]" = WeakValueDictionary()
+_in_use_lock = Lock()
 
 
 def load_compiled(
@@ -36,7 +38,8 @@ def load_compiled(
     digests = b"".join(hashlib.sha256(source).digest() for source in sources)
     # The name is stored as the file's kind too, so another file under this name is refused.
     name = f"jieba-{kind}-{LAYOUT}-{hashlib.sha256(digests).hexdigest()[:32]}"
-    compiled: Compiled | None = _in_use.get(name)
+    with _in_use_lock:
+        compiled: Compiled | None = _in_use.get(name)
     if compiled is None:
         try:
             compiled = check(model_file.read(_path(folder, name), name))
@@ -45,7 +48,8 @@ def load_compiled(
             compiled = check(model_file.unpack(data, name))
             with suppress(*_FOLDER_ERRORS):
                 _store(_path(folder, name), data)
-        _in_use[name] = compiled
+        with _in_use_lock:
+            _in_use[name] = compiled
     return compiled
 
 

@@ -6,7 +6,7 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 
-from hmmfast._kernels.lattice.words cimport Lattice
+from hmmfast._kernels.lattice.words cimport IN_BLOCK, WordLattice
 from hmmfast.compat.jieba._words cimport Snapshot, WordsView
 from hmmfast.text.cutting._cutter cimport Cutter, Workspace
 from hmmfast.text.cutting._strings cimport Span
@@ -28,15 +28,16 @@ cdef class CharacterTable:
 cdef class BlockCutter(Cutter):
     cdef Snapshot snapshot
     cdef const WordsView* words_view
-    cdef const uint8_t[::1] block_chars
+    cdef uint8_t dropped_flags  # IS_SPACE to leave whitespace out, else 0
     # Python functions in place of the built-in scanning, for patterns that it can't follow.
     cdef object split_text, split_pool
+    cdef bint uses_hmm
 
     cdef int cut_pieces(
         self, const uint32_t* chars, int32_t start, int32_t end, bint is_pool, Workspace* work
     ) noexcept nogil
     cdef int read_lattice(
-        self, const uint32_t* chars, int32_t offset, Lattice* lattice, Workspace* work
+        self, const uint32_t* chars, int32_t offset, WordLattice* lattice, Workspace* work
     ) noexcept nogil
     cdef int decode(
         self, const uint32_t* chars, int32_t start, int32_t end, Workspace* work
@@ -45,8 +46,6 @@ cdef class BlockCutter(Cutter):
 
 
 cdef class RouteCutter(BlockCutter):
-    cdef bint uses_hmm
-
     cdef int cut_pool(
         self, const uint32_t* chars, int32_t start, int32_t end, Workspace* work
     ) noexcept nogil
@@ -74,9 +73,9 @@ cdef inline void push_span(Workspace* work, int32_t start, int32_t end) noexcept
 
 
 cdef inline bint is_line_end(
-    const uint32_t* window, Py_ssize_t at, const Lattice* lattice
+    const uint32_t* window, Py_ssize_t at, const WordLattice* lattice
 ) noexcept nogil:
     """Whether an LF follows the CR at `at`, and both are outside the blocks."""
     if at + 1 == lattice.n_chars or window[at + 1] != c"\n":
         return False
-    return not (lattice.is_open[at] or lattice.is_open[at + 1])
+    return not (lattice.flags[at] | lattice.flags[at + 1]) & IN_BLOCK

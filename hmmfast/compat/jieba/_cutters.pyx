@@ -4,10 +4,11 @@ from cpython.exc cimport PyErr_SetObject
 from cpython.unicode cimport PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from hmmfast._kernels.lattice.words cimport Lattice, Position, viterbi_words
+from hmmfast._kernels.lattice.words cimport IN_BLOCK, WordLattice, WordsAt, viterbi_words
 from hmmfast._native.buffer cimport reserve
-from hmmfast.compat.jieba._lattice cimport find_words, in_block, is_han
-from hmmfast.compat.jieba._words cimport Snapshot, Words
+from hmmfast._support.interrupts cimport must_stop
+from hmmfast.compat.jieba._lattice cimport find_words, is_han
+from hmmfast.compat.jieba._words cimport IS_SPACE, Snapshot, Words, WordsView, initial_of
 from hmmfast.text.cutting._cutter cimport Cutter, Workspace
 from hmmfast.text.cutting._strings cimport Span
 
@@ -32,17 +33,19 @@ cdef class CharacterTable:
 cdef class BlockCutter(Cutter):
     """Finds the blocks of a text and the words in them; a subclass chooses among those."""
 
-    def __init__(self, Words words, scanning):
-        self.snapshot = Snapshot(words)
+    def __init__(self, Words words, scanning, model, bint whitespace):
+        self.split_text, self.split_pool = scanning.split_text, scanning.split_pool
+        # What a user's function gives as a block may hold any character.
+        self.snapshot = Snapshot(words) if self.split_text else Snapshot(words, scanning.blocks)
         self.words_view = &self.snapshot.view
-        self.block_chars, self.split_text, self.split_pool = scanning
-        if len(self.block_chars) != 0x110000 // 8:
-            raise ValueError("block_chars must have a bit for every code point")
+        self.uses_hmm = model is not None
+        self.dropped_flags = 0 if whitespace else IS_SPACE
+        self.takes_many = not whitespace
 
     cdef int cut(self, const uint32_t* chars, Py_ssize_t n_chars, Workspace* work) noexcept nogil:
-        cdef const uint8_t* is_open = &self.block_chars[0]
+        cdef const WordsView* words = self.words_view
         cdef Py_ssize_t start = 0, end
-        cdef Lattice lattice
+        cdef WordLattice lattice
         work.n_tokens = 0
         if reserve(&work.spans, n_chars * sizeof(Span)) == NULL:
             return -1
@@ -51,11 +54,12 @@ cdef class BlockCutter(Cutter):
         while start < n_chars:
             end = min(start + WINDOW_LENGTH, n_chars)
             while end < n_chars and (
-                in_block(chars[end], is_open) or not in_block(chars[end - 1], is_open)
+                in_block(words, chars[end]) or not in_block(words, chars[end - 1])
             ):
                 end += 1
             if (
-                find_words(self.words_view, chars + start, end - start, is_open, &lattice, work) < 0
+                must_stop(&work.unchecked, 20 * (end - start))
+                or find_words(words, chars + start, end - start, &lattice, work) < 0
                 or self.read_lattice(chars, start, &lattice, work) < 0
             ):
                 return -1
@@ -66,7 +70,7 @@ cdef class BlockCutter(Cutter):
         self, const uint32_t* chars, int32_t start, int32_t end, bint is_pool, Workspace* work
     ) noexcept nogil:
         """Cut a text or a pool by the user's patterns."""
-        cdef Lattice lattice
+        cdef WordLattice lattice
         cdef int32_t length
         cdef int kind, status
         with gil:
@@ -79,7 +83,7 @@ cdef class BlockCutter(Cutter):
                         status = self.decode(chars, start, start + length, work)
                     else:
                         status = find_words(
-                            self.words_view, chars + start, length, NULL, &lattice, work
+                            self.words_view, chars + start, length, &lattice, work
                         ) or self.read_lattice(chars, start, &lattice, work)
                     if status < 0:
                         return -1
@@ -90,7 +94,7 @@ cdef class BlockCutter(Cutter):
         return 0
 
     cdef int read_lattice(
-        self, const uint32_t* chars, int32_t offset, Lattice* lattice, Workspace* work
+        self, const uint32_t* chars, int32_t offset, WordLattice* lattice, Workspace* work
     ) noexcept nogil:
         """Add the tokens of the lattice that begins at `chars[offset]`."""
         return 0
@@ -113,26 +117,27 @@ cdef class RouteCutter(BlockCutter):
     """
 
     cdef int read_lattice(
-        self, const uint32_t* chars, int32_t offset, Lattice* lattice, Workspace* work
+        self, const uint32_t* chars, int32_t offset, WordLattice* lattice, Workspace* work
     ) noexcept nogil:
-        cdef const Position* positions = lattice.positions
-        cdef const uint8_t* is_open = lattice.is_open
+        cdef const WordsAt* positions = lattice.positions
+        cdef const uint8_t* flags = lattice.flags
         cdef const uint32_t* window = chars + offset
         cdef Span* spans = <Span*>work.spans.data
         cdef Py_ssize_t n_tokens = work.n_tokens, at = 0, n_chars = lattice.n_chars
         cdef Py_ssize_t length, n_pooled = 0
         cdef bint uses_hmm = self.uses_hmm, joins_pool
+        cdef uint8_t dropped_flags = self.dropped_flags
         viterbi_words(lattice, self.words_view.log_total)
         while True:
             length, joins_pool = 0, False
             if at < n_chars:
                 length = positions[at].best_length
-                joins_pool = (length == 1) & is_open[at]
+                joins_pool = (length == 1) & flags[at] & IN_BLOCK
                 if not uses_hmm:
                     joins_pool &= is_alphanumeric(window[at])
                 if window[at] == c"\r" and is_line_end(window, at, lattice):
                     length = 2
-            # One test of both conditions: apart, neither can be predicted.
+            # Has a pool of two or more just ended? As two tests, neither could be predicted.
             if n_pooled & (<Py_ssize_t>joins_pool - 1) > 1:
                 # A pool that is a word lost to its own characters, which therefore stay apart.
                 if not (uses_hmm and has_word(lattice, at - n_pooled, n_pooled)):
@@ -144,7 +149,7 @@ cdef class RouteCutter(BlockCutter):
                 work.n_tokens = n_tokens
                 return 0
             spans[n_tokens] = Span(offset + at, offset + at + length)
-            n_tokens += 1
+            n_tokens += not flags[at] & dropped_flags
             n_pooled = (n_pooled + 1) & -<Py_ssize_t>joins_pool
             at += length
 
@@ -184,8 +189,12 @@ cdef class RouteCutter(BlockCutter):
         return start
 
 
+cdef inline bint in_block(const WordsView* words, uint32_t char_) noexcept nogil:
+    return initial_of(words, char_).code & IN_BLOCK
+
+
 cdef inline bint has_word(
-    const Lattice* lattice, Py_ssize_t start, Py_ssize_t length
+    const WordLattice* lattice, Py_ssize_t start, Py_ssize_t length
 ) noexcept nogil:
     """Whether the lattice holds this word of two or more characters."""
     cdef int32_t link = lattice.positions[start].longest

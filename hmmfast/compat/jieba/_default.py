@@ -5,13 +5,12 @@ from itertools import chain
 from typing import Any
 
 from hmmfast._support.threads import thread_count
-from hmmfast.compat.jieba import _modes
 from hmmfast.compat.jieba._tokenizer import Text, Tokenizer, strdecode
 
 dt = Tokenizer()
 
 threads: int | None = None
-"""None outside parallel mode."""
+"""None outside parallel mode. A setting of the process, as in jieba; it is only ever replaced."""
 
 
 def enable_parallel(processnum: int | None = None) -> None:
@@ -42,7 +41,7 @@ def cut_for_search(sentence: Text, HMM: bool = True) -> Iterator[str]:
     if threads is None:
         yield from dt.lcut_for_search(sentence, HMM)
     else:
-        cutter = (_modes.SEARCH if HMM else _modes.SEARCH_NO_HMM).cutter(dt._lexicon)
+        cutter = dt.cutter("search", HMM=HMM)
         yield from chain.from_iterable(cutter.words_batch(_lines(sentence), threads))
 
 

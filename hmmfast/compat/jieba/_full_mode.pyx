@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport int32_t, uint32_t
 
-from hmmfast._kernels.lattice.words cimport Lattice, Position
+from hmmfast._kernels.lattice.words cimport IN_BLOCK, WordLattice, WordsAt
 from hmmfast._native.buffer cimport reserve
 from hmmfast.compat.jieba._cutters cimport BlockCutter, is_alphanumeric, is_line_end, push_span
 from hmmfast.text.cutting._cutter cimport Workspace, is_space
@@ -21,14 +21,14 @@ cdef class FullCutter(BlockCutter):
         return 0
 
     cdef int read_lattice(
-        self, const uint32_t* chars, int32_t offset, Lattice* lattice, Workspace* work
+        self, const uint32_t* chars, int32_t offset, WordLattice* lattice, Workspace* work
     ) noexcept nogil:
         cdef Py_ssize_t most_tokens = 3 * lattice.n_chars + lattice.n_long_words
         cdef int32_t at = 0
         if reserve(&work.spans, (work.n_tokens + most_tokens) * sizeof(Span)) == NULL:
             return -1
         while at < lattice.n_chars:
-            if lattice.is_open[at]:
+            if lattice.flags[at] & IN_BLOCK:
                 at = list_block(chars + offset, offset, at, lattice, work)
             else:
                 at = list_gap(chars + offset, offset, at, lattice, work)
@@ -36,16 +36,16 @@ cdef class FullCutter(BlockCutter):
 
 
 cdef int32_t list_block(
-    const uint32_t* window, int32_t offset, int32_t at, const Lattice* lattice, Workspace* work
+    const uint32_t* window, int32_t offset, int32_t at, const WordLattice* lattice, Workspace* work
 ) noexcept nogil:
     """Add the words of the block at `at`, and return its end."""
     cdef Span* spans = <Span*>work.spans.data
     cdef Span latin = Span(0, 0)  # pieces that start with a letter or digit, held back and joined
-    cdef const Position* position
+    cdef const WordsAt* position
     cdef int32_t link, length, covered = at  # the end of the last word listed
     cdef Py_ssize_t i, n_long
     cdef bint is_latin, has_double
-    while lattice.is_open[at]:
+    while lattice.flags[at] & IN_BLOCK:
         position, is_latin = &lattice.positions[at], is_alphanumeric(window[at])
         has_double, n_long, link = position.log_double >= 0, 0, position.longest
         length = lattice.long_words[link].length if link else 1 + has_double
@@ -85,11 +85,11 @@ cdef inline void flush(Span* held, Workspace* work) noexcept nogil:
 
 
 cdef int32_t list_gap(
-    const uint32_t* window, int32_t offset, int32_t at, const Lattice* lattice, Workspace* work
+    const uint32_t* window, int32_t offset, int32_t at, const WordLattice* lattice, Workspace* work
 ) noexcept nogil:
     """Add each space between two blocks and the text around it, and return the gap's end."""
     cdef int32_t start = at
-    while at < lattice.n_chars and not lattice.is_open[at]:
+    while at < lattice.n_chars and not lattice.flags[at] & IN_BLOCK:
         if is_space(window[at]):
             push_span(work, offset + start, offset + at)
             start = at + 1 + (window[at] == c"\r" and is_line_end(window, at, lattice))

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from functools import cached_property
 from importlib import import_module
+from threading import RLock
 from typing import Any
 from weakref import WeakSet
 
@@ -20,6 +21,8 @@ from hmmfast.errors import HmmfastError
 
 _OURS = "hmmfast.compat.jieba"
 
+# Guards what `uninstall` must know, which is below.
+_lock = RLock()
 _tokenizers: "WeakSet[Any]" = WeakSet()
 _taggers: "WeakSet[Any]" = WeakSet()
 # The `FREQ` that `uninstall` gave jieba's default tokenizer, with the total and the counts that
@@ -29,20 +32,22 @@ _handed_back: list[tuple[Any, int, dict[str, int | None]]] = []
 
 def install() -> None:
     """Make `import jieba`, and all that is built on it, run on hmmfast with the same words."""
-    patch.install()
-    _patterns.packages = ("jieba", _OURS)
+    with _lock:
+        patch.install()
+        _patterns.packages = ("jieba", _OURS)
 
 
 def uninstall() -> None:
     """Give jieba its own code back. It keeps the words that were added meanwhile."""
-    patch.uninstall()
-    _patterns.packages = (_OURS,)
-    while _tokenizers:
-        _hand_back(_tokenizers.pop())
-    while _taggers:
-        tagger = _taggers.pop()
-        if "word_tag_tab" not in vars(tagger):
-            tagger.load_word_tag(tagger.tokenizer.get_dict_file())
+    with _lock:
+        patch.uninstall()
+        _patterns.packages = (_OURS,)
+        while _tokenizers:
+            _hand_back(_tokenizers.pop())
+        while _taggers:
+            tagger = _taggers.pop()
+            if "word_tag_tab" not in vars(tagger):
+                tagger.load_word_tag(tagger.tokenizer.get_dict_file())
 
 
 def _replacements() -> Iterator[Replacement]:
@@ -72,14 +77,19 @@ def _members(theirs: type, ours: type, **special: Any) -> Iterator[Replacement]:
     return ((theirs, name, member) for name, member in (public | special).items())
 
 
+def _remember(members: "WeakSet[Any]", member: Any) -> None:
+    with _lock:
+        members.add(member)
+
+
 def _new_tokenizer(self: Any, dictionary: str | None = None) -> None:
     Tokenizer.__init__(self, dictionary)
-    _tokenizers.add(self)
+    _remember(_tokenizers, self)
 
 
 def _new_tagger(self: Any, tokenizer: Any = None) -> None:
     self.tokenizer = tokenizer or sys.modules["jieba"].Tokenizer()
-    _taggers.add(self)
+    _remember(_taggers, self)
 
 
 def _take_over(tokenizer: Any, lexicon: Lexicon) -> Lexicon:
@@ -103,14 +113,14 @@ def _take_over(tokenizer: Any, lexicon: Lexicon) -> Lexicon:
         lexicon.set_total(lexicon.total + state["total"] - old_total)
     lexicon.apply({}, state["user_word_tag_tab"], sys.modules["jieba.finalseg"].Force_Split_Words)
     state["_lexicon"] = lexicon
-    _tokenizers.add(tokenizer)
+    _remember(_tokenizers, tokenizer)
     return lexicon
 
 
 def _lexicon_of_tagger(tagger: Any) -> Lexicon:
     lexicon: Lexicon = tagger.tokenizer._lexicon
     if tagger not in _taggers:
-        _taggers.add(tagger)
+        _remember(_taggers, tagger)
         # posseg moves the user's tags into one table with those of the dictionary it first saw.
         stock = Lexicon().load()
         tags = {w: tag for w, tag in vars(tagger)["word_tag_tab"].items() if tag != stock.tag(w)}

@@ -8,7 +8,7 @@ import re
 import string
 import sys
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -51,9 +51,10 @@ packages: tuple[str, ...] = ("hmmfast.compat.jieba",)
 class Scanning(NamedTuple):
     """How a cutter finds its blocks and pools. Where a splitter is None, it needs no Python."""
 
-    block_chars: bytes  # a bit for each code point
+    blocks: frozenset[tuple[int, int]]  # the start and end of each run of their code points
     split_text: Splitter | None
     split_pool: Splitter | None
+    is_stock: bool  # if so, each whitespace character is outside the blocks
 
 
 def stock_pattern(module: str, name: str) -> Pattern:
@@ -64,7 +65,7 @@ def stock_pattern(module: str, name: str) -> Pattern:
     return re.compile(STOCK[key])
 
 
-class Settings:
+class CurrentPatterns:
     """Reads the current patterns, and notes each variable that it looked at."""
 
     def __init__(self) -> None:
@@ -88,35 +89,31 @@ class Settings:
     def scanning(self, keys: Keys, split_gap: GapSplitter) -> Scanning:
         """`split_gap` is what the mode does with the text between blocks."""
         han, skip, pool_han, pool_skip = map(self.custom, keys)
-        block_chars = _STOCK_BLOCKS[keys[0]] if han is None else _character_class(han)
+        blocks = _STOCK_BLOCKS[keys[0]] if han is None else _character_class(han)
         split_text = split_pool = None
-        if skip or block_chars is None:
+        if skip or blocks is None:
             split_text = _splitter(han or STOCK[keys[0]], skip or STOCK[keys[1]], split_gap)
         if pool_han or pool_skip:
             split_pool = _splitter(
                 pool_han or STOCK[keys[2]], pool_skip or STOCK[keys[3]], keep_parts
             )
-        return Scanning(block_chars or _STOCK_BLOCKS[keys[0]], split_text, split_pool)
-
-
-def _bitmap(ranges: Iterable[tuple[int, int]]) -> bytes:
-    return sum((1 << end) - (1 << start) for start, end in ranges).to_bytes(0x110000 // 8, "little")
+        return Scanning(blocks or _STOCK_BLOCKS[keys[0]], split_text, split_pool, not (han or skip))
 
 
 _STOCK_BLOCKS = {
-    key: _bitmap([(0x4E00, 0x9FD6), *((ord(c), ord(c) + 1) for c in _ALWAYS_IN_BLOCKS + symbols)])
-    for key, symbols in [("re_han_default", "+#&_%-"), ("posseg.re_han_internal", "+#&_")]
+    key: frozenset([(0x4E00, 0x9FD6), *((ord(c), ord(c) + 1) for c in _ALWAYS_IN_BLOCKS + more)])
+    for key, more in [("re_han_default", "+#&_%-"), ("posseg.re_han_internal", "+#&_")]
 }
 
 
 @lru_cache(8)
-def _character_class(pattern: Pattern) -> bytes | None:
+def _character_class(pattern: Pattern) -> frozenset[tuple[int, int]] | None:
     """The characters of a pattern like `([...]+)` or `(.+)`, which is what most users assign."""
     is_class = re.fullmatch(r"(?s)\((\.|\\S|\[\^?(\\.|[^\\\[\]])+\])\+\)", pattern.pattern)
     if not is_class or not pattern.fullmatch(_ALWAYS_IN_BLOCKS):
         return None
     every_character = str(array("I", range(0x110000)), "utf-32", "surrogatepass")
-    return _bitmap(match.span() for match in pattern.finditer(every_character))
+    return frozenset(match.span() for match in pattern.finditer(every_character))
 
 
 def _splitter(han: Pattern | str, skip: Pattern | str, split_gap: GapSplitter) -> Splitter:

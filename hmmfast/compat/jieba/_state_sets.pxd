@@ -9,9 +9,6 @@ from libc.stdint cimport int32_t, uint64_t
 from hmmfast._native.platform cimport lowest_bit
 
 
-cdef enum:
-    N_STATES = 256
-
 cdef struct StateSet:
     uint64_t bits[4]
 

@@ -12,7 +12,7 @@ from typing import Any
 from hmmfast._support.extras import missing_extra
 from hmmfast.compat.jieba._accurate_mode import UnknownWordModel
 from hmmfast.compat.jieba._cache import Tables, load_compiled
-from hmmfast.compat.jieba._tagging import TagModel
+from hmmfast.compat.jieba._tag_model import TagModel
 from hmmfast.compat.jieba._words import Dictionary
 from hmmfast.errors import InputError
 from hmmfast.text.cutting._trie import Trie
@@ -135,9 +135,8 @@ def _compile_posseg(*sources: bytes) -> Tables:
     return {"tag_names": tag_names, "log_floor": MIN_FLOAT}, {
         "rows": _number_rows(list(emissions)),
         "state_tags": bytes(tag_names.index(tag) for _, tag in states),
-        "state_ends_word": bytes(position in "ES" for position, _ in states),
         "log_start": array("d", [start[state] for state in states]),
-        "log_trans": array("d", [trans[a].get(b, -math.inf) for a in states for b in states]),
+        "log_arrive": array("d", [trans[a].get(b, -math.inf) for b in states for a in states]),
         "character_states": character_states,
         "first_emission": first_emission,
         "emitting_states": emitting_states,

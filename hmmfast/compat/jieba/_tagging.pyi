@@ -1,15 +1,14 @@
 from collections.abc import Iterator
 
-from hmmfast._support.model_file import StoredModel
 from hmmfast.compat.jieba._patterns import Scanning
+from hmmfast.compat.jieba._tag_model import TagModel
 from hmmfast.compat.jieba._words import Words
 from hmmfast.text.cutting._cutter import Cutter
 
-class TagModel:
-    def __init__(self, stored: StoredModel) -> None: ...
-
 class TagCutter(Cutter):
-    def __init__(self, words: Words, scanning: Scanning, model: TagModel | None) -> None: ...
+    def __init__(
+        self, words: Words, scanning: Scanning, model: TagModel | None, whitespace: bool
+    ) -> None: ...
     def pairs(self, text: str) -> list[pair]: ...
 
 class pair:

@@ -58,18 +58,16 @@ class Tokenizer:
 
         `mode` is "words", "search" or "full". Without `whitespace`, such tokens are left out.
         """
-        if mode not in ("words", "search", "full"):
+        if mode not in _modes.BY_NAME:
             raise InputError(f"mode must be 'words', 'search' or 'full', not {mode!r}")
-        return _modes.cutter(self._lexicon, mode, HMM, whitespace)
+        return _modes.BY_NAME[mode].cutter(self._lexicon, HMM, whitespace)
 
     def lcut(
         self, sentence: Text, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
     ) -> list[str]:
         """The words of `sentence`; with `cut_all`, every dictionary word in it."""
-        mode = _modes.FULL if cut_all else _modes.ACCURATE if HMM else _modes.ACCURATE_NO_HMM
-        return mode.cutter(self._lexicon).words(
-            sentence if type(sentence) is str else strdecode(sentence)
-        )
+        cutter = (_modes.FULL if cut_all else _modes.WORDS).cutter(self._lexicon, HMM)
+        return cutter.words(sentence if type(sentence) is str else strdecode(sentence))
 
     def cut(
         self, sentence: Text, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
@@ -88,12 +86,18 @@ class Tokenizer:
         """`lcut` for each sentence, on several threads."""
         return self.cutter("full" if cut_all else "words", HMM=HMM).words_batch(sentences, threads)
 
+    def cut_arrow(
+        self, strings: Any, cut_all: bool = False, HMM: bool = True, *, threads: int | None = None
+    ) -> Any:
+        """`lcut` from a column of Arrow strings to one of lists of strings; nulls stay null."""
+        from hmmfast.text.bulk.arrow import cut_arrow  # needs pyarrow
+
+        return cut_arrow(self.cutter("full" if cut_all else "words", HMM=HMM), strings, threads)
+
     def lcut_for_search(self, sentence: Text, HMM: bool = True) -> list[str]:
         """The words, each after the dictionary words of two and three characters inside it."""
-        mode = _modes.SEARCH if HMM else _modes.SEARCH_NO_HMM
-        return mode.cutter(self._lexicon).words(
-            sentence if type(sentence) is str else strdecode(sentence)
-        )
+        cutter = _modes.SEARCH.cutter(self._lexicon, HMM)
+        return cutter.words(sentence if type(sentence) is str else strdecode(sentence))
 
     def cut_for_search(self, sentence: Text, HMM: bool = True) -> Iterator[str]:
         """`lcut_for_search` as a generator."""
@@ -108,10 +112,7 @@ class Tokenizer:
                 "jieba: the input parameter should be unicode (a str),"
                 f" not {type(unicode_sentence).__name__}."
             )
-        if mode == "default":
-            cutter = (_modes.ACCURATE if HMM else _modes.ACCURATE_NO_HMM).cutter(self._lexicon)
-        else:
-            cutter = (_modes.SEARCH if HMM else _modes.SEARCH_NO_HMM).cutter(self._lexicon)
+        cutter = (_modes.WORDS if mode == "default" else _modes.SEARCH).cutter(self._lexicon, HMM)
         yield from cutter.tokens(unicode_sentence)
 
     def get_DAG(self, sentence: str) -> dict[int, list[int]]:
@@ -154,7 +155,7 @@ class Tokenizer:
         lexicon = self._lexicon
         if is_whole := isinstance(segment, str | bytes):
             word = strdecode(segment)
-            parts = _modes.ACCURATE_NO_HMM.cutter(lexicon).words(word)
+            parts = _modes.WORDS.cutter(lexicon, False).words(word)
         else:
             lexicon.load()
             parts = [strdecode(part) for part in segment]

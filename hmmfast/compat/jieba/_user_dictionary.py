@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from hmmfast._support.text_files import read_lines, undecodable
-from hmmfast.compat.jieba._patterns import Pattern, Settings
+from hmmfast.compat.jieba._patterns import CurrentPatterns, Pattern
 from hmmfast.errors import InputError, InputTypeError
 
 Entry = tuple[str, int | None, str | None]
@@ -25,7 +25,7 @@ def read_user_dictionary(source: Source, encoding: str) -> list[Entry]:
         lines = _decode(source, origin, encoding)
     else:
         raise InputTypeError(f"expected a path, a file or lines, not {type(source).__name__}")
-    pattern = Settings().custom("re_userdict")
+    pattern = CurrentPatterns().custom("re_userdict")
     entries = []
     for number, line in lines:
         if entry := line.lstrip("\ufeff").strip():

@@ -8,6 +8,9 @@ from hmmfast.text.cutting._trie cimport BranchTable, GrowingTrie, Trie, TrieView
 
 cdef enum:
     NO_TAG = -1
+    IS_SPACE = 2  # a flag beside IN_BLOCK, for whitespace outside the blocks
+    FLAG_BITS = 8
+    NO_CHILDREN = 0x7FFFFFFF  # past the end of any trie
     HINT_BITS = 20
     N_HINT_WORDS = 1 << (HINT_BITS - 6)
 
@@ -18,8 +21,18 @@ cdef struct Edit:
     bint has_count
     bint is_split     # the HMM may not put this word together
 
+# All that the search for words needs of one character, in one load. Outside the blocks, a character
+# begins no word and goes on with none.
+cdef struct Initial:
+    double log_single  # of the character as a word
+    uint32_t base      # its trie node's, or NO_CHILDREN
+    uint32_t code      # the trie's code for it, above FLAG_BITS bits of flags
+
 cdef struct WordsView:
     TrieView trie
+    const Initial* initials   # by code point; the last stands for all after it too
+    uint32_t last_initial
+    uint32_t root_base        # a first character's node is this plus its code
     const double* log_counts  # by the trie's value, NO_VALUE included
     const int32_t* tags       # likewise
     BranchTable overlay       # its values index `edits`
@@ -36,8 +49,10 @@ cdef class Dictionary:
     cdef const int64_t[::1] counts
     cdef const int32_t[::1] tags
     cdef Buffer log_counts
+    cdef dict initials_by_blocks
     cdef object __weakref__
 
+    cdef bytearray initials(self, frozenset blocks)
     cpdef object count(self, str word)
     cpdef object tag(self, str word)
 
@@ -48,6 +63,7 @@ cdef class Overlay:
     cdef Py_ssize_t n_edits
     cdef uint64_t hints[N_HINT_WORDS]
     cdef Py_ssize_t n_readers
+    cdef Edit ignored_edit  # takes what is said of the empty word
 
     cdef Edit* edit(self, str word) except NULL
     cdef Overlay copy(self)
@@ -74,6 +90,7 @@ cdef class Snapshot:
     cdef WordsView view
     cdef Dictionary dictionary
     cdef Overlay overlay
+    cdef bytearray initials
 
 
 cdef const Edit* find_edit(
@@ -81,6 +98,10 @@ cdef const Edit* find_edit(
 ) noexcept nogil
 
 cdef bint is_word(const WordsView* words, const uint32_t* chars, Py_ssize_t n_chars) noexcept nogil
+
+
+cdef inline const Initial* initial_of(const WordsView* words, uint32_t char_) noexcept nogil:
+    return &words.initials[char_ if char_ < words.last_initial else words.last_initial]
 
 
 cdef inline uint32_t hint_key(uint32_t key, uint32_t next_char) noexcept nogil:

@@ -6,15 +6,25 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
+from hmmfast._kernels.lattice.words cimport IN_BLOCK
 from hmmfast._native.buffer cimport reserve
+from hmmfast.text.cutting._cutter cimport is_space
 from hmmfast.text.cutting._trie cimport (
-    NO_VALUE, NOWHERE, ROOT, Branch, GrowingTrie, Trie, TrieView, find_branch, trie_find,
-    trie_step, trie_value,
+    NO_VALUE, NOWHERE, ROOT, Branch, GrowingTrie, Trie, TrieView, find_branch, trie_code,
+    trie_find, trie_follow, trie_step, trie_value,
 )
 
+from functools import partial
 from math import log as log_of_any_number
 
 from hmmfast.errors import InputError
+
+cdef enum:
+    N_CODE_POINTS = 0x110000
+    LAST_SPACE = 0x3000
+    MOST_KEPT_TABLES = 8
+
+EVERY_CHARACTER = frozenset([(0, N_CODE_POINTS)])
 
 
 @cython.final
@@ -43,9 +53,39 @@ cdef class Dictionary:
         self.trie = Trie.from_arrays(
             stored.array("nodes", "I"), stored.array("codes", "I"), n_entries - 1
         )
+        self.initials_by_blocks = {}
 
     def __dealloc__(self):
         free(self.log_counts.data)
+
+    cdef bytearray initials(self, frozenset blocks):
+        """An `Initial` per code point, where `blocks` lists the (start, end) of those in blocks."""
+        cdef bytearray table = self.initials_by_blocks.get(blocks)
+        if table is not None:
+            return table
+        cdef const TrieView* trie = &self.trie.view
+        cdef const double* log_counts = <double*>self.log_counts.data + 1
+        edges = [edge for block in blocks for edge in block if edge < N_CODE_POINTS]
+        cdef uint32_t char_, code, start, end
+        cdef uint32_t n_chars = 1 + max(trie.n_codes, LAST_SPACE + 1, *edges)
+        cdef int32_t node
+        table = bytearray(n_chars * sizeof(Initial))
+        cdef Initial* initials = <Initial*><char*>table
+        for char_ in range(n_chars):
+            initials[char_] = Initial(-INFINITY, NO_CHILDREN, IS_SPACE * is_space(char_))
+        for start, end in blocks:
+            for char_ in range(start, min(end, n_chars)):
+                code = trie_code(trie, char_) & (1 << 32 - FLAG_BITS) - 1
+                node = trie_follow(trie, ROOT, code)
+                initials[char_] = Initial(
+                    log_counts[trie_value(trie, node)],
+                    NO_CHILDREN if node == NOWHERE else trie.nodes[node].base,
+                    code << FLAG_BITS | IN_BLOCK,
+                )
+        if len(self.initials_by_blocks) >= MOST_KEPT_TABLES:
+            self.initials_by_blocks = {}
+        self.initials_by_blocks[blocks] = table
+        return table
 
     cpdef object count(self, str word):
         """The count of `word`; 0 if it only begins other words; else None."""
@@ -104,9 +144,6 @@ cdef class Overlay:
         return twin
 
 
-cdef Edit ignored_edit
-
-
 cdef class Words:
     """A dictionary with edits, which `counts`, `tags` and `splits` list for reading.
 
@@ -131,7 +168,7 @@ cdef class Words:
         self.cutters = {}
         if self.overlay.n_readers:
             self.overlay = self.overlay.copy()
-        return self.overlay.edit(word) if word else &ignored_edit
+        return self.overlay.edit(word) if word else &self.overlay.ignored_edit
 
     cpdef object count(self, str word):
         """What jieba's `FREQ.get(word)` is."""
@@ -186,12 +223,16 @@ cdef class Words:
 cdef class Snapshot:
     """The words as they are now. While it lives, an edit changes a copy of the overlay."""
 
-    def __cinit__(self, Words words not None):
+    def __cinit__(self, Words words not None, frozenset blocks=EVERY_CHARACTER):
         while words.dictionary is None:
             words.load()
         self.view.log_total = log_of_any_number(max(words.total, 1))
         self.dictionary, self.overlay = words.dictionary, words.overlay
         self.overlay.n_readers += 1
+        self.initials = self.dictionary.initials(blocks)
+        self.view.initials = <Initial*><char*>self.initials
+        self.view.last_initial = len(self.initials) // sizeof(Initial) - 1
+        self.view.root_base = self.dictionary.trie.view.nodes[ROOT].base
         self.view.trie = self.dictionary.trie.view
         self.view.log_counts = <double*>self.dictionary.log_counts.data + 1
         self.view.tags = &self.dictionary.tags[0] + 1
@@ -210,26 +251,30 @@ cdef class Snapshot:
 cdef class Mode:
     """One way of cutting, which keeps its cutter until the words or the patterns change.
 
-    `resolve()` gives a function from `Words` to `Cutter`, and the (namespace, name, value) of each
-    module variable that went into it. Users reassign those, so every call looks at them.
+    `resolve()` gives a function that makes the cutter from (HMM, whitespace, words), and the
+    (namespace, name, value) of each module variable that went into it. Users reassign those, so
+    every call looks at them.
     """
 
-    cdef object resolve, make_cutter
+    cdef object resolve
     cdef list watched
+    cdef tuple makers  # one for each value of `HMM` and `whitespace`; they key the kept cutters
 
     def __init__(self, resolve):
         self.resolve = resolve
         self.watched = [({}, "", NotImplemented)]  # never matches, so the first call resolves
 
-    def cutter(self, Words words not None):
+    def cutter(self, Words words not None, bint HMM=True, bint whitespace=True):
         cdef tuple entry
         for entry in self.watched:
             if (<dict>entry[0]).get(entry[1]) is not entry[2]:
-                self.make_cutter, self.watched = self.resolve()
+                make, watched = self.resolve()
+                makers = [partial(make, h, w) for h in (False, True) for w in (False, True)]
+                self.makers, self.watched = tuple(makers), watched
                 break
         # If another thread edits meanwhile, the outdated cutter goes into a discarded cache.
         cdef dict cutters = words.cutters
-        make_cutter = self.make_cutter
+        make_cutter = self.makers[2 * HMM + whitespace]
         cutter = cutters.get(make_cutter)
         if cutter is None:
             cutter = cutters[make_cutter] = make_cutter(words)

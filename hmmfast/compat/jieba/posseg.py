@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping, MutableMapping
 from functools import partial
-from itertools import chain
 from typing import Any, BinaryIO
 
-from hmmfast._support.threads import map_ordered
+from hmmfast._support.threads import run_in_order
 from hmmfast.compat.jieba import _default, _modes
 from hmmfast.compat.jieba._lexicon import Lexicon, WordTags
 from hmmfast.compat.jieba._patterns import stock_pattern
@@ -32,7 +31,7 @@ class POSTokenizer:
         return f"<POSTokenizer tokenizer={self.tokenizer!r}>"
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("cut_for_search", "lcut_for_search", "tokenize", "lcut_batch"):
+        if name in ("cut_for_search", "lcut_for_search", "tokenize", "lcut_batch", "cut_arrow"):
             raise NotImplementedError(f"a POSTokenizer has no {name}")
         if name == "tokenizer" or name.startswith("__"):  # pickle asks before `tokenizer` is set
             raise AttributeError(name)
@@ -46,11 +45,11 @@ class POSTokenizer:
         """As `Tokenizer.cutter`, with tags. The only mode is "words"."""
         if mode != "words":
             raise InputError(f"jieba's tagger has no {mode} mode")
-        return _modes.cutter(self._lexicon, "tags", HMM, whitespace)
+        return _modes.TAGS.cutter(self._lexicon, HMM, whitespace)
 
     def lcut(self, sentence: Text, HMM: bool = True) -> list[pair]:
         """The words of `sentence` with their tags."""
-        cutter = (_modes.TAGS if HMM else _modes.TAGS_NO_HMM).cutter(self._lexicon)
+        cutter = _modes.TAGS.cutter(self._lexicon, HMM)
         return cutter.pairs(sentence if type(sentence) is str else strdecode(sentence))
 
     def cut(self, sentence: Text, HMM: bool = True) -> Iterator[pair]:
@@ -85,11 +84,13 @@ initialize = dt.initialize
 
 def lcut(sentence: Text, HMM: bool = True, use_paddle: bool = False) -> list[pair]:
     """The words of `sentence` with their tags."""
-    if _default.threads is None:
-        return dt.lcut(sentence, HMM)
-    chunks = _chunks_of_lines(strdecode(sentence))
-    threads = min(_default.threads, len(chunks))
-    return list(chain.from_iterable(map_ordered(partial(dt.lcut, HMM=HMM), chunks, threads)))
+    text = sentence if type(sentence) is str else strdecode(sentence)
+    cutter = _modes.TAGS.cutter(dt.tokenizer._lexicon, HMM)
+    if (threads := _default.threads) is None:
+        return cutter.pairs(text)
+    pairs: list[pair] = []
+    run_in_order(cutter.pairs, _chunks_of_lines(text), pairs.extend, threads)
+    return pairs
 
 
 def cut(sentence: Text, HMM: bool = True, use_paddle: bool = False) -> Iterator[pair]:

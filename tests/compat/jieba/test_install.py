@@ -60,7 +60,6 @@ def test_code_that_is_imported_after(run_python, tmp_path):
         early.tmp_dir = sys.argv[2]
         early.add_word("来到了吗", 900)
         fast.add_word("杭研大厦", tag="ns")
-        assert not hasattr(fast, "analyse")
         fast.install()
 
         assert fast.analyse.extract_tags("网易杭研大厦", allowPOS=["ns"]) == ["杭研大厦"]

@@ -16,6 +16,7 @@ from hmmfast.errors import InputError, InputTypeError
 
 TEXT = "他来到了网易杭研大厦"
 WORDS = ["他", "来到", "了", "网易", "杭研", "大厦"]
+MODE_NAMES = ["words", "search", "full"]
 
 
 @pytest.fixture
@@ -71,6 +72,27 @@ def test_batch_equals_single(ours):
         assert ours.lcut_batch(texts, threads=2, **options) == expected
     with pytest.raises(InputTypeError, match="row 1"):
         ours.lcut_batch([TEXT, None])
+
+
+def test_cut_arrow(ours):
+    pa = pytest.importorskip("pyarrow")
+    texts = [TEXT, None, "", "a b\r\n"]
+    for options in {}, {"cut_all": True}, {"HMM": False}:
+        expected = [None if text is None else ours.lcut(text, **options) for text in texts]
+        assert ours.dt.cut_arrow(pa.array(texts), **options).to_pylist() == expected
+
+
+@pytest.mark.parametrize("pattern", [None, "(.+)", "(.+?[，c])"])
+def test_cutters_without_whitespace(ours, monkeypatch, pattern):
+    if pattern:
+        monkeypatch.setattr(ours, "re_han_default", re.compile(pattern))
+    text = f" 杭 研\r\n{TEXT}\u3000a  b\x1c" * 40
+    for tokenizer, mode in (ours.posseg.dt, "words"), *((ours.dt, m) for m in MODE_NAMES):
+        expected = [word for word in tokenizer.cutter(mode).words(text) if word.strip()]
+        assert tokenizer.cutter(mode, whitespace=False).words(text) == expected
+    for tokenizer, mode in (ours.posseg.dt, "search"), (ours.dt, "all"):
+        with pytest.raises(InputError, match=mode):
+            tokenizer.cutter(mode)
 
 
 def test_a_cutter_keeps_the_words_it_was_made_with(ours):
