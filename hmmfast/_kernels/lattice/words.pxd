@@ -19,8 +19,7 @@ cdef enum:
 cdef struct WordsAt:
     double log_single
     double log_double
-    int32_t longest      # index of the first `LongWord`, or 0
-    int32_t best_length  # out: the first word of the best path from here
+    int32_t longest  # index of the first `LongWord`, or 0
 
 cdef struct LongWord:
     double log_count
@@ -33,6 +32,7 @@ cdef struct WordLattice:
     WordsAt* positions
     uint8_t* flags        # per character; without IN_BLOCK it is a barrier
     double* scores        # out: per character, and one more
+    int32_t* lengths      # out: per character, the first word of the best path from there
     LongWord* long_words  # index 0 is unused
     Py_ssize_t n_long_words
     # Per character, what the search for words has left for later look-ups in its trie.
@@ -41,21 +41,24 @@ cdef struct WordLattice:
 
 
 cdef inline void viterbi_words(WordLattice* lattice, double log_total) noexcept nogil:
-    """Fill in `scores` and each `best_length`."""
-    # Which word wins can't be predicted, so these tables stand in for branches.
-    cdef double[2] log_least_single = [-INFINITY, 0.0]
-    cdef double[2] carry = [0.0, 1.0]
+    """Fill in `scores` and `lengths`."""
+    # Which word wins can't be predicted, so these tables stand in for branches. At a barrier the
+    # lone character wins with a score that loses to the new start.
+    cdef double[2][2] log_least_single = [[-1e300, -1e300], [-INFINITY, 0.0]]
+    cdef double[2] new_start = [0.0, -INFINITY]
+    cdef int32_t* lengths = lattice.lengths
     cdef WordsAt* positions = lattice.positions
     cdef const uint8_t* flags = lattice.flags
     cdef double* scores = lattice.scores
     cdef const LongWord* word
     cdef double best, score, least, after_one = 0, after_two = 0
     cdef int32_t length, link
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, in_block
     scores[lattice.n_chars] = 0
     for i in range(lattice.n_chars - 1, -1, -1):
         link = positions[i].longest
-        least = log_least_single[(link == 0) & (positions[i].log_double < 0)]
+        in_block = flags[i] & IN_BLOCK
+        least = log_least_single[in_block][(link == 0) & (positions[i].log_double < 0)]
         best = (positions[i].log_double - log_total) + after_two
         length = 2
         while link:
@@ -67,9 +70,9 @@ cdef inline void viterbi_words(WordLattice* lattice, double log_total) noexcept 
             best = larger(score, best)
             link = word.shorter
         score = (larger(positions[i].log_single, least) - log_total) + after_one
-        positions[i].best_length = 1 + ((length - 1) & -<int32_t>(best >= score))
+        lengths[i] = 1 + ((length - 1) & -<int32_t>(best >= score))
         after_two = after_one
-        after_one = scores[i] = larger(score, best) * carry[flags[i] & IN_BLOCK]
+        after_one = scores[i] = larger(score, larger(best, new_start[in_block]))
 
 
 cdef inline double larger(double a, double b) noexcept nogil:

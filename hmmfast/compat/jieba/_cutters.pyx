@@ -4,8 +4,9 @@ from cpython.exc cimport PyErr_SetObject
 from cpython.unicode cimport PyUnicode_FromKindAndData
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
-from hmmfast._kernels.lattice.words cimport IN_BLOCK, WordLattice, WordsAt, viterbi_words
+from hmmfast._kernels.lattice.words cimport IN_BLOCK, WordLattice, viterbi_words
 from hmmfast._native.buffer cimport reserve
+from hmmfast._native.platform cimport rarely
 from hmmfast._support.interrupts cimport must_stop
 from hmmfast.compat.jieba._lattice cimport find_words, is_han
 from hmmfast.compat.jieba._words cimport IS_SPACE, Snapshot, Words, WordsView, initial_of
@@ -119,7 +120,7 @@ cdef class RouteCutter(BlockCutter):
     cdef int read_lattice(
         self, const uint32_t* chars, int32_t offset, WordLattice* lattice, Workspace* work
     ) noexcept nogil:
-        cdef const WordsAt* positions = lattice.positions
+        cdef const int32_t* lengths = lattice.lengths
         cdef const uint8_t* flags = lattice.flags
         cdef const uint32_t* window = chars + offset
         cdef Span* spans = <Span*>work.spans.data
@@ -131,11 +132,11 @@ cdef class RouteCutter(BlockCutter):
         while True:
             length, joins_pool = 0, False
             if at < n_chars:
-                length = positions[at].best_length
+                length = lengths[at]
                 joins_pool = (length == 1) & flags[at] & IN_BLOCK
                 if not uses_hmm:
                     joins_pool &= is_alphanumeric(window[at])
-                if window[at] == c"\r" and is_line_end(window, at, lattice):
+                if rarely(window[at] == c"\r") and is_line_end(window, at, lattice):
                     length = 2
             # Has a pool of two or more just ended? As two tests, neither could be predicted.
             if n_pooled & (<Py_ssize_t>joins_pool - 1) > 1:

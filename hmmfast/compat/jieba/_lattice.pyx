@@ -37,14 +37,15 @@ cdef void* reserve_lattice(
     """Lay out the arrays of an empty lattice, and return `extra` more bytes or NULL."""
     lattice.positions = <WordsAt*>reserve(
         &work.scratch[LATTICE_BUFFER],
-        (n_chars + 1) * (sizeof(WordsAt) + sizeof(double) + 1) + extra,
+        (n_chars + 1) * (sizeof(WordsAt) + sizeof(double) + sizeof(int32_t) + 1) + extra,
     )
     if lattice.positions == NULL:
         return NULL
     lattice.n_chars, lattice.n_long_words = n_chars, 1
     lattice.scores = <double*>(lattice.positions + n_chars)
-    lattice.flags = <uint8_t*>(lattice.scores + n_chars + 1) + extra
-    return lattice.scores + n_chars + 1
+    lattice.lengths = <int32_t*>(lattice.scores + n_chars + 1)
+    lattice.flags = <uint8_t*>(lattice.lengths + n_chars) + extra
+    return lattice.lengths + n_chars
 
 
 cdef inline int reserve_long_words(
@@ -250,7 +251,7 @@ def best_route(Words words not None, str text not None, graph):
             raise MemoryError
         memset(lattice.flags, IN_BLOCK, n_chars)
         for start in range(n_chars):
-            lattice.positions[start] = WordsAt(-INFINITY, -INFINITY, 0, 0)
+            lattice.positions[start] = WordsAt(-INFINITY, -INFINITY, 0)
             for last in graph[start]:
                 if not start <= last < n_chars:
                     raise InputError(f"DAG[{start}] holds {last}, which ends no word from there")
@@ -259,7 +260,7 @@ def best_route(Words words not None, str text not None, graph):
                     raise MemoryError
         viterbi_words(&lattice, log(max(words.total, 1)))
         return {
-            start: (lattice.scores[start], start + lattice.positions[start].best_length - 1)
+            start: (lattice.scores[start], start + lattice.lengths[start] - 1)
             for start in reversed(range(n_chars))
         }
     finally:
