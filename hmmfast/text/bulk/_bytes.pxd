@@ -9,21 +9,19 @@ from hmmfast._native.platform cimport lowest_bit
 cdef inline const uint8_t* find_ascii(
     const uint8_t* at, const uint8_t* end, uint8_t one, uint8_t other, uint8_t below
 ) noexcept nogil:
-    """The first byte that is `one`, `other` or less than `below`, or else `end`.
-
-    Subtracting n from an ASCII byte sets its top bit only if the byte is less than n, and a byte
-    is less than 1 after XOR with its equal. That tests eight bytes at once.
-    """
-    cdef uint64_t eight, found, ones = 0x0101010101010101ULL
-    while end - at >= 8:
-        memcpy(&eight, at, 8)
-        found = ((eight ^ one * ones) - ones) | ((eight ^ other * ones) - ones)
-        found = (found | (eight - below * ones)) & ~eight & 0x80 * ones
-        if found:
-            return at + (lowest_bit(found) >> 3)
-        if end - at == 8:
+    """The first byte that is `one`, `other` or less than `below`, or else `end`."""
+    cdef uint8_t is_found[16]
+    cdef uint64_t halves[2]
+    cdef int i
+    while end - at >= 16:
+        for i in range(16):  # the compiler makes a few vector instructions of this
+            is_found[i] = -((at[i] == one) | (at[i] == other) | (at[i] < below))
+        memcpy(halves, is_found, 16)
+        if halves[0] | halves[1]:
+            return at + (lowest_bit(halves[0]) if halves[0] else 64 + lowest_bit(halves[1])) // 8
+        if end - at == 16:
             return end
-        at = at + 8 if end - at >= 16 else end - 8  # the last eight may overlap those before
+        at = at + 16 if end - at >= 32 else end - 16  # the last sixteen may overlap those before
     while at < end and at[0] != one and at[0] != other and at[0] >= below:
         at += 1
     return at

@@ -7,7 +7,7 @@ unclosed quote doesn't take the rows below with it.
 cimport cython
 from libc.stdint cimport uint8_t
 from libc.stdlib cimport free
-from libc.string cimport memchr, memcmp
+from libc.string cimport memchr, memcmp, memmove
 
 from hmmfast._native.buffer cimport Buffer, reserve
 from hmmfast.text.bulk._bytes cimport find_on_line
@@ -144,35 +144,37 @@ cdef class Dialect:
 
     cdef int finish_cell(self, Output out, size_t start) noexcept nogil:
         """Make a cell of what `out` has from `start` on. Returns -1 when out of memory."""
-        cdef size_t i, size = out.size - start, n_more
+        cdef size_t i, size = out.size - start, n_quotes = 0
         cdef uint8_t* cell = <uint8_t*>out.buffer.data + start
+        cdef uint8_t between = self.between
         cdef bint is_guarded = starts_formula(cell, size)
-        cdef bint is_special = find_on_line(cell, cell + size, self.between, QUOTE) < cell + size
-        cdef bint is_quoted = is_special and self.is_quoted
-        if not (is_guarded or is_special):
+        cdef bint is_quoted = find_on_line(cell, cell + size, between, QUOTE) < cell + size
+        if is_quoted and not self.is_quoted:
+            is_quoted = False
+            for i in range(size):
+                cell[i] = c" " if cell[i] == between else cell[i]
+        if not (is_guarded or is_quoted):
             return 0
-        n_more = is_guarded + 2 * is_quoted
-        for i in range(size):
-            n_more += is_quoted & (cell[i] == QUOTE)
-        if room(out, n_more) == NULL:
+        if is_quoted and memchr(cell, QUOTE, size) != NULL:
+            for i in range(size):
+                n_quotes += cell[i] == QUOTE
+        if room(out, n_quotes + 3) == NULL:
             return -1
 
-        # From the end backwards, so that the cell can grow where it is.
         cell = <uint8_t*>out.buffer.data + start
-        out.size += n_more
-        cdef uint8_t* at = cell + size + n_more - is_quoted
-        cdef uint8_t byte, replaced = c"\n" if self.is_quoted else self.between
-        for i in range(size):
-            byte = cell[size - 1 - i]
-            at -= 1
-            at[0] = c" " if byte == replaced and not self.is_quoted else byte
-            if is_quoted and byte == QUOTE:
-                at -= 1
-                at[0] = QUOTE
+        out.size += is_guarded + 2 * is_quoted + n_quotes
+        cdef uint8_t* text = cell + is_guarded + is_quoted
+        memmove(text, cell, size)
+        if is_quoted:
+            cell[0] = text[size + n_quotes] = QUOTE
         if is_guarded:
             cell[is_quoted] = c"'"
-        if is_quoted:
-            cell[0] = cell[size + n_more - 1] = QUOTE
+        while n_quotes:  # from the end backwards, so that the text can grow where it is
+            size -= 1
+            text[size + n_quotes] = text[size]
+            if text[size] == QUOTE:
+                n_quotes -= 1
+                text[size + n_quotes] = QUOTE
         return 0
 
 
