@@ -3,7 +3,6 @@
 import os
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any, TypeVar
 
@@ -212,34 +211,3 @@ class _Run:
         for alive in self._helpers[:1]:
             alive.acquire(timeout=TICK)
         return bool(self._helpers)
-
-
-def map_ordered(
-    function: Callable[[Item], Result],
-    items: Iterable[Item],
-    threads: int,
-    on_exit: Callable[[], None] | None = None,
-) -> Iterator[Result]:
-    """Like `map`, on `threads` threads, with at most two items per thread under way.
-
-    `on_exit` is called before waiting for the threads to end, and can tell them to stop early.
-    """
-    if threads == 1:
-        yield from map(function, items)
-        return
-
-    from concurrent.futures import Future, ThreadPoolExecutor  # slow to import
-
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="hmmfast")
-    pending: deque[Future[Result]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) == 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        if on_exit:
-            on_exit()
-        pool.shutdown(cancel_futures=True)
