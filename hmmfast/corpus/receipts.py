@@ -69,7 +69,7 @@ def convert_shard(
 
     reports = bytearray()
     share = Share(threads, reports.extend if may_reject else None, advance)
-    summary = write_file([shard.source], shard.output, job, share)
+    summary = write_file([shard.source], shard.output, job, share, will_sync=True)
     version, time_ns = output.output_version()
     receipt = {
         "key": key(version),

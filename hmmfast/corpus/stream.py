@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from hmmfast._support.threads import run_in_order
@@ -15,6 +16,7 @@ from hmmfast.errors import InputError
 
 Result = TypeVar("Result")
 
+LARGE_FILE = 1 << 24  # bytes. A sync of its whole output at the end would stall the run.
 TINY_FILE = 1 << 12  # bytes. Such files take mostly Python's time, which threads only add to.
 
 
@@ -104,11 +106,14 @@ def stream(
     return summary
 
 
-def write_file(sources: Sequence[Source], path: str, job: Job, share: Share) -> Summary:
+def write_file(
+    sources: Sequence[Source], path: str, job: Job, share: Share, *, will_sync: bool = False
+) -> Summary:
     """Write the result for `sources`, which have one format, to one file."""
     writer = writer_for(output_format(sources[0].format, job), job, is_joined=len(sources) > 1)
     with create_file(path) as file, writer.open(file, path) as write:
-        return stream(
+        convert = partial(
+            stream,
             sources,
             job,
             share._replace(threads=min(share.threads, writer.max_threads)),
@@ -117,6 +122,9 @@ def write_file(sources: Sequence[Source], path: str, job: Job, share: Share) -> 
             is_written=writer.keeps_fields,
             output_may_block=storage_at(path).may_block(),
         )
+        if will_sync and sum(source.size or 0 for source in sources) >= LARGE_FILE:
+            return storage_at(path).syncing_meanwhile(file, convert)
+        return convert()
 
 
 class _Block(NamedTuple):

@@ -1,6 +1,8 @@
+import errno
 import gzip
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ from corpus_tools import contents, many_lines, start_hmmfast, wait_until, write_
 
 from hmmfast import InputError
 from hmmfast.cli import main
-from hmmfast.corpus import Job, convert_files
+from hmmfast.corpus import Job, convert_files, stream
 
 SPLIT, OUT = Job(None), Path("out")
 
@@ -122,6 +124,23 @@ def test_a_file_and_its_folder_are_synced_before_its_receipt(monkeypatch):
     monkeypatch.setattr(os, "fsync", note)
     convert_files("in/a.txt", "out/", SPLIT)
     assert synced == [Path("out/a.txt").stat().st_ino, OUT.stat().st_ino]
+
+
+@pytest.mark.parametrize("source", ["in/a.txt", "in/sub/c.txt.gz"])
+def test_a_large_output_is_synced_as_it_grows_and_a_failed_sync_counts(monkeypatch, source):
+    failed = threading.Event()
+
+    def fail_once(descriptor):
+        if not failed.is_set():
+            failed.set()
+            raise OSError(errno.EIO, "bad sector")
+
+    monkeypatch.setattr(stream, "LARGE_FILE", 1)
+    monkeypatch.setattr(os, "fsync", fail_once)
+    with pytest.raises(OSError, match="bad sector"):
+        convert_files(source, "out/", SPLIT, progress=lambda *_: failed.wait(60))
+    assert contents(OUT, receipts=True) == {}
+    assert convert_files(source, "out/", SPLIT).records == 1
 
 
 @pytest.mark.parametrize(("output", "result"), [("out.txt", "out.txt"), ("out/", "out/a.txt")])

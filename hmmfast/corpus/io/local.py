@@ -8,10 +8,11 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Collection, Iterable, Iterator
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, BinaryIO, NoReturn, cast
+from typing import Any, BinaryIO, NoReturn, TypeVar, cast
 
 from hmmfast._native.system import (
     change_time_ns,
@@ -21,7 +22,12 @@ from hmmfast._native.system import (
     with_slashes,
 )
 from hmmfast._support.atomic import Unbuffered, remove_partials, write_atomically
+from hmmfast._support.threads import raise_if_stopped, run_in_order
 from hmmfast.errors import InputError
+
+Result = TypeVar("Result")
+
+SECONDS_BETWEEN_SYNCS = 0.01
 
 # Each file's size, or None where that is unknown. A name that ends in "/" is a folder.
 Listing = dict[str, int | None]
@@ -111,6 +117,25 @@ class LocalPath:
         real_files = (os.path.realpath(file) if os.path.islink(file) else file for file in files)
         for folder in set(map(os.path.dirname, real_files)):
             sync_folder(folder)
+
+    def syncing_meanwhile(self, file: BinaryIO, write: Callable[[], Result]) -> Result:
+        """Call `write`, while another thread syncs what it has written to `file` so far."""
+        results, is_written = [], threading.Event()
+
+        def write_all() -> None:
+            try:
+                results.append(write())
+            finally:
+                is_written.set()
+
+        def keep_syncing() -> None:
+            while not is_written.wait(SECONDS_BETWEEN_SYNCS):
+                raise_if_stopped()
+                os.fsync(file.fileno())
+
+        steps = [write_all] if self.may_block() else [write_all, keep_syncing]
+        run_in_order(lambda step: step(), steps, None, threads=2)
+        return results[0]
 
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
