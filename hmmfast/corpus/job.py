@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import hmmfast
+from hmmfast._support.model_file import SavedModel
 from hmmfast._support.text_files import check_encoding
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.text.cutting._cutter import Cutter, WhitespaceCutter
@@ -178,7 +179,16 @@ class Job:
         options = self.__getstate__()
         models = options.pop("segmenter"), options.pop("tagger")
         digest = hashlib.sha256(ascii((hmmfast.__version__, options)).encode())
-        digest.update(pickle.dumps(models, protocol=5))
+        for model in models:
+            if not isinstance(model, SavedModel):
+                digest.update(pickle.dumps(model, protocol=5))
+                continue
+            settings, arrays = model._to_stored()  # pickling would copy it all several times
+            digest.update(ascii(sorted(settings.items())).encode())
+            for name in sorted(arrays):
+                view = memoryview(arrays[name])
+                digest.update(f"{name}{view.shape}".encode())
+                digest.update(view if view.c_contiguous else view.tobytes())
         return digest.hexdigest()
 
 
