@@ -1,5 +1,6 @@
 """How to read and write Parquet so that the input's columns come out as they went in."""
 
+import inspect
 import io
 from collections.abc import Iterator
 from typing import Any
@@ -65,15 +66,21 @@ def write_options(metadata: Any, schema: Any, is_joined: bool) -> dict[str, Any]
     columns = _columns(metadata)
     groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
 
-    def stored_as(logical_type: str) -> set[str]:
-        return {c.physical_type for c in columns if c.logical_type.type == logical_type}
+    def of_type(logical_type: str) -> list[Any]:
+        return [column for column in columns if column.logical_type.type == logical_type]
 
-    # The first two hold for the whole file, so in a mixed one the newer form of time is used.
+    # These hold for the whole file, so in a mixed one the newer form of timestamp is used.
     has_int96 = any(column.physical_type == "INT96" for column in columns)
     options: dict[str, Any] = {
-        "use_deprecated_int96_timestamps": has_int96 and not stored_as("TIMESTAMP"),
-        "store_decimal_as_integer": bool(stored_as("DECIMAL") & {"INT32", "INT64"}),
+        "use_deprecated_int96_timestamps": has_int96 and not of_type("TIMESTAMP"),
+        "use_compliant_nested_type": not any(".list.item." in f"{c.path}." for c in columns),
+        "store_decimal_as_integer": any("INT" in c.physical_type for c in of_type("DECIMAL")),
+        "write_time_adjusted_to_utc": any(
+            "UTC=true" in str(c.logical_type) for c in of_type("TIME")
+        ),
     }
+    known = inspect.signature(pq.ParquetWriter).parameters  # older releases lack the last two
+    options = {name: value for name, value in options.items() if name in known}
     # The other options name columns by path, and the paths within lists depend on the writer.
     sample = io.BytesIO()
     pq.ParquetWriter(sample, schema, **options).close()
