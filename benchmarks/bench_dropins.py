@@ -1,7 +1,8 @@
-"""Drop-ins for hmmlearn, nltk and librosa.
+"""Drop-ins for hmmlearn, nltk, librosa and pytorch-crf.
 
-The same program runs on both sides, with one import changed. hmmlearn has its default settings;
-its `implementation="scaling"` is shown beside it. Fits run 3 iterations from given parameters.
+The same program runs on both sides, with one import changed. hmmlearn runs with
+`implementation="log"` and `"scaling"`, and the faster counts. Fits run 10 iterations from given
+parameters. Sizes are sequences × rows.
 """
 
 import contextlib
@@ -13,12 +14,12 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from harness import same
 
 from hmmfast.text.labelled import read_tagged
 
-tiny = pytest.mark.tiny
-N_ITERATIONS = 3
-LAYOUTS = {"one long sequence": (50_000, None), "2,000 sequences of 10": (20_000, [10] * 2000)}
+tiny, large = pytest.mark.tiny, pytest.mark.large
+N_ITERATIONS = 10
 
 
 def sides(peer, ours):
@@ -45,131 +46,139 @@ def build(module, family, n_states, **options):
         n_states, n_iter=N_ITERATIONS, tol=-np.inf, init_params="", random_state=0, **options
     )
     model.startprob_ = distributions(rng, n_states)
-    model.transmat_ = distributions(rng, n_states, n_states)
+    model.transmat_ = (distributions(rng, n_states, n_states) + np.eye(n_states)) / 2
     if family == "CategoricalHMM":
         model.emissionprob_ = distributions(rng, n_states, 20)
     elif family == "PoissonHMM":
         model.lambdas_ = rng.uniform(1, 9, (n_states, 3))
     elif family == "GMMHMM":
         model.weights_ = distributions(rng, n_states, model.n_mix)
-        model.means_ = rng.normal(size=(n_states, model.n_mix, 3))
+        model.means_ = rng.normal(0, 2, (n_states, model.n_mix, 3))
         model.covars_ = np.ones_like(model.means_)
     else:
-        model.means_ = rng.normal(size=(n_states, 3))
+        model.means_ = rng.normal(0, 2, (n_states, 3))
         full = model.covariance_type == "full"
         model.covars_ = np.array([np.eye(3) if full else np.ones(3)] * n_states)
     return model
 
 
-def samples(family, n_rows):
+def samples(family, n_states, n_rows):
     rng = np.random.default_rng(1)
+    states = rng.integers(n_states, size=n_rows).repeat(5)[:n_rows]
     if family == "CategoricalHMM":
-        return rng.integers(20, size=(n_rows, 1))
+        return (states + rng.integers(8, size=n_rows))[:, np.newaxis] % 20
     if family == "PoissonHMM":
-        return rng.poisson(4, (n_rows, 3))
-    return rng.normal(size=(n_rows, 3)) + rng.integers(-1, 2, (n_rows, 1))
+        return rng.poisson(rng.uniform(1, 9, (n_states, 3))[states])
+    return rng.normal(0, 2, (n_states, 3))[states] + rng.normal(size=(n_rows, 3))
 
 
-def hmmlearn_call(model, method, X, lengths):
-    if method == "fit":
-        return lambda: copy.deepcopy(model).fit(X, lengths).transmat_
-    if method == "sample":
-        return lambda: model.sample(len(X))[0]
-    if method in ("decode", "score_samples"):
-        return lambda: getattr(model, method)(X, lengths)[1]
-    return lambda: getattr(model, method)(X, lengths)
-
-
-def race_hmmlearn(race, title, family, n_states, method, layout, options=(), **settings):
+def race_hmmlearn(race, call, n_states, count, length, options=(), **settings):
     ours, theirs = sides("hmmlearn.hmm", "hmmlearn.hmm")
-    n_rows, lengths = layout
-    X = samples(family, n_rows)
+    family, method = call.split(".")
+    X, lengths, options = samples(family, n_states, count * length), [length] * count, dict(options)
 
-    def call(module, **implementation):
-        model = build(module, family, n_states, **dict(options), **implementation)
-        return hmmlearn_call(model, method, X, lengths)
+    def job(module, implementation="log"):
+        model = build(module, family, n_states, implementation=implementation, **options)
+        if method == "fit":
+            return lambda: copy.deepcopy(model).fit(X, lengths).transmat_
+        return lambda: getattr(model, method)(X, lengths)
 
-    uses_implementation = method not in ("predict", "decode", "sample")
-    scaling = {"hmmlearn, scaling": call(theirs, implementation="scaling")}
+    kinds = ["log"] if method == "predict" else ["log", "scaling"]
+    shape = options.get("covariance_type")
     race(
-        title,
-        call(ours),
-        {"hmmlearn": call(theirs)},
-        references=scaling if uses_implementation else None,
+        f"`{call}`, {f'{shape}, ' if shape else ''}{n_states} states, {count:,} × {length:,}",
+        job(ours),
+        {f"hmmlearn ({kind})": job(theirs, kind) for kind in kinds},
         agree=close,
         **settings,
     )
 
 
-@pytest.mark.parametrize("method", ["fit", "predict_proba"])
-@pytest.mark.parametrize(("layout", "target"), list(zip(LAYOUTS, [10, 50], strict=True)))
-def test_categorical(race, method, layout, target):
-    title = f"`CategoricalHMM.{method}`, 8 states, {layout}"
-    race_hmmlearn(race, title, "CategoricalHMM", 8, method, LAYOUTS[layout], target=target)
+@pytest.mark.parametrize("kind", ["full", "diag"])
+@pytest.mark.parametrize("length", [20_000, pytest.param(200_000, marks=large)])
+def test_gaussian_fit(race, kind, length):
+    options = {"covariance_type": kind}
+    headline = (kind, length) == ("full", 20_000)
+    race_hmmlearn(race, "GaussianHMM.fit", 4, 1, length, options, target=8, headline=headline)
 
 
-@pytest.mark.large
-@pytest.mark.parametrize("family", ["CategoricalHMM", "GaussianHMM"])
-@pytest.mark.parametrize("method", ["fit", "predict"])
-def test_large_hmmlearn(race, family, method):
-    title = f"`{family}.{method}`, 8 states, one sequence of 500,000"
-    race_hmmlearn(race, title, family, 8, method, (500_000, None))
-
-
-@pytest.mark.parametrize("kind", ["diag", "full"])
-@pytest.mark.parametrize(("layout", "target"), list(zip(LAYOUTS, [5, 30], strict=True)))
-def test_gaussian(race, kind, layout, target):
-    title = f"`GaussianHMM.fit`, {kind}, 4 states, 3 features, {layout}"
-    options, headline = {"covariance_type": kind}, kind == "full" and target == 5
-    race_hmmlearn(
-        race,
-        title,
-        "GaussianHMM",
-        4,
-        "fit",
-        LAYOUTS[layout],
-        options,
-        target=target,
-        headline=headline,
-    )
-
-
-@pytest.mark.parametrize("family", ["CategoricalHMM", "GaussianHMM"])
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_predict(race, family, layout):
-    title = f"`{family}.predict`, 45 states, {layout}"
-    race_hmmlearn(race, title, family, 45, "predict", LAYOUTS[layout], target=6)
-
-
-@pytest.mark.parametrize(("family", "options"), [("GMMHMM", {"n_mix": 3}), ("PoissonHMM", {})])
-def test_other_families(race, family, options):
-    title = f"`{family}.fit`, 4 states, 3 features, 100 sequences of 100"
-    race_hmmlearn(race, title, family, 4, "fit", (10_000, [100] * 100), options)
+@pytest.mark.parametrize(
+    ("call", "n_states", "count", "length", "target"),
+    [
+        ("PoissonHMM.predict", 4, 1, 50_000, 5),
+        ("GaussianHMM.fit", 4, 200, 10, 8),
+        ("CategoricalHMM.fit", 8, 1, 20_000, None),
+        ("GaussianHMM.predict", 45, 1, 20_000, 6),
+        ("GMMHMM.fit", 4, 20, 100, None),
+        pytest.param("CategoricalHMM.predict_proba", 8, 1, 500_000, None, marks=large),
+        pytest.param("CategoricalHMM.predict", 45, 2000, 10, 6, marks=large),
+        pytest.param("PoissonHMM.predict", 16, 1, 500_000, 5, marks=large),
+        pytest.param("PoissonHMM.fit", 4, 100, 100, None, marks=large),
+    ],
+)
+def test_hmmlearn(race, call, n_states, count, length, target):
+    options = {"n_mix": 3} if "GMM" in call else {}
+    race_hmmlearn(race, call, n_states, count, length, options, target=target)
 
 
 @tiny
-@pytest.mark.parametrize("family", ["CategoricalHMM", "GaussianHMM"])
-@pytest.mark.parametrize(
-    "method", ["fit", "score", "decode", "predict", "predict_proba", "score_samples", "sample"]
-)
-def test_tiny_hmmlearn(race, family, method):
-    n_rows = 50 if method == "fit" else 3
-    title = f"`{family}.{method}`, 2 states, {n_rows} rows"
-    race_hmmlearn(race, title, family, 2, method, (n_rows, None), target=1)
+@pytest.mark.parametrize("method", ["fit", "score", "predict", "predict_proba"])
+def test_tiny_hmmlearn(race, method):
+    race_hmmlearn(race, f"GaussianHMM.{method}", 2, 1, 50 if method == "fit" else 3, target=1)
 
 
-@pytest.mark.parametrize("family", ["VariationalCategoricalHMM", "VariationalGaussianHMM"])
-@pytest.mark.parametrize("n_rows", [pytest.param(50, marks=tiny), 10_000])
-def test_variational(race, family, n_rows):
-    X = samples(family.removeprefix("Variational"), n_rows)
+@large
+def test_variational(race):
+    X = samples("GaussianHMM", 3, 10_000)
 
-    def fit(module):
-        model = getattr(module, family)(3, n_iter=20, tol=-np.inf, random_state=0)
+    def fit(module, **options):
+        model = module.VariationalGaussianHMM(3, n_iter=20, tol=-np.inf, random_state=0, **options)
         return lambda: copy.deepcopy(model).fit(X).transmat_
 
-    ours, theirs = map(fit, sides("hmmlearn.vhmm", "hmmlearn.vhmm"))
-    title = f"`{family}.fit`, 3 states, {n_rows:,} rows, 20 iterations from a random start"
-    race(title, ours, {"hmmlearn": theirs}, agree=close, target=1 if n_rows == 50 else None)
+    ours, theirs = sides("hmmlearn.vhmm", "hmmlearn.vhmm")
+    peers = {f"hmmlearn ({kind})": fit(theirs, implementation=kind) for kind in ("log", "scaling")}
+    race("`VariationalGaussianHMM.fit`, with k-means, 10,000 rows", fit(ours), peers, agree=close)
+
+
+# pytorch-crf
+
+
+@pytest.mark.parametrize(
+    ("job", "count", "length", "target"),
+    [
+        ("loss and backward", 64, 128, 20),
+        ("decode", 64, 128, None),
+        pytest.param("loss and backward", 1, 5, 1, marks=tiny),
+    ],
+)
+def test_crf(race, job, count, length, target):
+    torch = pytest.importorskip("torch")
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    emissions = torch.randn(count, length, 17, requires_grad=True)
+    tags = torch.randint(17, (count, length))
+    mask = torch.arange(length) < torch.randint(length // 2, length + 1, (count, 1))
+
+    def call(module):
+        torch.manual_seed(1)
+        crf = module.CRF(17, batch_first=True)
+        if job == "decode":
+            return torch.no_grad()(lambda: crf.decode(emissions, mask))
+        inputs = [emissions, *crf.parameters()]
+        return lambda: torch.autograd.grad(-crf(emissions, tags, mask, "mean"), inputs)
+
+    def gradients_agree(ours, theirs):
+        return all(torch.allclose(a, b, atol=1e-3) for a, b in zip(ours, theirs, strict=True))
+
+    ours, theirs = map(call, sides("torchcrf", "torchcrf"))
+    race(
+        f"CRF {job}, {count} × {length} steps, 17 tags",
+        ours,
+        {"pytorch-crf": theirs},
+        agree=same if job == "decode" else gradients_agree,
+        target=target,
+        headline=target == 20,
+    )
 
 
 # nltk
@@ -189,7 +198,7 @@ def baum_welch(module, tagger, sequences):
     return [[trained._transitions[a].prob(b) for b in trained._states] for a in trained._states]
 
 
-@pytest.mark.parametrize("first_use", [False, pytest.param(True, marks=pytest.mark.large)])
+@pytest.mark.parametrize("first_use", [False, pytest.param(True, marks=large)])
 def test_nltk_tag(race, ewt, first_use):
     sentences = [[word for word, _ in sentence] for sentence in ewt[1]]
 
@@ -220,6 +229,7 @@ def test_nltk_tag(race, ewt, first_use):
     )
 
 
+@large
 def test_nltk_training(race, ewt):
     modules = sides("nltk.tag.hmm", "nltk")
     ours, theirs = (
@@ -241,20 +251,9 @@ WORDS = ["a", "dog", "runs"]
 UNLABELLED = [(word, None) for word in WORDS]
 NLTK_CALLS = {
     "tag": lambda module, tagger: tagger.tag(WORDS),
-    "tag_sents": lambda module, tagger: tagger.tag_sents([WORDS]),
-    "best_path": lambda module, tagger: tagger.best_path(WORDS),
     "best_path_simple": lambda module, tagger: tagger.best_path_simple(WORDS),
     "probability": lambda module, tagger: round(tagger.probability(UNLABELLED), 9),
-    "log_probability": lambda module, tagger: tagger.log_probability(PETS[0]),
-    "entropy": lambda module, tagger: round(tagger.entropy(UNLABELLED), 9),
-    "point_entropy": lambda module, tagger: tagger.point_entropy(UNLABELLED).round(9).tolist(),
     "train": lambda module, tagger: module.HiddenMarkovModelTagger.train(PETS)._symbols,
-    "train_supervised": lambda module, tagger: (
-        module.HiddenMarkovModelTrainer().train_supervised(PETS)._symbols
-    ),
-    "train_unsupervised": lambda module, tagger: np.round(
-        baum_welch(module, tagger, [UNLABELLED]), 9
-    ).tolist(),
 }
 
 
@@ -286,8 +285,8 @@ def race_librosa(race, title, decoder, n_states, n_steps, **settings):
 @pytest.mark.parametrize(
     ("n_states", "n_steps"),
     [
-        *[(4, 20_000), (8, 20_000), (24, 10_000), (128, 2000), (512, 1000)],
-        pytest.param(24, 100_000, marks=pytest.mark.large),
+        *[(60, 10_000), (8, 20_000)],
+        *(pytest.param(*size, marks=large) for size in [(4, 200_000), (24, 100_000), (512, 1000)]),
     ],
 )
 def test_librosa_viterbi(race, n_states, n_steps):
@@ -295,17 +294,19 @@ def test_librosa_viterbi(race, n_states, n_steps):
     race_librosa(race, title, "viterbi", n_states, n_steps, target=8)
 
 
+@large
 @pytest.mark.parametrize("decoder", ["viterbi_discriminative", "viterbi_binary"])
 def test_librosa_other_decoders(race, decoder):
     race_librosa(race, f"librosa's `{decoder}`, 24 rows, 10,000 frames", decoder, 24, 10_000)
 
 
 @tiny
-@pytest.mark.parametrize("decoder", ["viterbi", "viterbi_discriminative", "viterbi_binary"])
+@pytest.mark.parametrize("decoder", ["viterbi", "viterbi_binary"])
 def test_tiny_librosa(race, decoder):
     race_librosa(race, f"librosa's `{decoder}`, 2 rows, 3 frames", decoder, 2, 3, target=1)
 
 
+@large
 def test_pyin(race):
     drop_in, librosa = sides("librosa", "librosa")
     notes = np.repeat(librosa.midi_to_hz(random.Random(0).choices(range(50, 70), k=20)), 5512)

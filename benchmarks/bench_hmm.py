@@ -1,14 +1,12 @@
 """The HMM class.
 
-Random models over 32 symbols, on integer arrays: one long sequence, or many of 30 steps. The peer
-is hmmlearn's `CategoricalHMM`, given its own input form (one column and the lengths) ready-made.
-Every result is built before the clock stops. Baum-Welch rows are whole calls of five iterations,
-and their rate counts each step once per iteration.
+Random models over 32 symbols, on integer arrays. hmmlearn's `CategoricalHMM` gets its own input
+form ready-made, and the faster of its two implementations counts. Baum-Welch runs 5 iterations.
 """
 
 import numpy as np
 import pytest
-from harness import Call, Command, optional, same, sizes
+from harness import Call, Command, optional, same
 
 from hmmfast import HMM, MarkovChain
 
@@ -18,9 +16,9 @@ N_SYMBOLS, ITERATIONS = 32, 5
 SHAPES = [
     pytest.param(1, 10, id="tiny", marks=pytest.mark.tiny),
     pytest.param(1, 300_000, id="long"),
-    pytest.param(10_000, 30, id="short"),
+    pytest.param(2_000, 30, id="short"),
     pytest.param(1, 3_000_000, id="long-large", marks=pytest.mark.large),
-    pytest.param(100_000, 30, id="short-large", marks=pytest.mark.large),
+    pytest.param(20_000, 30, id="short-large", marks=pytest.mark.large),
 ]
 shapes = pytest.mark.parametrize(("count", "length"), SHAPES)
 
@@ -87,17 +85,17 @@ def test_decode_batch(race, count, length):
         unit="steps",
         target=20 if length > 10 else 1,
         agree=is_as_likely(hmm, data),
-        headline=count == 10_000,
+        headline=count == 2_000,
     )
 
 
 def test_decode_batch_of_labels(race):
-    hmm, data = random_model(4), Data(10_000, 30)
+    hmm, data = random_model(4), Data(2_000, 30)
     words = [f"symbol {index}" for index in range(N_SYMBOLS)]
     labelled = HMM(hmm.start, hmm.transition, hmm.emission, "BMES", words)
     sequences = [[words[index] for index in array] for array in data.arrays]
     race(
-        f"`HMM.decode_batch`, lists of strings (hmmlearn: integers), {data.name}",
+        f"`HMM.decode_batch`, lists of strings, {data.name}",
         lambda: labelled.decode_batch(sequences),
         {"hmmlearn": data.peer(hmm, "decode")},
         work=data.n_steps,
@@ -135,9 +133,9 @@ def test_posteriors(race, count, length):
     [
         pytest.param(1, 50, 1, marks=pytest.mark.tiny),
         (1, 60_000, 5),
-        (2_000, 30, 20),
+        (500, 30, 20),
         pytest.param(1, 600_000, 5, marks=pytest.mark.large),
-        pytest.param(20_000, 30, 20, marks=pytest.mark.large),
+        pytest.param(5_000, 30, 20, marks=pytest.mark.large),
     ],
 )
 def test_baum_welch(race, count, length, target):
@@ -158,7 +156,25 @@ def test_baum_welch(race, count, length, target):
             (ours.start, ours.transition, ours.emission),
             (theirs.startprob_, theirs.transmat_, theirs.emissionprob_),
         ),
-        headline=count * length == 60_000,
+        headline=length == 60_000,
+    )
+
+
+@pytest.mark.parametrize(("n_states", "count"), [(4, 1), (16, 4)])
+def test_refine_on_two_threads(race, n_states, count):
+    hmm, data = random_model(n_states), Data(count, 1_200_000)
+
+    def refine(threads):
+        return hmm.refine(data.arrays, max_iterations=2, threads=threads, progress=False).emission
+
+    race(
+        f"`HMM.refine`, {n_states} states, {data.name}, 2 threads",
+        lambda: refine(2),
+        {"hmmfast, 1 thread": lambda: refine(1)},
+        work=2 * data.n_steps,
+        unit="steps",
+        target=1.7,
+        threads=2,
     )
 
 
@@ -177,6 +193,7 @@ def test_from_labelled(race, peoples_daily):
     )
 
 
+@pytest.mark.large
 def test_sample(race):
     hmm = random_model(8)
     race(
@@ -189,7 +206,8 @@ def test_sample(race):
     )
 
 
-@sizes(10, 100_000)
+@pytest.mark.large
+@pytest.mark.parametrize("size", [10, 100_000])
 @pytest.mark.parametrize("method", ["filter", "forecast", "nbest", "log_joint"])
 def test_methods_without_a_peer(race, method, size):
     hmm, sequence = random_model(8), Data(1, size).arrays[0]
@@ -203,7 +221,8 @@ def test_methods_without_a_peer(race, method, size):
     )
 
 
-@sizes(3, 50)
+@pytest.mark.large
+@pytest.mark.parametrize("size", [3, 50])
 def test_markov_chain(race, size):
     hmm = random_model(size)
     chain = MarkovChain(hmm.start, hmm.transition)
@@ -233,6 +252,7 @@ print(growth * (1 if sys.platform == "darwin" else 1024) - path.nbytes)
 """
 
 
+@pytest.mark.large
 def test_memory_of_a_long_decode(race):
     extra_bytes = int(Command.python(DECODE_MEMORY).warm_up())
     race.note(

@@ -110,7 +110,11 @@ def _check_separators(sample: list[tuple[int, str]], delimiter: str | None) -> N
 def _fault(line: str, delimiter: str | None) -> str | None:
     if _JSON.fullmatch(line):
         return "this looks like JSON or a Python list; write the symbols alone, between spaces"
-    if not delimiter and (match := _DELIMITED.fullmatch(line.strip())):
+    if delimiter and delimiter in line:
+        return None
+    if delimiter and "\t" in line.strip():
+        return "the symbols seem to be separated by tabs; give --delimiter '\\t'"
+    if match := _DELIMITED.fullmatch(line.strip()):
         return (
             f"the symbols seem to be separated by {match[1]!r}; say so with --delimiter, or give"
             " --delimiter ' ' if that is part of them"
@@ -188,7 +192,7 @@ class _Survey:
 def _is_beyond_chance(n_new: int, others: Counter[str | None]) -> bool:
     """Good-Turing: new symbols turn up about as often as those that were seen once."""
     rate = (sum(count == 1 for count in others.values()) + 1) / (others.total() + 1)
-    return rate < 0.05 and rate**n_new < 0.02
+    return rate < 0.05 and rate**n_new < 0.03
 
 
 def _as_number(symbol: str | None) -> str | float | None:

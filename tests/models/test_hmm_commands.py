@@ -46,6 +46,8 @@ def test_train_reads_files_as_people_save_them(run, tmp_path, data, options):
         (b"a;b\n", QUICK, "separated by ';'"),
         (b"My rolls\na,b,,c\nb,c\n", QUICK, "line 2: the symbols seem to be separated by ','"),
         ("甲、乙、丙\n".encode(), QUICK, "separated by '、'"),
+        (b"a;b;c\n", [*QUICK, "-d,"], "separated by ';'"),
+        (b"a\tb\n", [*QUICK, "-d,"], "separated by tabs"),
         (b"A,C,G\n", [*QUICK, "--characters"], "separated by ','"),
         (b'["a", "b"]\n', [*QUICK, "-d,"], "JSON"),
         (b'"a"\t"b"\n', QUICK, "in quotes"),
