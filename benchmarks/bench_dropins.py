@@ -66,7 +66,7 @@ def samples(family, n_states, n_rows):
     rng = np.random.default_rng(1)
     states = rng.integers(n_states, size=n_rows).repeat(5)[:n_rows]
     if family == "CategoricalHMM":
-        return (states + rng.integers(8, size=n_rows))[:, np.newaxis] % 20
+        return (2 * states + rng.integers(8, size=n_rows))[:, np.newaxis] % 20
     if family == "PoissonHMM":
         return rng.poisson(rng.uniform(1, 9, (n_states, 3))[states])
     return rng.normal(0, 2, (n_states, 3))[states] + rng.normal(size=(n_rows, 3))

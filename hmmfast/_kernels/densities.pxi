@@ -24,15 +24,18 @@ cdef inline void transpose(
             columns[d * BLOCK + t] = rows[t * width + d]
 
 
-cdef inline double dot(const double* a, const double* b, Py_ssize_t n) noexcept nogil:
-    cdef double[8] sums = [0, 0, 0, 0, 0, 0, 0, 0]
-    cdef Py_ssize_t t, lane
-    for t in range(n // 8):
-        for lane in range(8):
-            sums[lane] += a[8 * t + lane] * b[8 * t + lane]
-    for t in range(n - n % 8, n):
-        sums[0] += a[t] * b[t]
-    return sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7]
+cdef inline double dot(const double* a, const double* b) noexcept nogil:
+    """Over a whole block, in an order that vectors of any width can follow."""
+    cdef double[16] sums
+    cdef int t, lane
+    for lane in range(16):
+        sums[lane] = a[lane] * b[lane]
+    for t in range(1, BLOCK // 16):
+        for lane in range(16):
+            sums[lane] += a[16 * t + lane] * b[16 * t + lane]
+    for lane in range(4):
+        sums[lane] = (sums[lane] + sums[lane + 4]) + (sums[lane + 8] + sums[lane + 12])
+    return (sums[0] + sums[2]) + (sums[1] + sums[3])
 
 
 cdef inline void add_diagonal_distances(
@@ -177,8 +180,8 @@ def weighted_moments(
     cdef double[::1] totals = totals_array
     cdef double[:, ::1] sums = sums_array
     cdef double[:, :, ::1] squares = squares_array
-    cdef double[:, ::1] columns = np.empty((n_features, BLOCK))
-    cdef double[:, ::1] deviations = np.empty((n_features, BLOCK))
+    cdef double[:, ::1] columns = np.zeros((n_features, BLOCK))
+    cdef double[:, ::1] deviations = np.zeros((n_features, BLOCK))
     cdef double[BLOCK] weight, weighted, ones
     cdef double origin
     cdef double* deviation
@@ -190,19 +193,21 @@ def weighted_moments(
         while first < X.shape[0] and not must_stop(&unchecked, block_work):
             n_rows = min(<Py_ssize_t>BLOCK, X.shape[0] - first)
             transpose(&X[first, 0], n_rows, n_features, &columns[0, 0])
+            for t in range(n_rows, BLOCK):
+                weight[t] = 0  # so that what is left over in a short block adds nothing
             for state in range(n_states):
                 for t in range(n_rows):
                     weight[t] = weights[first + t, state]
-                totals[state] += dot(weight, ones, n_rows)
+                totals[state] += dot(weight, ones)
                 for d in range(n_features):
                     origin, deviation = origins[state, d], &deviations[d, 0]
-                    for t in range(n_rows):
+                    for t in range(BLOCK):
                         deviation[t] = columns[d, t] - origin
                         weighted[t] = weight[t] * deviation[t]
-                    sums[state, d] += dot(weight, deviation, n_rows)
-                    squares[state, d, d if full else 0] += dot(weighted, deviation, n_rows)
+                    sums[state, d] += dot(weight, deviation)
+                    squares[state, d, d if full else 0] += dot(weighted, deviation)
                     for e in range(d if full else 0):
-                        squares[state, d, e] += dot(weighted, &deviations[e, 0], n_rows)
+                        squares[state, d, e] += dot(weighted, &deviations[e, 0])
                         squares[state, e, d] = squares[state, d, e]
             first += n_rows
     raise_pending()

@@ -13,6 +13,10 @@ Array = NDArray[Any]
 _SUM_TOLERANCE = 1e-5 + 1e-8
 
 
+# On the small arrays of a model's parameters, this is several times as quick as `.any()`.
+how_many = np.count_nonzero
+
+
 def as_floats(values: ArrayLike) -> Floats:
     return np.ascontiguousarray(values, dtype=np.float64)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from hmmlearn.utils import fill_covars
 
-from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first
+from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first, how_many
 from hmmfast.compat.hmmlearn import _peer
 from hmmfast.compat.hmmlearn._densities import has_matrices, log_densities, moments
 from hmmfast.compat.hmmlearn._peer import Estimator
@@ -30,7 +30,7 @@ def _centred_moments(X: Floats, posteriors: Floats, means: Floats, full: bool) -
     weights, sums, squares = moments(X, posteriors, origins, full)
     shifts = sums / np.maximum(weights, _NO_WEIGHT)[:, np.newaxis]
     # A mean that moves by over ten standard deviations is too far from its data to be the origin.
-    if (shifts * sums > 0.99 * (squares.diagonal(axis1=1, axis2=2) if full else squares)).any():
+    if how_many(shifts * sums > 0.99 * (squares.diagonal(axis1=1, axis2=2) if full else squares)):
         origins = posteriors.T @ X / np.maximum(weights, _NO_WEIGHT)[:, np.newaxis]
         weights, sums, squares = moments(X, posteriors, origins, full)
     raw_sums = sums + weights[:, np.newaxis] * origins
@@ -104,14 +104,14 @@ def update_about_means(
     has gathered or changed are used as they are. A state with no weight keeps its `old_covars`.
     """
     centred, origins = model.__dict__.pop("_centred", None), 0.0
-    if centred and all((stats[key] == value).all() for key, value in centred.about_zero.items()):
+    if centred and not any(how_many(stats[key] != own) for key, own in centred.about_zero.items()):
         origins, stats = centred.origins, stats | centred.about_origins
 
     means, prior = getattr(model, means_name), getattr(model, prior_name)
     # A state with no data would get 0 / 0, and that NaN would spread to a tied covariance. Give it
     # one observation of negligible weight at its old mean.
     idle = stats["post"] < _NO_WEIGHT
-    if idle.any():
+    if how_many(idle):
         stats = stats | {
             "post": np.where(idle, _NO_WEIGHT, stats["post"]),
             "obs": np.where(idle[:, np.newaxis], _NO_WEIGHT * (means - origins), stats["obs"]),
@@ -131,6 +131,6 @@ def update_about_means(
         for state in idle.nonzero()[0]:
             covars[state] = old_covars[state]
     variances = covars.diagonal(axis1=-2, axis2=-1) if has_matrices(kind) else covars
-    if variances.min() < 0:
+    if how_many(variances < 0):
         wrong = describe_first("variance", variances, variances < 0)
         raise InputError(f"after an M-step, {wrong}; check the priors, and centre the data")

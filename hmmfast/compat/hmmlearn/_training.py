@@ -7,7 +7,7 @@ import numpy as np
 from hmmlearn import base, hmm
 
 from hmmfast.arrays import engine
-from hmmfast.compat._arrays import Array, Floats, describe_first, sums_to_one
+from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first, how_many, sums_to_one
 from hmmfast.compat.hmmlearn import _peer
 from hmmfast.compat.hmmlearn._batch import ScoredBatch, total, training_names
 from hmmfast.compat.hmmlearn._inputs import checked_lengths, refuse_missing, spans
@@ -92,23 +92,22 @@ def _with_chain_counts(
 
 def _has_faint(counts: Floats, prior: Any, log_probabilities: Floats) -> bool:
     """Whether a possible event has a tiny count that no prior drowns."""
-    if counts.min() >= _FAINT:
-        return False
-    return bool(((counts < _FAINT) & (log_probabilities > -np.inf) & np.less_equal(prior, 1)).any())
+    is_faint = (counts < _FAINT) & (log_probabilities > -np.inf)
+    return bool(how_many(is_faint) and how_many(is_faint & np.less_equal(prior, 1)))
 
 
 def _faint_states(model: Estimator, batch: ScoredBatch, visits: Floats, emitted: Floats) -> Array:
     """The states whose emission parameters would come from a tiny count."""
     is_faint = visits < _FAINT
-    if is_faint.any():
+    if how_many(is_faint):
         arrivals = batch.transmat - np.diag(batch.transmat.diagonal())
         is_faint &= arrivals.any(axis=0) | (batch.log_start > -np.inf)
     if batch.symbols is not None and isinstance(model, base.BaseHMM) and "e" in model.params:
         counts, rates = emitted.T, model.emissionprob_[:, batch.symbols]
     elif isinstance(model, hmm.MultinomialHMM) and "e" in model.params:
-        counts, rates = emitted.T @ batch.X, model.emissionprob_
+        counts, rates = emitted.T @ as_floats(batch.X), model.emissionprob_
     elif isinstance(model, hmm.PoissonHMM) and "l" in model.params:
-        counts, rates = emitted.T @ batch.X, model.lambdas_
+        counts, rates = emitted.T @ as_floats(batch.X), model.lambdas_
     else:
         return is_faint.nonzero()[0]
     if counts.min() < _FAINT and counts.shape == rates.shape:
@@ -175,9 +174,14 @@ def maximisation_step(model: Estimator, stats: Statistics) -> None:
 
 
 def _is_sound(name: str, parameter: Array) -> bool:
-    if name in _DISTRIBUTIONS:
-        return bool(parameter.sum(axis=-1).min(initial=1) > 0)
-    return isfinite(parameter.sum())
+    """A quick test that there is no NaN, no infinity and no distribution of all zeros."""
+    if not isfinite(np.vdot(parameter, parameter)):
+        return False
+    return (
+        name not in _DISTRIBUTIONS
+        or how_many(parameter) == parameter.size
+        or bool(parameter.any(axis=-1).all())
+    )
 
 
 def _without_data(name: str, old: Array, new: Array, stats: Statistics) -> Array | None:

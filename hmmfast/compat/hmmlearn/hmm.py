@@ -109,3 +109,8 @@ class PoissonHMM(hmm.PoissonHMM, BaseHMM):
 
     def _compute_log_likelihood(self, X: Array) -> Floats:
         return poisson_log_masses(np.asarray(X), self.lambdas_)
+
+    def _add_emission_statistics(self, stats: Statistics, X: Array, posteriors: Floats) -> None:
+        if "l" in self.params:
+            stats["post"] += np.ones(len(X)) @ posteriors
+            stats["obs"] += posteriors.T @ as_floats(X)
