@@ -9,6 +9,9 @@ from hmmfast.arrays.results import Floats as Floats
 
 Array = NDArray[Any]
 
+# The engine's expected counts may be off by 1e-100 a step, so one below this is taken from the log
+# lattices. Training drives many probabilities that low, and their logs decide later scores.
+FAINT = 1e-70
 # What `np.allclose(total, 1)` allows, which is the peers' test at a fraction of its cost.
 _SUM_TOLERANCE = 1e-5 + 1e-8
 

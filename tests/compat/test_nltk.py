@@ -131,6 +131,25 @@ def test_baum_welch_agrees(on_both, capsys, update_outputs, from_counts):
     assert_allclose(ours[2], theirs[2], rtol=1e-9)
 
 
+def test_vanishing_probabilities_keep_nltks_logs(on_both):
+    def program(library):
+        sentences = [unlabelled(sentence) for sentence in PETS]
+        tagger = library.HiddenMarkovModelTagger.train(PETS)
+        library.HiddenMarkovModelTrainer().train_unsupervised(
+            sentences, model=tagger, max_iterations=12, convergence_logprob=0
+        )
+        backwards = [tagger.log_probability(sentence[::-1]) for sentence in sentences]
+        return [
+            *backwards,
+            tagger._transitions["N"].logprob("D"),
+            tagger._outputs["D"].logprob("cat"),
+        ]
+
+    ours, theirs = on_both(program)
+    assert min(theirs) < -1100  # beyond the range of a float64
+    assert_allclose(ours, theirs, rtol=1e-6)
+
+
 def test_a_subclass_scores_its_own_outputs(on_both):
     def program(library):
         class Caseless(library.HiddenMarkovModelTagger):

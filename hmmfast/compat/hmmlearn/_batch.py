@@ -88,7 +88,7 @@ class ScoredBatch:
 
     def first_steps(self) -> Array:
         lengths = self.nonempty_lengths()
-        return lengths.cumsum() - lengths
+        return np.asarray(lengths.cumsum() - lengths)
 
     def observed(self, by_step: Floats) -> Floats:
         """The part of a lattice that goes with `X`."""

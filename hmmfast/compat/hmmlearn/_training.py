@@ -7,7 +7,15 @@ import numpy as np
 from hmmlearn import base, hmm
 
 from hmmfast.arrays import engine
-from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first, how_many, sums_to_one
+from hmmfast.compat._arrays import (
+    FAINT,
+    Array,
+    Floats,
+    as_floats,
+    describe_first,
+    how_many,
+    sums_to_one,
+)
 from hmmfast.compat.hmmlearn import _peer
 from hmmfast.compat.hmmlearn._batch import ScoredBatch, total, training_names
 from hmmfast.compat.hmmlearn._inputs import checked_lengths, refuse_missing, spans
@@ -17,9 +25,6 @@ from hmmfast.errors import InputError
 
 Statistics = dict[str, Any]
 
-# The engine's counts may be off by 1e-100 a step, so a count below this is taken from the log
-# lattices. Training drives many probabilities that low, and their logs decide later scores.
-_FAINT = 1e-70
 # GMMHMM's M-step computes (weight + 1) - 1, which turns a weight below this into noise or 0.
 _LOST_IN_ROUNDING = 1e-12
 _LOG_SMALLEST_SCALE = np.log(1e-300)
@@ -92,13 +97,13 @@ def _with_chain_counts(
 
 def _has_faint(counts: Floats, prior: Any, log_probabilities: Floats) -> bool:
     """Whether a possible event has a tiny count that no prior drowns."""
-    is_faint = (counts < _FAINT) & (log_probabilities > -np.inf)
+    is_faint = (counts < FAINT) & (log_probabilities > -np.inf)
     return bool(how_many(is_faint) and how_many(is_faint & np.less_equal(prior, 1)))
 
 
 def _faint_states(model: Estimator, batch: ScoredBatch, visits: Floats, emitted: Floats) -> Array:
     """The states whose emission parameters would come from a tiny count."""
-    is_faint = visits < _FAINT
+    is_faint = visits < FAINT
     if how_many(is_faint):
         arrivals = batch.transmat - np.diag(batch.transmat.diagonal())
         is_faint &= arrivals.any(axis=0) | (batch.log_start > -np.inf)
@@ -110,8 +115,8 @@ def _faint_states(model: Estimator, batch: ScoredBatch, visits: Floats, emitted:
         counts, rates = emitted.T @ as_floats(batch.X), model.lambdas_
     else:
         return is_faint.nonzero()[0]
-    if counts.min() < _FAINT and counts.shape == rates.shape:
-        is_faint |= ((counts < _FAINT) & (rates > 0) & counts.any(axis=0)).any(axis=1)
+    if counts.min() < FAINT and counts.shape == rates.shape:
+        is_faint |= ((counts < FAINT) & (rates > 0) & counts.any(axis=0)).any(axis=1)
     return is_faint.nonzero()[0]
 
 
@@ -120,7 +125,7 @@ def _emitted(batch: ScoredBatch, posteriors: Floats) -> Floats:
     if batch.symbols is None or batch.rows is None:
         return batch.observed(posteriors)
     sums = [np.bincount(batch.rows, column, len(batch.table)) for column in posteriors.T]
-    return np.transpose(sums)[: len(batch.symbols)]
+    return as_floats(sums).T[: len(batch.symbols)]
 
 
 def _accumulate_per_sequence(model: Estimator, stats: Statistics, batch: ScoredBatch) -> float:

@@ -16,6 +16,7 @@ from hmmfast.compat.torchcrf._scoring import LiveSteps, LogLikelihoods, best_tag
 from hmmfast.errors import InputError
 
 _PeerCRF = original_methods(torchcrf.CRF)
+_jit: Any = torch.jit  # whose annotations leave out `is_tracing`
 _PEER_STEPS = "_compute_score", "_compute_normalizer", "_viterbi_decode"
 
 
@@ -83,7 +84,7 @@ def _suits_engine(crf: CRF, emissions: Tensor) -> bool:
     """Whether the scores are plain CPU memory, and nothing needs to see PyTorch operations."""
     return (
         not torch.compiler.is_compiling()
-        and not torch.jit.is_tracing()
+        and not _jit.is_tracing()
         and not torch._C._are_functorch_transforms_active()
         and emissions.is_cpu
         and crf.transitions.is_cpu
