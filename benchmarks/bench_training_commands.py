@@ -1,7 +1,7 @@
 """The other commands.
 
-Each runs as a whole process. Training and evaluation read People's Daily, January 1998, which has
-1.1 million tagged words. No peer has such commands; the methods behind them are compared above.
+Each runs as a whole process, on the 1.1 million tagged words of People's Daily, January 1998. No
+peer has such commands; the methods behind them are compared above.
 """
 
 import pytest
@@ -10,9 +10,9 @@ from harness import Command, package_folder
 COMMANDS = [
     "train segmenter",
     "train tagger",
-    "train hmm --labelled",
-    "train hmm --states 8 --restarts 1 --iterations 10",
     "evaluate segmenter",
+    pytest.param("train hmm --labelled", marks=pytest.mark.large),
+    pytest.param("train hmm --states 8 --restarts 1 --iterations 10", marks=pytest.mark.large),
 ]
 
 

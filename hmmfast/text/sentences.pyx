@@ -25,7 +25,7 @@ cdef const char* ABBREVIATIONS = (
     b" ref tel ver sp spp var jan feb mar apr jun jul aug sep sept oct nov dec "
 )
 
-cdef struct Reader:
+cdef struct SentenceReader:
     const uint32_t* chars
     Py_ssize_t n_chars
     Py_ssize_t start  # of the current sentence
@@ -40,7 +40,7 @@ cdef class SentenceCutter(Cutter):
         self.takes_many = True
 
     cdef int cut(self, const uint32_t* chars, Py_ssize_t n_chars, Workspace* work) noexcept nogil:
-        cdef Reader text = Reader(chars, n_chars, 0, False)
+        cdef SentenceReader text = SentenceReader(chars, n_chars, 0, False)
         cdef Py_ssize_t end
         cdef Span* spans
         work.n_tokens = 0
@@ -69,7 +69,7 @@ def sentences(text):
     return CUTTER.words(text)
 
 
-cdef Py_ssize_t sentence_end(Reader* text) noexcept nogil:
+cdef Py_ssize_t sentence_end(SentenceReader* text) noexcept nogil:
     cdef Py_ssize_t stop, stop_end, at = text.start
     cdef Py_UCS4 char_
     while True:
@@ -90,7 +90,7 @@ cdef Py_ssize_t sentence_end(Reader* text) noexcept nogil:
             return at
 
 
-cdef Py_ssize_t after_aside(const Reader* text, Py_ssize_t opening) noexcept nogil:
+cdef Py_ssize_t after_aside(const SentenceReader* text, Py_ssize_t opening) noexcept nogil:
     """Where to read on from an opening bracket: no stop in a title or a short aside counts."""
     cdef Py_UCS4 char_, bracket = text.chars[opening]
     cdef bint is_title = bracket in "《〈"
@@ -105,7 +105,7 @@ cdef Py_ssize_t after_aside(const Reader* text, Py_ssize_t opening) noexcept nog
     return opening + 1
 
 
-cdef Py_ssize_t after_tail(Reader* text, Py_ssize_t at) noexcept nogil:
+cdef Py_ssize_t after_tail(SentenceReader* text, Py_ssize_t at) noexcept nogil:
     cdef Py_ssize_t end
     cdef Py_UCS4 char_
     while True:
@@ -130,7 +130,7 @@ cdef Py_ssize_t after_tail(Reader* text, Py_ssize_t at) noexcept nogil:
 
 
 cdef bint ends_sentence(
-    const Reader* text, Py_ssize_t stop, Py_ssize_t stop_end, Py_ssize_t tail_end
+    const SentenceReader* text, Py_ssize_t stop, Py_ssize_t stop_end, Py_ssize_t tail_end
 ) noexcept nogil:
     cdef Py_ssize_t at, following = after_spaces(text, tail_end)
     cdef Py_UCS4 mark = text.chars[stop], before = text.chars[stop - 1]
@@ -160,7 +160,7 @@ cdef bint ends_sentence(
     return not is_item_number(text, stop, False) and (is_spaced or not is_letter(after))
 
 
-cdef bint is_mistyped_dot(const Reader* text, Py_ssize_t stop) noexcept nogil:
+cdef bint is_mistyped_dot(const SentenceReader* text, Py_ssize_t stop) noexcept nogil:
     """Input methods turn the dots of 3.5 and of an item's 1. into 。"""
     if not is_digit(text.chars[stop - 1]):
         return False
@@ -169,7 +169,9 @@ cdef bint is_mistyped_dot(const Reader* text, Py_ssize_t stop) noexcept nogil:
     return stop - text.start <= 2 and is_digit(text.chars[text.start])
 
 
-cdef bint is_item_number(const Reader* text, Py_ssize_t dot, bint is_before_han) noexcept nogil:
+cdef bint is_item_number(
+    const SentenceReader* text, Py_ssize_t dot, bint is_before_han
+) noexcept nogil:
     """Whether the dot follows the 1, 2.3 or 四 that numbers an item of a list."""
     cdef Py_ssize_t at = dot
     while at > max(text.start, dot - 6) and (
@@ -182,7 +184,7 @@ cdef bint is_item_number(const Reader* text, Py_ssize_t dot, bint is_before_han)
     return at == text.start or char_at(text, at - 1) in "：；，:;"
 
 
-cdef bint is_abbreviation(const Reader* text, Py_ssize_t dot, Py_UCS4 after) noexcept nogil:
+cdef bint is_abbreviation(const SentenceReader* text, Py_ssize_t dot, Py_UCS4 after) noexcept nogil:
     cdef char word[LONGEST_ABBREVIATION + 3]
     cdef Py_ssize_t i, length = 0
     while length < LONGEST_ABBREVIATION and is_letter(char_at(text, dot - length - 1)):
@@ -201,12 +203,12 @@ cdef bint is_abbreviation(const Reader* text, Py_ssize_t dot, Py_UCS4 after) noe
     return before != "." and strstr(ABBREVIATIONS, word) != NULL
 
 
-cdef inline Py_UCS4 char_at(const Reader* text, Py_ssize_t at) noexcept nogil:
+cdef inline Py_UCS4 char_at(const SentenceReader* text, Py_ssize_t at) noexcept nogil:
     """A line feed outside the text."""
     return text.chars[at] if <size_t>at < <size_t>text.n_chars else 10
 
 
-cdef inline Py_ssize_t after_spaces(const Reader* text, Py_ssize_t at) noexcept nogil:
+cdef inline Py_ssize_t after_spaces(const SentenceReader* text, Py_ssize_t at) noexcept nogil:
     while is_space(char_at(text, at)) and not is_line_break(char_at(text, at)):
         at += 1
     return at

@@ -188,6 +188,8 @@ def test_faults_name_their_place(write, text, options, message):
         ('{"text": "小明 是"}', "line 1: this JSON record has no list of 'tokens', only text"),
         ('{"tokens": "小明 是"}', "line 1: the JSON tokens must be a list"),
         ('{"tokens": ["好"]}\n{"tokens": [3]}', "line 2: each of the JSON tokens"),
+        ('// note\n{"tokens": ["好"]}', "line 1: not valid JSON"),
+        ("r 我\nv 爱\nns 北京\n\nw 。", "each tag before its word"),
         ("['小明', '是']", "line 1: not valid JSON"),
         ("( (IP (NP (NR 北京)) (VP (VA 好))))", "a treebank's brackets"),
         ('<s><w pos="ns">北京</w></s>', "XML"),

@@ -42,7 +42,15 @@ LINES = {
     ],
     ("蓝莓酥", 12, "nz"): [
         *("蓝莓酥 12 nz", "蓝莓酥  nz  12", "蓝莓酥,nz,12", "蓝莓酥\tnz\t12", "蓝莓酥，12，nz"),
-        *("12 蓝莓酥 nz", "蓝莓酥 nz 12 v 3", "蓝莓酥 lan mei su 12 nz", "蓝莓酥/nz/12"),
+        *(
+            "12 蓝莓酥 nz",
+            "蓝莓酥 nz 12 v 3",
+            "蓝莓酥 lan mei su 12 nz",
+            "蓝莓酥/nz/12",
+            "nz\t蓝莓酥\t12",
+            "nz,12,蓝莓酥",
+            "蓝莓酥,NaN,12,nz",
+        ),
     ],
     ("蓝莓酥", 1000, "food"): ["蓝莓酥 food 1000", "蓝莓酥 1,000 food", '蓝莓酥,"1,000",food'],
     ("蓝莓酥", 9, "SNACK"): ["蓝莓酥 9 SNACK", "蓝莓酥 SNACK 9", "蓝莓酥,SNACK,9"],
@@ -135,7 +143,8 @@ def test_plain_lines_are_read_as_the_grammar_would(read):
     [
         "word,count",
         '"Word","Freq","POS"',
-        ",word,count",
+        ",word,count,Remarks",
+        "```csv",
         "sep=;\n词语;词频\n;;",
         "序号\t关键词\t出现次数",
         "| word | count |\n|---|---|",
@@ -180,7 +189,14 @@ def test_a_list_may_come_through_a_pipe(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("好\n" + "长" * 2000, "line 2 is over"), ('[\n  "云鲸"\n]', "JSON"), ('{"云鲸": 3}', "JSON")],
+    [
+        ("好\n" + "长" * 2000, "line 2 is over"),
+        ('[\n  "云鲸"\n]', "JSON"),
+        ('{"云鲸": 3}', "JSON"),
+        ("tag,count,word", "line 1: .* later column"),
+        ('"云鲸\n酥",3', "isn't closed"),
+        ("a\0b\0", "control character"),
+    ],
 )
 def test_what_is_no_word_list_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):

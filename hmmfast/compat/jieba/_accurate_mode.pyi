@@ -1,6 +1,6 @@
 from hmmfast._support.model_file import StoredModel
 from hmmfast.compat.jieba._patterns import Scanning
-from hmmfast.compat.jieba._words import Words
+from hmmfast.compat.jieba._words import EditedWords
 from hmmfast.text.cutting._cutter import Cutter
 
 class UnknownWordModel:
@@ -8,7 +8,11 @@ class UnknownWordModel:
 
 class AccurateCutter(Cutter):
     def __init__(
-        self, words: Words, scanning: Scanning, model: UnknownWordModel | None, whitespace: bool
+        self,
+        words: EditedWords,
+        scanning: Scanning,
+        model: UnknownWordModel | None,
+        whitespace: bool,
     ) -> None: ...
     def tokens(self, text: str) -> list[tuple[str, int, int]]: ...
 

@@ -13,7 +13,7 @@ from hmmfast.compat.jieba._cutters cimport (
     ENGLISH, BlockCutter, CharacterTable, RouteCutter, is_alphanumeric, push_span, row_of
 )
 from hmmfast.compat.jieba._lattice cimport PATH_BUFFER, WORD_BUFFER
-from hmmfast.compat.jieba._words cimport Edit, Words, WordsView, find_edit, is_word
+from hmmfast.compat.jieba._words cimport Edit, EditedWords, WordsView, find_edit, is_word
 from hmmfast.text.cutting._cutter cimport Workspace, cut_text, return_workspace, token_strings
 from hmmfast.text.cutting._strings cimport Span
 
@@ -42,7 +42,7 @@ cdef class AccurateCutter(RouteCutter):
 
     cdef UnknownWordModel model
 
-    def __init__(self, Words words, scanning, UnknownWordModel model, bint whitespace):
+    def __init__(self, EditedWords words, scanning, UnknownWordModel model, bint whitespace):
         BlockCutter.__init__(self, words, scanning, model, whitespace)
         self.model = model
 

@@ -9,7 +9,7 @@ from hmmfast._native.buffer cimport reserve
 from hmmfast._native.platform cimport rarely
 from hmmfast._support.interrupts cimport must_stop
 from hmmfast.compat.jieba._lattice cimport find_words, is_han
-from hmmfast.compat.jieba._words cimport IS_SPACE, Snapshot, Words, WordsView, initial_of
+from hmmfast.compat.jieba._words cimport IS_SPACE, Snapshot, EditedWords, WordsView, initial_of
 from hmmfast.text.cutting._cutter cimport Cutter, Workspace
 from hmmfast.text.cutting._strings cimport Span
 
@@ -34,7 +34,7 @@ cdef class CharacterTable:
 cdef class BlockCutter(Cutter):
     """Finds the blocks of a text and the words in them; a subclass chooses among those."""
 
-    def __init__(self, Words words, scanning, model, bint whitespace):
+    def __init__(self, EditedWords words, scanning, model, bint whitespace):
         self.split_text, self.split_pool = scanning.split_text, scanning.split_pool
         # What a user's function gives as a block may hold any character.
         self.snapshot = Snapshot(words) if self.split_text else Snapshot(words, scanning.blocks)

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from hmmfast._support.threads import thread_count
-from hmmfast.compat.jieba._tokenizer import Text, Tokenizer, strdecode
+from hmmfast.compat.jieba._tokenizer import TextOrBytes, Tokenizer, strdecode
 
 dt = Tokenizer()
 
@@ -25,7 +25,7 @@ def disable_parallel() -> None:
 
 
 def cut(
-    sentence: Text, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
+    sentence: TextOrBytes, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
 ) -> Iterator[str]:
     """Yield the words of `sentence`; with `cut_all`, every dictionary word in it."""
     if threads is None:
@@ -36,7 +36,7 @@ def cut(
         )
 
 
-def cut_for_search(sentence: Text, HMM: bool = True) -> Iterator[str]:
+def cut_for_search(sentence: TextOrBytes, HMM: bool = True) -> Iterator[str]:
     """Yield the words, each after the dictionary words of two and three characters inside it."""
     if threads is None:
         yield from dt.lcut_for_search(sentence, HMM)
@@ -49,5 +49,5 @@ def get_FREQ(k: str, d: Any = None) -> Any:
     return dt.FREQ.get(k, d)
 
 
-def _lines(sentence: Text) -> list[str]:
+def _lines(sentence: TextOrBytes) -> list[str]:
     return strdecode(sentence).splitlines(keepends=True)

@@ -1,8 +1,8 @@
 from collections.abc import Iterable, Mapping
 
-from hmmfast.compat.jieba._words import Words
+from hmmfast.compat.jieba._words import EditedWords
 
-def word_ends(words: Words, text: str) -> dict[int, list[int]]: ...
+def word_ends(words: EditedWords, text: str) -> dict[int, list[int]]: ...
 def best_route(
-    words: Words, text: str, graph: Mapping[int, Iterable[int]]
+    words: EditedWords, text: str, graph: Mapping[int, Iterable[int]]
 ) -> dict[int, tuple[float, int]]: ...

@@ -8,7 +8,7 @@ from hmmfast._kernels.lattice.words cimport IN_BLOCK, LongWord, WordLattice, Wor
 from hmmfast._native.buffer cimport reserve
 from hmmfast._native.platform cimport prefetch
 from hmmfast.compat.jieba._words cimport (
-    FLAG_BITS, Edit, Initial, Snapshot, Words, WordsView, hint_key, initial_of, is_hinted
+    FLAG_BITS, Edit, Initial, Snapshot, EditedWords, WordsView, hint_key, initial_of, is_hinted
 )
 from hmmfast.text.cutting._cutter cimport Workspace, borrow_workspace, read_str, return_workspace
 from hmmfast.text.cutting._trie cimport (
@@ -211,7 +211,7 @@ cdef int set_word(
     return 0
 
 
-def word_ends(Words words, text):
+def word_ends(EditedWords words, text):
     """jieba's `get_DAG`: for each position, the last index of each word that starts there."""
     cdef Snapshot snapshot = Snapshot(words)
     cdef Workspace* work = borrow_workspace()
@@ -238,7 +238,7 @@ def word_ends(Words words, text):
         return_workspace(work)
 
 
-def best_route(Words words not None, str text not None, graph):
+def best_route(EditedWords words not None, str text not None, graph):
     """jieba's `calc`: for each position, the best score from there and its first word's last index.
 
     `graph[i]` lists the last index of each word that may start at `i`.

@@ -10,7 +10,7 @@ from threading import RLock
 from typing import Any, TypeVar
 
 from hmmfast.compat.jieba._tables import load_dictionary, package_file
-from hmmfast.compat.jieba._words import Dictionary, Words
+from hmmfast.compat.jieba._words import Dictionary, EditedWords
 
 Value = TypeVar("Value")
 
@@ -21,7 +21,7 @@ def absolute_path(path: str | os.PathLike[str]) -> str:
     return os.path.normpath(Path.cwd() / path)
 
 
-class Lexicon(Words):
+class Lexicon(EditedWords):
     """`path` is None for jieba's own dictionary, and `cache_folder` for the user's cache."""
 
     def __init__(self, path: str | None = None) -> None:

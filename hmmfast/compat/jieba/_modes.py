@@ -10,7 +10,7 @@ from hmmfast.compat.jieba._full_mode import FullCutter
 from hmmfast.compat.jieba._lexicon import Lexicon
 from hmmfast.compat.jieba._patterns import CurrentPatterns, Keys, keep_all_parts, keep_matches
 from hmmfast.compat.jieba._tables import tag_model, unknown_word_model
-from hmmfast.compat.jieba._tagging import TagCutter
+from hmmfast.compat.jieba._tagging import PossegCutter
 from hmmfast.compat.jieba._words import Mode
 from hmmfast.text.cutting._cutter import Cutter
 
@@ -47,6 +47,6 @@ def _mode(
 WORDS: Mode[AccurateCutter] = _mode(AccurateCutter, unknown_word_model)
 SEARCH: Mode[SearchCutter] = _mode(SearchCutter, unknown_word_model)
 FULL: Mode[FullCutter] = _mode(FullCutter, None)
-TAGS: Mode[TagCutter] = _mode(TagCutter, tag_model, _TAG_KEYS)
+TAGS: Mode[PossegCutter] = _mode(PossegCutter, tag_model, _TAG_KEYS)
 UNKNOWN_WORDS: Mode[UnknownWordCutter] = _mode(UnknownWordCutter, unknown_word_model)
 BY_NAME: dict[str, Mode[Cutter]] = {"words": WORDS, "search": SEARCH, "full": FULL}

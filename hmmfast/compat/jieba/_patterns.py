@@ -17,7 +17,7 @@ from hmmfast.errors import InputTypeError
 Pattern = re.Pattern[str]
 Pieces = Iterator[tuple[int, int]]
 """The length and kind of each piece of a text, in order."""
-Splitter = Callable[[str], Pieces]
+PatternSplitter = Callable[[str], Pieces]
 GapSplitter = Callable[[Pattern, str], Pieces]
 Keys = tuple[str, str, str, str]
 """Which patterns find the blocks, split between them, and do the same inside a pool."""
@@ -52,8 +52,8 @@ class Scanning(NamedTuple):
     """How a cutter finds its blocks and pools. Where a splitter is None, it needs no Python."""
 
     blocks: frozenset[tuple[int, int]]  # the start and end of each run of their code points
-    split_text: Splitter | None
-    split_pool: Splitter | None
+    split_text: PatternSplitter | None
+    split_pool: PatternSplitter | None
     is_stock: bool  # if so, each whitespace character is outside the blocks
 
 
@@ -116,7 +116,7 @@ def _character_class(pattern: Pattern) -> frozenset[tuple[int, int]] | None:
     return frozenset(match.span() for match in pattern.finditer(every_character))
 
 
-def _splitter(han: Pattern | str, skip: Pattern | str, split_gap: GapSplitter) -> Splitter:
+def _splitter(han: Pattern | str, skip: Pattern | str, split_gap: GapSplitter) -> PatternSplitter:
     han, skip = (re.compile(p) if isinstance(p, str) else p for p in (han, skip))
     return partial(_split, han, partial(split_gap, skip))
 
@@ -131,7 +131,7 @@ def _parts(pattern: Pattern, text: str) -> list[str]:
     return [*parts, text[end:]]
 
 
-def _split(han: Pattern, split_gap: Splitter, text: str) -> Pieces:
+def _split(han: Pattern, split_gap: PatternSplitter, text: str) -> Pieces:
     for part in filter(None, _parts(han, text)):
         if han.match(part):
             yield len(part), UNCUT

@@ -2,12 +2,12 @@ from collections.abc import Iterator
 
 from hmmfast.compat.jieba._patterns import Scanning
 from hmmfast.compat.jieba._tag_model import TagModel
-from hmmfast.compat.jieba._words import Words
+from hmmfast.compat.jieba._words import EditedWords
 from hmmfast.text.cutting._cutter import Cutter
 
-class TagCutter(Cutter):
+class PossegCutter(Cutter):
     def __init__(
-        self, words: Words, scanning: Scanning, model: TagModel | None, whitespace: bool
+        self, words: EditedWords, scanning: Scanning, model: TagModel | None, whitespace: bool
     ) -> None: ...
     def pairs(self, text: str) -> list[pair]: ...
 

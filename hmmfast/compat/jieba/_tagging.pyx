@@ -11,7 +11,7 @@ from hmmfast.compat.jieba._cutters cimport (
     ENGLISH, NUMBER, OTHER, BlockCutter, RouteCutter, is_alphanumeric, is_digit, push_span
 )
 from hmmfast.compat.jieba._tag_model cimport TagModel
-from hmmfast.compat.jieba._words cimport NO_TAG, Edit, Words, find_edit
+from hmmfast.compat.jieba._words cimport NO_TAG, Edit, EditedWords, find_edit
 from hmmfast.text.cutting._cutter cimport Workspace, cut_text, return_workspace, token_strings
 from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.cutting._trie cimport ROOT, TrieView, trie_follow, trie_value
@@ -20,7 +20,7 @@ from array import array
 
 
 @cython.final
-cdef class TagCutter(RouteCutter):
+cdef class PossegCutter(RouteCutter):
     """jieba's posseg; with no model, its `HMM=False`."""
 
     cdef TagModel model
@@ -28,7 +28,7 @@ cdef class TagCutter(RouteCutter):
     # The dictionary's begin with one for NO_TAG.
     cdef const int32_t[::1] model_tags, dictionary_tags, user_tags
 
-    def __init__(self, Words words, scanning, TagModel model, bint whitespace):
+    def __init__(self, EditedWords words, scanning, TagModel model, bint whitespace):
         BlockCutter.__init__(self, words, scanning, model, whitespace)
         self.model = model
         numbers = {"x": OTHER, "m": NUMBER, "eng": ENGLISH}

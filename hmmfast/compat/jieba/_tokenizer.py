@@ -12,11 +12,11 @@ from hmmfast.compat.jieba import _modes
 from hmmfast.compat.jieba._lattice import best_route, word_ends
 from hmmfast.compat.jieba._lexicon import Frequencies, Lexicon, UserTags, absolute_path
 from hmmfast.compat.jieba._tables import read_entries
-from hmmfast.compat.jieba._user_dictionary import Source, read_user_dictionary
+from hmmfast.compat.jieba._user_dictionary import PathOrLines, read_user_dictionary
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.text.cutting._cutter import Cutter
 
-Text = str | bytes
+TextOrBytes = str | bytes
 FilePath = str | os.PathLike[str]
 
 
@@ -24,7 +24,7 @@ class NotTextError(InputTypeError, AttributeError):
     """jieba raises AttributeError for None and NaN, and programs catch that."""
 
 
-def strdecode(sentence: Text) -> str:
+def strdecode(sentence: TextOrBytes) -> str:
     """`sentence` as a plain str; bytes must be UTF-8."""
     if isinstance(sentence, str):
         return str.__str__(sentence)
@@ -63,14 +63,22 @@ class Tokenizer:
         return _modes.BY_NAME[mode].cutter(self._lexicon, HMM, whitespace)
 
     def lcut(
-        self, sentence: Text, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
+        self,
+        sentence: TextOrBytes,
+        cut_all: bool = False,
+        HMM: bool = True,
+        use_paddle: bool = False,
     ) -> list[str]:
         """The words of `sentence`; with `cut_all`, every dictionary word in it."""
         cutter = (_modes.FULL if cut_all else _modes.WORDS).cutter(self._lexicon, HMM)
         return cutter.words(sentence if type(sentence) is str else strdecode(sentence))
 
     def cut(
-        self, sentence: Text, cut_all: bool = False, HMM: bool = True, use_paddle: bool = False
+        self,
+        sentence: TextOrBytes,
+        cut_all: bool = False,
+        HMM: bool = True,
+        use_paddle: bool = False,
     ) -> Iterator[str]:
         """`lcut` as a generator."""
         yield from Tokenizer.lcut(self, sentence, cut_all, HMM)
@@ -94,12 +102,12 @@ class Tokenizer:
 
         return cut_arrow(self.cutter("full" if cut_all else "words", HMM=HMM), strings, threads)
 
-    def lcut_for_search(self, sentence: Text, HMM: bool = True) -> list[str]:
+    def lcut_for_search(self, sentence: TextOrBytes, HMM: bool = True) -> list[str]:
         """The words, each after the dictionary words of two and three characters inside it."""
         cutter = _modes.SEARCH.cutter(self._lexicon, HMM)
         return cutter.words(sentence if type(sentence) is str else strdecode(sentence))
 
-    def cut_for_search(self, sentence: Text, HMM: bool = True) -> Iterator[str]:
+    def cut_for_search(self, sentence: TextOrBytes, HMM: bool = True) -> Iterator[str]:
         """`lcut_for_search` as a generator."""
         yield from Tokenizer.lcut_for_search(self, sentence, HMM)
 
@@ -132,7 +140,9 @@ class Tokenizer:
 
     # Editing the words
 
-    def add_word(self, word: Text, freq: int | str | None = None, tag: str | None = None) -> None:
+    def add_word(
+        self, word: TextOrBytes, freq: int | str | None = None, tag: str | None = None
+    ) -> None:
         """Add a word, by default just often enough for it to be cut out whole."""
         lexicon = self._lexicon
         if lexicon.dictionary is None:
@@ -140,17 +150,17 @@ class Tokenizer:
         text = word if type(word) is str else strdecode(word)
         lexicon.add(text, self.suggest_freq(text) if freq is None else int(freq), tag)
 
-    def del_word(self, word: Text) -> None:
+    def del_word(self, word: TextOrBytes) -> None:
         """Remove a word, and keep the HMM from putting it together again."""
         self.add_word(word, 0)
 
-    def load_userdict(self, f: Source, *, encoding: str = "utf-8") -> None:
+    def load_userdict(self, f: PathOrLines, *, encoding: str = "utf-8") -> None:
         """Add the `word [frequency] [tag]` lines of a path, an open file or a list."""
         self._lexicon.load()
         for entry in read_user_dictionary(f, encoding):
             self.add_word(*entry)
 
-    def suggest_freq(self, segment: Text | Iterable[Text], tune: bool = False) -> int:
+    def suggest_freq(self, segment: TextOrBytes | Iterable[TextOrBytes], tune: bool = False) -> int:
         """The frequency that keeps a str whole, or a tuple's parts apart; `tune` applies it."""
         lexicon = self._lexicon
         if is_whole := isinstance(segment, str | bytes):

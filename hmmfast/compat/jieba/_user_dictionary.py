@@ -1,22 +1,30 @@
-"""User dictionaries: a word on each line, then optionally its frequency and its tag."""
+"""User dictionaries as jieba reads them: a word, then optionally its frequency and its tag.
+
+Where jieba has a reading, this keeps it, so it is narrower than `text/cutting/word_grammar.py`.
+"""
+
+from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from hmmfast._support.text_files import read_lines, undecodable
 from hmmfast.compat.jieba._patterns import CurrentPatterns, Pattern
 from hmmfast.errors import InputError, InputTypeError
 
-Entry = tuple[str, int | None, str | None]
-Source = str | os.PathLike[str] | Iterable[str] | Iterable[bytes]
+if TYPE_CHECKING:
+    from hmmfast.text.cutting.word_grammar import Entry
+
+PathOrLines = str | os.PathLike[str] | Iterable[str] | Iterable[bytes]
 
 _is_count = re.compile("[0-9]+").fullmatch
 _is_plain_tag = re.compile("[a-z]+").fullmatch
 _is_tag_after_count = re.compile("[a-z][a-z0-9_]*|[A-Z][A-Z0-9_]*").fullmatch
 
 
-def read_user_dictionary(source: Source, encoding: str) -> list[Entry]:
+def read_user_dictionary(source: PathOrLines, encoding: str) -> list[Entry]:
     """All the entries of a file or of some lines, or an error that names the faulty line."""
     if isinstance(source, str | os.PathLike):
         origin, lines = os.fspath(source), read_lines(source, encoding)

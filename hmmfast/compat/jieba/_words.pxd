@@ -69,7 +69,7 @@ cdef class Overlay:
     cdef Overlay copy(self)
 
 
-cdef class Words:
+cdef class EditedWords:
     cdef readonly Dictionary dictionary
     cdef readonly object total
     cdef readonly dict counts

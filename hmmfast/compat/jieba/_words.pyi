@@ -14,7 +14,7 @@ class Dictionary:
     def count(self, word: str) -> int | None: ...
     def tag(self, word: str) -> str | None: ...
 
-class Words:
+class EditedWords:
     dictionary: Dictionary | None
     total: int
     counts: dict[str, int | None]
@@ -32,4 +32,6 @@ class Mode(Generic[_Cutter_co]):
     def __init__(
         self, resolve: Callable[[], tuple[Callable[[bool, bool, Any], _Cutter_co], list[Any]]]
     ) -> None: ...
-    def cutter(self, words: Words, HMM: bool = True, whitespace: bool = True) -> _Cutter_co: ...
+    def cutter(
+        self, words: EditedWords, HMM: bool = True, whitespace: bool = True
+    ) -> _Cutter_co: ...

@@ -144,7 +144,7 @@ cdef class Overlay:
         return twin
 
 
-cdef class Words:
+cdef class EditedWords:
     """A dictionary with edits, which `counts`, `tags` and `splits` list for reading.
 
     A subclass provides `load()`, which calls `restart` with the dictionary.
@@ -223,7 +223,7 @@ cdef class Words:
 cdef class Snapshot:
     """The words as they are now. While it lives, an edit changes a copy of the overlay."""
 
-    def __cinit__(self, Words words not None, frozenset blocks=EVERY_CHARACTER):
+    def __cinit__(self, EditedWords words not None, frozenset blocks=EVERY_CHARACTER):
         while words.dictionary is None:
             words.load()
         self.view.log_total = log_of_any_number(max(words.total, 1))
@@ -264,7 +264,7 @@ cdef class Mode:
         self.resolve = resolve
         self.watched = [({}, "", NotImplemented)]  # never matches, so the first call resolves
 
-    def cutter(self, Words words not None, bint HMM=True, bint whitespace=True):
+    def cutter(self, EditedWords words not None, bint HMM=True, bint whitespace=True):
         cdef tuple entry
         for entry in self.watched:
             if (<dict>entry[0]).get(entry[1]) is not entry[2]:

@@ -10,7 +10,7 @@ from hmmfast._support.text_files import read_lines
 from hmmfast.compat.jieba import posseg
 from hmmfast.compat.jieba._default import dt
 from hmmfast.compat.jieba._tables import package_file
-from hmmfast.compat.jieba._tokenizer import FilePath, Text
+from hmmfast.compat.jieba._tokenizer import FilePath, TextOrBytes
 from hmmfast.errors import InputError
 
 __all__ = [
@@ -72,7 +72,7 @@ class TFIDF(KeywordExtractor):
 
     def extract_tags(
         self,
-        sentence: Text,
+        sentence: TextOrBytes,
         topK: int | None = 20,
         withWeight: bool = False,
         allowPOS: Collection[str] = (),
@@ -107,7 +107,7 @@ class TextRank(KeywordExtractor):
 
     def textrank(
         self,
-        sentence: Text,
+        sentence: TextOrBytes,
         topK: int | None = 20,
         withWeight: bool = False,
         allowPOS: Collection[str] = _TEXTRANK_TAGS,

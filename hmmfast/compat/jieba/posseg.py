@@ -10,7 +10,7 @@ from hmmfast.compat.jieba._lexicon import Lexicon, WordTags
 from hmmfast.compat.jieba._patterns import stock_pattern
 from hmmfast.compat.jieba._tables import read_entries
 from hmmfast.compat.jieba._tagging import pair
-from hmmfast.compat.jieba._tokenizer import FilePath, Text, Tokenizer, strdecode
+from hmmfast.compat.jieba._tokenizer import FilePath, TextOrBytes, Tokenizer, strdecode
 from hmmfast.errors import InputError
 from hmmfast.text.cutting._cutter import Cutter
 
@@ -47,12 +47,12 @@ class POSTokenizer:
             raise InputError(f"jieba's tagger has no {mode} mode")
         return _modes.TAGS.cutter(self._lexicon, HMM, whitespace)
 
-    def lcut(self, sentence: Text, HMM: bool = True) -> list[pair]:
+    def lcut(self, sentence: TextOrBytes, HMM: bool = True) -> list[pair]:
         """The words of `sentence` with their tags."""
         cutter = _modes.TAGS.cutter(self._lexicon, HMM)
         return cutter.pairs(sentence if type(sentence) is str else strdecode(sentence))
 
-    def cut(self, sentence: Text, HMM: bool = True) -> Iterator[pair]:
+    def cut(self, sentence: TextOrBytes, HMM: bool = True) -> Iterator[pair]:
         """`lcut` as a generator."""
         yield from POSTokenizer.lcut(self, sentence, HMM)
 
@@ -82,7 +82,7 @@ dt = POSTokenizer(_default.dt)
 initialize = dt.initialize
 
 
-def lcut(sentence: Text, HMM: bool = True, use_paddle: bool = False) -> list[pair]:
+def lcut(sentence: TextOrBytes, HMM: bool = True, use_paddle: bool = False) -> list[pair]:
     """The words of `sentence` with their tags."""
     text = sentence if type(sentence) is str else strdecode(sentence)
     cutter = _modes.TAGS.cutter(dt.tokenizer._lexicon, HMM)
@@ -93,7 +93,7 @@ def lcut(sentence: Text, HMM: bool = True, use_paddle: bool = False) -> list[pai
     return pairs
 
 
-def cut(sentence: Text, HMM: bool = True, use_paddle: bool = False) -> Iterator[pair]:
+def cut(sentence: TextOrBytes, HMM: bool = True, use_paddle: bool = False) -> Iterator[pair]:
     """`lcut` as a generator."""
     yield from lcut(sentence, HMM)
 

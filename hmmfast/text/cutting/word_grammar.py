@@ -10,6 +10,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from functools import lru_cache
+from itertools import filterfalse
 
 from hmmfast.errors import InputError
 
@@ -63,18 +64,24 @@ _UNCLEAR_WORD = re.compile(
 # 小米 14,900 may be a word and a comma, or 小米 with a count of 14,900.
 _SPACED_THOUSANDS = re.compile(rf"[^,]*{_HAN}\s+{_THOUSANDS}(?:\s+\w+)?")
 
-_NO_ENTRY = re.compile(r"[,;]{2,}|\|[-|: ]+\||sep=.?|(?:#+|//) +(?![0-9]+(?: [a-z]+)?$).*")
+_NO_ENTRY = re.compile(
+    r"[,;]{2,}|\|[-|: ]+\||sep=.?|```[a-z]*|(?:#+|//) +(?![0-9]+(?: [a-z]+)?$).*"
+)
 _WORD_HEADINGS = (
     "(?:key)?words?|terms?|tokens?|name|entity|phrase|text|vocab|词[语汇条]?|单词|关键词|名称"
 )
+_NUMBER_HEADINGS = (
+    "counts?|cnt|num|freq|frequency|tf|idf|weight|score|id|index|rank"
+    "|词频|频[率次数]|(?:出现)?次数|数量|权重|[序编]号"
+)
 _OTHER_HEADINGS = (
-    "counts?|cnt|num|freq|frequency|tf|idf|weight|score|tags?|pos|flag|label|type|category|nature"
-    "|pinyin|id|index|rank|词[频性]|频[率次数]|(?:出现)?次数|数量|权重|拼音|[序编]号|类[别型]|标签"
+    f"{_NUMBER_HEADINGS}|tags?|pos|flag|label|type|category|nature|pinyin|词性|拼音|类[别型]|标签"
 )
 _HEADER = re.compile(
-    rf"(?i)(?=.*\w\W+\w)\W*(?:(?:{_OTHER_HEADINGS})\W+)*(?:{_WORD_HEADINGS})"
-    rf"(?:\W+(?:{_OTHER_HEADINGS}))*\W*"
+    rf"(?i)\W*(?P<before>(?:(?:{_OTHER_HEADINGS})\W+)*)(?:{_WORD_HEADINGS})"
+    rf"(?P<after>(?:\W+(?:{_OTHER_HEADINGS}))+(?:\W*[,;\t|]\D*)?)?\W*"
 )
+_MISSING_VALUE = re.compile(r"(?i)nan|n/?a|null|none|inf|#[A-Z/0]+[!?]?")
 _BULLET_OR_COMMENT = re.compile(
     rf"^[-*•] +(?![a-z]\b)(?=[^\W\d])|^\d+[.)] +(?=[^\W\d])|^\d+[.、）](?={_HAN})| +# .*"
 )
@@ -86,8 +93,10 @@ def parse_line(line: str) -> Entry | None:
     """None for a blank line, a comment or a header."""
     line = line.replace("\xa0", " ")  # as pasting from a web page leaves it
     text = line.strip().strip("\u200b\ufeff").strip()
-    if not text or _NO_ENTRY.fullmatch(text) or _HEADER.fullmatch(text):
+    if not text or _NO_ENTRY.fullmatch(text) or _is_header(text):
         return None
+    if re.search(r'[\0-\x08\x0e-\x1b]|^"\w[^"]*$', text):
+        raise InputError(f"{text[:60]!r} holds a control character, or a quote that isn't closed")
     if re.search(r"\w", text):
         text = _BULLET_OR_COMMENT.sub("", text)
         text = _OTHER_QUOTES.sub(lambda match: f'"{match[match.lastindex or 0]}"', text)
@@ -100,6 +109,13 @@ def parse_line(line: str) -> Entry | None:
     return entry
 
 
+def _is_header(text: str) -> bool:
+    header = _HEADER.fullmatch(text)
+    if header and not re.fullmatch(rf"(?i)(?:(?:{_NUMBER_HEADINGS})\W+)?", header["before"]):
+        raise InputError(f"this header, {text[:60]!r}, has the words in a later column; move them")
+    return bool(header and (header["before"] or header["after"]))
+
+
 def _parse_cells(text: str, has_tab: bool) -> Entry | None:
     """None unless tabs, commas or the like separate the columns."""
     if has_tab:
@@ -110,7 +126,7 @@ def _parse_cells(text: str, has_tab: bool) -> Entry | None:
         if separator in text and not _SPACED_THOUSANDS.fullmatch(text):
             cells = _split(text, separator)
             if len(cells) == 1 and separator in ",;，；、":
-                return _parse_spaced(text.strip(separator + " "), "")
+                return _parse_spaced(f'"{cells[0]}"' if '"' in text else cells[0], "")
             kinds = "".join("P" if _is_pinyin(cell, cells[0]) else _kind(cell) for cell in cells)
             is_prose = re.fullmatch(r"[ A-Za-z.]+, [ A-Za-z.]+", text) and kinds[-1] != "K"
             if len(cells) > 1 and shape.fullmatch(kinds) and not is_prose:
@@ -147,12 +163,15 @@ def _split(text: str, separator: str) -> list[str]:
         rows = csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True)
         with suppress(csv.Error):
             cells = next(rows)
-    return [cell.strip() for cell in cells if cell.strip()] or [text]
+    word, *rest = [cell.strip() for cell in cells if cell.strip()] or [text]
+    return [word, *filterfalse(_MISSING_VALUE.fullmatch, rest)]
 
 
 def _entry(cells: list[str]) -> Entry:
-    """The word is the first cell, unless that is a number before a word."""
-    if len(cells) < 2 or _kind(cells[0]) not in _NUMBERS or _kind(cells[1]) in _NUMBERS + "K":
+    """The word is the first cell, unless that is a number or a tag before a word."""
+    if re.match("KN?H", shape := _shape(cells[:3])):
+        return _with_columns(cells.pop(shape.index("H")), cells)
+    if not re.match("[NVW][^NVWK]", shape):
         return _with_columns(cells[0], cells[1:])
     word, count, tag = _with_columns(cells[1], cells[2:])
     # A leading 0 numbers the row: no list starts with the count of a word that it never saw.

@@ -7,7 +7,7 @@ from pathlib import Path
 from hmmfast.errors import InputError
 from hmmfast.text.labelled.formats import CONLLU_ID, column_rows
 
-Sample = list[tuple[int, str]]
+FirstLines = list[tuple[int, str]]
 
 HAN = "[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
 
@@ -17,19 +17,20 @@ _JSON = re.compile(r"""\s*(?:[\[{]\s*)+["'][^\s/]|\s*\[\s*\]""")
 _FOREIGN_FORMATS = {
     "XML or HTML": re.compile(r"\s*<[?!]|\s*<\w+[^<>]*>\s*<\w|\s*<(\w+)[^<>]*>[^\s<]+</\1>"),
     "a treebank's brackets": re.compile(r"\s*\(\s*\(?[A-Z-]+\s+\([A-Z]"),
+    "each tag before its word": re.compile(r"(?:[A-Za-z][!-~]*[ \t]+[^\0-\x7f]{1,8}\n+){3}"),
     "a table of texts": re.compile(r"(?=(?:.*[,;\t])?\"?text\b)(?:.*[,;\t])?\"?tokens\b"),
 }
 
 
-def detect_format(path: Path, sample: Sample) -> str:
+def detect_format(path: Path, sample: FirstLines) -> str:
     start = "\n".join(line[:200] for _, line in sample[:20])
-    if _JSON.match(start):
+    if _JSON.match(start) or re.search(r'(?m)^\{"\w+":', start):
         return "jsonl"
     for name, pattern in _FOREIGN_FORMATS.items():
         if pattern.match(start):
             raise InputError(
                 f"{path} looks like {name}, which can't be read as a corpus; write one sentence a"
-                " line, as words or word/TAG between spaces"
+                " line, as words or word/TAG between spaces, or give --format"
             )
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     rows = _rows(sample)
@@ -46,19 +47,19 @@ def detect_format(path: Path, sample: Sample) -> str:
     return "columns" if _has_labels(rows, is_laid_out) else "words"
 
 
-def likeliest_tagged_format(sample: Sample) -> str:
+def likeliest_tagged_format(sample: FirstLines) -> str:
     """For a file that must have tags but seems not to: the parser to name the line at fault."""
     is_table = _commonest_width_share(_rows(sample)) > 0.6
     has_pairs = _tagged_share(sample, tag_separator(sample)) > 0.1
     return "columns" if is_table and not has_pairs else "word/tag"
 
 
-def tag_separator(sample: Sample) -> str:
+def tag_separator(sample: FirstLines) -> str:
     """What stands between each word and its tag."""
     return max("/_|#\\／", key=lambda separator: _tagged_share(sample, separator))
 
 
-def word_separator(sample: Sample) -> str:
+def word_separator(sample: FirstLines) -> str:
     """What stands between words besides whitespace, as in 小明/是/中国人; "" for nothing."""
     text = "\n".join(line[:200] for _, line in sample)
     n_characters = len(re.findall(HAN, text))
@@ -69,7 +70,7 @@ def word_separator(sample: Sample) -> str:
     return ""
 
 
-def csv_separator(sample: Sample) -> str:
+def csv_separator(sample: FirstLines) -> str:
     """The comma or semicolon of a column file that a spreadsheet saved; "" for any other."""
     for separator in ",;":
         rows = _rows(sample, separator)
@@ -79,17 +80,17 @@ def csv_separator(sample: Sample) -> str:
     return ""
 
 
-def has_a_word_a_line(sample: Sample) -> bool:
+def has_a_word_a_line(sample: FirstLines) -> bool:
     """Whether each line is one token, and blank lines end the sentences."""
     widths = "".join(str(min(len(line.split()), 2)) for _, line in sample).strip("0")
     return "2" not in widths and "0" in widths and "11" in widths
 
 
-def _rows(sample: Sample, separator: str = "") -> list[list[str]]:
+def _rows(sample: FirstLines, separator: str = "") -> list[list[str]]:
     return [fields for _, fields in column_rows(sample, separator) if fields]
 
 
-def _is_conllu(sample: Sample) -> bool:
+def _is_conllu(sample: FirstLines) -> bool:
     first = next((line for _, line in sample if line.strip() and line[0] != "#"), "")
     return CONLLU_ID.fullmatch(first.partition("\t")[0]) is not None
 
@@ -108,7 +109,7 @@ def _has_labels(rows: list[list[str]], is_laid_out: bool) -> bool:
     return False
 
 
-def _tagged_share(sample: Sample, separator: str) -> float:
+def _tagged_share(sample: FirstLines, separator: str) -> float:
     """The share of tokens that are a word, `separator` and a tag."""
     n_tokens = n_tagged = 0
     for _, line in sample:
