@@ -1,5 +1,6 @@
-"""Imports and cimports point down only."""
+"""Imports and cimports point down only, and never in a circle."""
 
+import graphlib
 import re
 from pathlib import Path
 
@@ -60,6 +61,30 @@ def test_imports_point_down():
             parts != ["__version__"] and LAYERS.index(layer(parts)) > LAYERS.index(layer(module))
         )
     )
+
+
+def test_no_imports_form_a_circle():
+    """Even one inside a function or for the type checker: a reader has to follow those too."""
+
+    def name(parts):
+        return ".".join(["hmmfast", *parts]).removesuffix(".__init__")
+
+    needs = {name(path.relative_to(PACKAGE).with_suffix("").parts): set() for path in SOURCES}
+    for module, parts in every_import():
+        while name(parts) not in needs:
+            parts = parts[:-1]
+        # The package itself imports nothing until one of its names is used.
+        needs[name(module)] |= {name(parts)} - {name(module), "hmmfast"}
+    graphlib.TopologicalSorter(needs).prepare()  # Its error lists the circle.
+
+
+def test_only_the_native_layer_knows_the_compiler_and_the_system():
+    specific = re.compile(
+        r"__builtin_|__attribute__|__asm__|\bsys\.platform|\bos\.name\b|\bst_ctime|\bSIGPIPE"
+        r"|sched_getaffinity|\bc?import (fcntl|msvcrt|resource|posix\b)|from posix[. ]"
+    )
+    outside = [path for path in SOURCES if path.parent.name != "_native"]
+    assert not [path for path in outside if specific.search(path.read_text(encoding="utf-8"))]
 
 
 def test_drop_ins_know_nothing_of_each_other():

@@ -18,8 +18,6 @@ HUGE_PAGE = 2 << 20
 BROKEN_PIPE_EXIT = 141
 # The signals, besides Ctrl-C, that ask a program to stop. SIGBREAK is Windows' Ctrl-Break.
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGBREAK") if hasattr(signal, name)]
-# On Windows, Ctrl-C can't end a wait for a lock or a thread, so wait this long and look again.
-LONGEST_WAIT = 0.1
 
 
 def usable_cores() -> int:
