@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hmmfast.models import *  # noqa: F403
     from hmmfast.text.segmenter import Segmenter as Segmenter
     from hmmfast.text.segmenter import cut as cut
+    from hmmfast.text.sentences import sentences as sentences
     from hmmfast.text.tagger import Tagger as Tagger
 else:
     # Names load on first use, so that cutting text doesn't wait for NumPy to import.
@@ -26,6 +27,7 @@ else:
         " MissingExtraError ModelFileError",
         "models": "HMM MarkovChain",
         "text.segmenter": "Segmenter cut",
+        "text.sentences": "sentences",
         "text.tagger": "Tagger",
     }
     _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}

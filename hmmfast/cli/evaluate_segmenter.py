@@ -8,7 +8,7 @@ import click
 from hmmfast.cli.labelled_options import corpora_argument, format_option, json_option
 from hmmfast.cli.options import encoding_option, user_dict_option
 from hmmfast.cli.report import print_figures, print_json
-from hmmfast.text.cutting.word_lists import read_dictionary
+from hmmfast.text.cutting.word_lists import read_word_list
 from hmmfast.text.labelled import read_words
 from hmmfast.text.metrics import score_segmenter
 from hmmfast.text.segmenter import Segmenter
@@ -43,7 +43,7 @@ def command(
     segmenter = Segmenter.load(model)
     for path in user_dicts:
         segmenter = segmenter.with_dictionary(path)
-    known = frozenset(read_dictionary(vocabulary, encoding)) if vocabulary else segmenter.vocabulary
+    known = frozenset(read_word_list(vocabulary, encoding).words) if vocabulary else segmenter.vocabulary
     gold = chain.from_iterable(
         read_words(path, format=format, encoding=encoding) for path in corpora
     )

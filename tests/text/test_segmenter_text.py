@@ -135,10 +135,10 @@ def test_an_accepted_user_word_can_match(segmenter, word):
     assert segmenter.with_words([word]).cut(word) == [word.strip()]
 
 
-def test_the_leftmost_then_the_longest_user_word_wins():
-    assert "云鲸" in ZH.with_words(["云鲸"]).cut("白云鲸鱼")
-    assert ZH.with_words(["云鲸鱼", "白云"]).cut("白云鲸鱼")[0] == "白云"
-    assert ZH.with_words(["云鲸", "云鲸鱼"]).cut("白云鲸鱼") == ["白", "云鲸鱼"]
+def test_the_leftmost_then_the_longest_forced_word_wins():
+    assert "云鲸" in ZH.with_words(["云鲸"], force=True).cut("白云鲸鱼")
+    assert ZH.with_words(["云鲸鱼", "白云"], force=True).cut("白云鲸鱼")[0] == "白云"
+    assert ZH.with_words(["云鲸", "云鲸鱼"], force=True).cut("白云鲸鱼") == ["白", "云鲸鱼"]
 
 
 @pytest.mark.parametrize(

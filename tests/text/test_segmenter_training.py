@@ -25,7 +25,7 @@ CORPUS = [
     ]
 ]
 KINDS = ["bigram", "classic"]
-MODELS = [Segmenter.train(CORPUS, kind) for kind in KINDS]
+MODELS = [Segmenter.train(CORPUS, kind) for kind in [*KINDS, "crf"]]
 texts = st.text("小明是中国人学习在家。丄", min_size=1, max_size=7)
 
 
@@ -35,7 +35,7 @@ def test_a_model_cuts_its_own_corpus(segmenter):
     assert segmenter.vocabulary == {word for sentence in CORPUS for word in sentence}
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, "crf"])
 @pytest.mark.parametrize(
     ("corpus", "expected"),
     [
@@ -84,7 +84,7 @@ def test_a_bad_corpus_is_refused(sentences, error, message):
 
 
 def test_an_unknown_kind_is_refused():
-    with pytest.raises(InputError, match="'bigram' or 'classic'"):
+    with pytest.raises(InputError, match="'bigram', 'classic' or 'crf'"):
         Segmenter.train(CORPUS, "trigram")
 
 

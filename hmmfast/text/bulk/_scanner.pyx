@@ -1,14 +1,29 @@
-"""Cuts the texts of a column without the GIL."""
+"""Cuts the texts of a column without the GIL.
 
+Short texts are decoded and cut in groups, because each pass of a cutter starts slowly.
+"""
+
+from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
 from hmmfast._native.buffer cimport reserve
+from hmmfast._support.interrupts cimport must_stop
 from hmmfast.text.bulk._columns cimport INVALID, PRESENT, SKIPPED, Cell, Column
-from hmmfast.text.bulk._utf8 cimport BAD_UTF8, read_utf8
-from hmmfast.text.cutting._cutter cimport Cutter, release_workspace
+from hmmfast.text.bulk._utf8 cimport BAD_UTF8, UTF8_PADDING, Utf8Reader
+from hmmfast.text.cutting._cutter cimport Cutter, check_status, release_workspace
 from hmmfast.text.cutting._strings cimport Span
+
+from hmmfast.text.builds import load_text_build
+
+
+cdef enum:
+    GROUP_SIZE = 4000  # in bytes: all that a group needs then stays in the nearest caches
+
+cdef Utf8Reader read_utf8 = <Utf8Reader>PyCapsule_GetPointer(
+    load_text_build("hmmfast.text.bulk._utf8").reader, NULL
+)
 
 
 cdef class Scanner:
@@ -19,46 +34,98 @@ cdef class Scanner:
 
     def __dealloc__(self):
         release_workspace(&self.work)
-        free(self.padded_text.data)
+        free(self.group_text.data)
+        free(self.offsets.data)
 
     cdef int take(self, const Tokens* tokens) noexcept nogil:
         return 0
 
     cdef int scan(self, Column column) except -1:
         cdef Cell* cells = <Cell*>column.cells.data
-        cdef Tokens tokens
-        cdef Py_ssize_t row
+        cdef Py_ssize_t row = 0
         with nogil:
-            for row in range(column.n_cells):
-                if cells[row].state == SKIPPED:
-                    continue
-                tokens.row = row
-                if self.cut_cell(cells + row, &tokens) < 0 or self.take(&tokens) < 0:
-                    with gil:
-                        raise MemoryError
+            while 0 <= row < column.n_cells:
+                row = self.scan_group(cells, row, column.n_cells)
+        check_status(row)
         column.invalid_rows = [row for row in range(column.n_cells) if cells[row].state == INVALID]
         return 0
 
-    cdef int cut_cell(self, Cell* cell, Tokens* tokens) noexcept nogil:
-        cdef Py_ssize_t n_chars
-        tokens.text, tokens.n_tokens = NULL, 0
-        if cell.state != PRESENT:
-            return 0
-        cdef uint8_t* text = <uint8_t*>reserve(&self.padded_text, cell.size + PADDING)
-        if text == NULL:
+    cdef Py_ssize_t scan_group(self, Cell* cells, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+        """Cut and take some rows from `first` on. Returns the next row, or -1 on failure."""
+        cdef Py_ssize_t row = first, token = 0, start = 0, end, i
+        cdef size_t size = 0
+        stop = min(stop, first + (MAX_GROUP_ROWS if self.cutter.takes_many else 1))
+        while row < stop and (row == first or size + cells[row].size < GROUP_SIZE):
+            size += cells[row].size + 1
+            row += 1
+        stop = row
+        if must_stop(&self.work.unchecked, size):
             return -1
-        if cell.size:
-            memcpy(text, cell.data, cell.size)
-        n_chars = read_utf8(cell.data, cell.size, &self.work)
-        if n_chars == BAD_UTF8:
-            cell.state = INVALID
-            return 0
-        if n_chars < 0 or self.cutter.cut(<uint32_t*>self.work.chars.data, n_chars, &self.work) < 0:
+        if self.cut_group(cells + first, stop - first, size) < 0:
             return -1
-        tokens.n_tokens = self.work.n_tokens
-        tokens.chars, tokens.n_chars = <uint32_t*>self.work.chars.data, n_chars
-        tokens.spans = <Span*>self.work.spans.data
-        tokens.offsets = <uint32_t*>self.work.offsets.data
-        tokens.tags = <int32_t*>self.work.tags.data
-        tokens.text, tokens.text_size = text, tokens.offsets[n_chars]
-        return 0
+
+        cdef const uint8_t* text = <uint8_t*>self.group_text.data
+        cdef Span* spans = <Span*>self.work.spans.data
+        cdef Tokens tokens
+        for row in range(first, stop):
+            end = self.text_ends[row - first]
+            i = count_before(spans + token, self.work.n_tokens - token, end)
+            count_from(start, spans + token, i)
+            tokens.row, tokens.n_tokens, tokens.spans = row, i, spans + token
+            tokens.tags = <int32_t*>self.work.tags.data
+            if self.cutter.tag_names is not None:
+                tokens.tags += token
+            tokens.text = text if cells[row].state == PRESENT else NULL
+            tokens.text_size = cells[row].size
+            tokens.chars, tokens.n_chars = <uint32_t*>self.work.chars.data + start, end - start
+            tokens.offsets = <uint32_t*>self.offsets.data + start
+            if cells[row].state != SKIPPED and self.take(&tokens) < 0:
+                return -1
+            text, start, token = text + cells[row].size + 1, end + 1, token + i
+        return stop
+
+    cdef int cut_group(self, Cell* cells, Py_ssize_t n_cells, size_t size) noexcept nogil:
+        """Decode the rows, with line feeds between them, and cut them. A null is an empty text."""
+        size += UTF8_PADDING
+        cdef uint8_t* text = <uint8_t*>reserve(&self.group_text, size)
+        cdef uint32_t* chars = <uint32_t*>reserve(&self.work.chars, size * sizeof(uint32_t))
+        cdef uint32_t* offsets = <uint32_t*>reserve(&self.offsets, size * sizeof(uint32_t))
+        if text == NULL or chars == NULL or offsets == NULL:
+            return -1
+        cdef Py_ssize_t row, n_read, at = 0, n_chars = 0
+        # All rows are copied first: a wide load must wait for the narrow stores that it overlaps.
+        for row in range(n_cells):
+            if cells[row].state == PRESENT and cells[row].size:
+                memcpy(text + at, cells[row].data, cells[row].size)
+            at += cells[row].size + 1
+            text[at - 1] = 0xFF
+        for row in range(n_cells):
+            if cells[row].state == PRESENT:
+                n_read = read_utf8(text, cells[row].size, chars + n_chars, offsets + n_chars)
+                if n_read == BAD_UTF8:
+                    cells[row].state = INVALID
+                else:
+                    n_chars += n_read
+            self.text_ends[row], chars[n_chars] = n_chars, c"\n"
+            text, n_chars = text + cells[row].size + 1, n_chars + 1
+        self.work.text_ends, self.work.n_texts = self.text_ends, n_cells if n_cells > 1 else 0
+        return self.cutter.cut(chars, n_chars - 1, &self.work)
+
+
+cdef inline Py_ssize_t count_before(
+    const Span* spans, Py_ssize_t n_spans, Py_ssize_t end
+) noexcept nogil:
+    """How many of the first spans belong to the text that ends at `end`. It bisects."""
+    cdef Py_ssize_t count = 0, half
+    while n_spans > 1:
+        half = n_spans >> 1
+        count += half & -<Py_ssize_t>(spans[count + half - 1].end <= end)
+        n_spans -= half
+    return count + 1 if n_spans > 0 and spans[count].end <= end else count
+
+
+cdef inline void count_from(int32_t start, Span* spans, Py_ssize_t n_spans) noexcept nogil:
+    cdef int32_t* places = <int32_t*>spans
+    cdef Py_ssize_t i
+    for i in range(2 * n_spans):
+        places[i] -= start

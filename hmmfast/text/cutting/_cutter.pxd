@@ -16,8 +16,7 @@ cdef struct Workspace:
     Py_ssize_t unchecked  # work done since the last look for Ctrl-C; see `must_stop`
     Buffer spans    # Span per token
     Buffer tags     # int32 per token, an index into `tag_names`; only taggers fill it
-    Buffer chars    # uint32 per code point, filled by `read_str` or by `_utf8.pxd`
-    Buffer offsets  # uint32 per code point and one more, its place in the UTF-8
+    Buffer chars    # uint32 per code point
     Buffer scratch[N_SCRATCH_BUFFERS]  # a cutter's own; meaningless between calls to `cut`
     # For a cutter that `takes_many`: where each of several texts ends. 0 texts means just one.
     const int32_t* text_ends
@@ -40,6 +39,9 @@ cdef class Cutter:
 
 
 cdef void release_workspace(Workspace* work) noexcept nogil
+
+# Raise what a negative status of `cut` meant: the exception that it left, or else MemoryError.
+cdef int check_status(Py_ssize_t status) except -1
 
 # Fill `work.chars` from a str (or a subclass; the caller checks) and return their number.
 cdef Py_ssize_t read_str(object text, Workspace* work) except -1

@@ -27,7 +27,6 @@ cdef void release_workspace(Workspace* work) noexcept nogil:
     free(work.spans.data)
     free(work.tags.data)
     free(work.chars.data)
-    free(work.offsets.data)
     for i in range(N_SCRATCH_BUFFERS):
         free(work.scratch[i].data)
     memset(work, 0, sizeof(Workspace))
@@ -88,11 +87,10 @@ cdef int check_text(object text, Py_ssize_t row=-1) except -1:
     return 0
 
 
-cdef int check_status(int status) except -1:
-    """Raise what `cut` meant: the exception that it left, or else MemoryError."""
+cdef int check_status(Py_ssize_t status) except -1:
     if status < 0 and not PyErr_Occurred():
         raise MemoryError
-    return status
+    return -1 if status < 0 else 0
 
 
 cdef Workspace* cut_text(Cutter cutter, object text) except NULL:

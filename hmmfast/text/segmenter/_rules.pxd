@@ -1,137 +1,96 @@
-# The rules for what is not Chinese: links, addresses, words in alphabets, numbers and emoji.
+"""Running a model's rules: rules.py lists them, and automaton.py makes these tables of them."""
 
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint16_t
+from libc.string cimport memset
 
-from hmmfast.text.segmenter._gaps cimport (
-    CUT, DIGIT, JOIN, LETTER, PICTOGRAPH, SPACE, UNCASED_LETTER, settle, skip_plain
+from hmmfast.text.segmenter._steps cimport (
+    CUT, DIGIT, FREE, IN_CLUSTER, JOIN, LETTER, LINK, STARTS_RULE, UNCASED_LETTER, Steps,
+    next_of_kind,
 )
 
 
-cdef struct Text:
-    const uint32_t* chars
-    const uint8_t* kinds
-    Py_ssize_t n_chars
+cdef enum:
+    DEAD = 0
+    START = 1
+    REQUIRED = 1 << 15
+    # A match is given up so far past its last possible end, which keeps the time linear.
+    MAX_LOOK_AHEAD = 128
+
+cdef enum:  # as `Edges` in rules.py
+    EDGES_CUT = 1
+    EDGES_FREE = 2
+    EDGES_ALIKE = 3
+
+# What a state of the automaton accepts. `edges` is 0 if it accepts nothing.
+cdef struct Acceptance:
+    uint16_t edges
+    # Conditions on the two sides: 0, or the state from which to read outwards from the match.
+    # REQUIRED is added if that reading must succeed. Otherwise it must fail.
+    uint16_t left
+    uint16_t right
+
+cdef struct Automaton:
+    const uint16_t* moves  # the next state, by state << 8 | class; NULL if there are no such rules
+    const Acceptance* acceptances  # by state
 
 
-cdef inline Py_UCS4 char_at(const Text* text, Py_ssize_t at) noexcept nogil:
-    return text.chars[at] if at < text.n_chars else 0
-
-
-cdef inline bint is_ascii_alphanumeric(Py_UCS4 char_) noexcept nogil:
-    return "a" <= char_ <= "z" or "0" <= char_ <= "9" or "A" <= char_ <= "Z"
-
-
-cdef inline bint is_name_char(Py_UCS4 char_) noexcept nogil:
-    return is_ascii_alphanumeric(char_) or char_ in ".-_+"
-
-
-cdef inline Py_ssize_t name_end(const Text* text, Py_ssize_t at) noexcept nogil:
-    """Where a run ends that could be a scheme, a host or a mailbox."""
-    while is_name_char(char_at(text, at)):
-        at += 1
-    return at
-
-
-cdef inline Py_ssize_t url_end(const Text* text, Py_ssize_t at) noexcept nogil:
-    """Where a URL ends, without the sentence's own punctuation or closing bracket."""
-    cdef Py_ssize_t end = at, n_open = 0
-    cdef Py_UCS4 char_ = char_at(text, at)
-    while " " < char_ <= "~" and char_ not in '<>"':
-        n_open += (char_ in "([{") - (char_ in ")]}")
-        if n_open < 0:
+cdef inline bint holds(
+    Automaton rules, size_t condition, const uint8_t* classes, Py_ssize_t direction
+) noexcept nogil:
+    cdef size_t state = condition % REQUIRED
+    cdef int n_read
+    for n_read in range(MAX_LOOK_AHEAD):
+        state = rules.moves[state << 8 | classes[n_read * direction]]
+        if state == DEAD or rules.acceptances[state].edges:
             break
+    return (rules.acceptances[state].edges != 0) == (condition >= REQUIRED)
+
+
+cdef inline Py_ssize_t longest_match(
+    Automaton rules, const uint8_t* classes, Py_ssize_t start, int* edges
+) noexcept nogil:
+    """Where the longest match from `start` ends, or `start`."""
+    cdef size_t state = rules.moves[START << 8 | classes[start]]
+    cdef Py_ssize_t at = start, end = start
+    cdef const uint16_t* moves
+    cdef Acceptance found
+    while state != DEAD and at - end < MAX_LOOK_AHEAD:
         at += 1
-        if char_ not in ".,;:!?'([{":
-            end = at
-        char_ = char_at(text, at)
+        moves, found = rules.moves + (state << 8), rules.acceptances[state]
+        # Within a word the state stays the same, and no load has to wait for the one before it.
+        while moves[classes[at]] == state and (found.edges or at - end < MAX_LOOK_AHEAD):
+            at += 1
+        if (
+            found.edges
+            and (not found.right or holds(rules, found.right, classes + at, 1))
+            and (not found.left or holds(rules, found.left, classes + start - 1, -1))
+        ):
+            end, edges[0] = at, found.edges
+        state = moves[classes[at]]
     return end
 
 
-cdef inline Py_ssize_t link_end(const Text* text, Py_ssize_t start, Py_ssize_t at) noexcept nogil:
-    """The end of the URL or e-mail address that opens with the name from `start` to `at`, or 0."""
-    cdef Py_ssize_t end, dot
-    if char_at(text, at) == ":" and char_at(text, at + 1) == char_at(text, at + 2) == "/":
-        return url_end(text, at + 3)
-    if at - start > 4 and char_at(text, start + 3) == "." and char_at(text, start) in "wW":
-        if text.chars[start] == text.chars[start + 1] == text.chars[start + 2]:
-            return url_end(text, start)
-    if char_at(text, at) == "@":
-        end = name_end(text, at + 1)
-        while end > at + 1 and not is_ascii_alphanumeric(char_at(text, end - 1)):
-            end -= 1
-        for dot in range(at + 2, end):
-            if char_at(text, dot) == ".":
-                return end
-    return 0
-
-
-cdef inline bint may_be_link(const Text* text, Py_ssize_t run_end) noexcept nogil:
-    """Whether a link may open with the letters and digits before `run_end`."""
-    return is_name_char(char_at(text, run_end)) or char_at(text, run_end) in ":@"
-
-
-cdef inline bint connects(const Text* text, Py_ssize_t at) noexcept nogil:
-    """Whether the punctuation at `at`, between letters or digits, is part of the word."""
-    cdef Py_UCS4 char_ = char_at(text, at)
-    cdef const uint8_t* after = text.kinds + at + 1
-    if (text.kinds[at - 1] | after[0]) & LETTER:
-        return char_ in "-_.&'’"
-    if char_ == ",":
-        return after[1] == after[2] == DIGIT and after[3] != DIGIT
-    return char_ in ".．:∶"
-
-
-cdef inline Py_ssize_t join_run(
-    const uint8_t* kinds, Py_ssize_t at, uint8_t* gaps, uint8_t* seen
-) noexcept nogil:
-    """Join the letters and digits from `at` on, and return their end. `seen` gathers the kinds."""
-    seen[0] |= kinds[at]
-    while kinds[at + 1] & (LETTER | DIGIT):
-        at += 1
-        seen[0] |= kinds[at]
-        settle(gaps, at, JOIN)
-    return at + 1
-
-
-cdef inline Py_ssize_t word_end(
-    const Text* text, Py_ssize_t at, uint8_t* gaps, uint8_t* seen
-) noexcept nogil:
-    """Where the word ends whose first run ends at `at`."""
-    while text.kinds[at + 1] & (LETTER | DIGIT) and connects(text, at):
-        at = join_run(text.kinds, at + 1, gaps, seen)
-    return at + (text.kinds[at - 1] == DIGIT and char_at(text, at) in "%％‰")
-
-
-cdef inline void apply_rules(
-    const uint32_t* chars, const uint8_t* kinds, Py_ssize_t n_chars, uint8_t* gaps
-) noexcept nogil:
-    cdef Text text = Text(chars, kinds, n_chars)
-    cdef Py_ssize_t start = skip_plain(kinds, 0, n_chars), joined, end, at
-    cdef Py_ssize_t searched = 0  # no link starts before this, so that no name is read twice
-    cdef bint stands_alone
-    cdef uint8_t seen
-    while start < n_chars:
-        joined, end, stands_alone = start + 1, start + 1, kinds[start] != SPACE
-        if kinds[start] == PICTOGRAPH:
-            while gaps[end] == JOIN:
-                end += 1
-        elif kinds[start] == UNCASED_LETTER:
-            while kinds[end] == UNCASED_LETTER:
-                end += 1
-        elif kinds[start] & (LETTER | DIGIT):
-            # Most words are one run, and each further loop over it would mispredict its end.
-            seen, end = 0, 0
-            joined = join_run(kinds, start, gaps, &seen)
-            if start >= searched and chars[start] < 0x80 and may_be_link(&text, joined):
-                searched = name_end(&text, start)
-                end = link_end(&text, start, searched)
-            if not end:
-                end = word_end(&text, joined, gaps, &seen)
-                # The model may attach a number or a lone letter to its neighbours: 1998年, T恤.
-                stands_alone = seen & LETTER and end - start > 1
-        for at in range(joined, end):
-            settle(gaps, at, JOIN)
-        if stands_alone:
-            settle(gaps, start, CUT)
-            settle(gaps, end, CUT)
-        start = skip_plain(kinds, end + (kinds[end] == SPACE), n_chars)
+cdef inline void apply_rules(Automaton rules, Steps steps) noexcept nogil:
+    """Settle the gaps in and around the leftmost, and then longest, matches."""
+    cdef Py_ssize_t start, end = 0
+    cdef int edges = 0
+    while True:
+        start = next_of_kind(
+            steps.kinds, DIGIT | LETTER | UNCASED_LETTER | STARTS_RULE, end, steps.n_chars
+        )
+        if start == steps.n_chars:
+            return
+        end = start
+        if steps.classes[start] != IN_CLUSTER:
+            end = longest_match(rules, steps.classes, start, &edges)
+        if end == start:
+            end += 1
+            continue
+        memset(steps.gaps + start + 1, JOIN, end - start - 1)
+        if edges == EDGES_CUT:
+            steps.gaps[start] = steps.gaps[end] = CUT
+        elif edges == EDGES_ALIKE and end == start + 1:
+            if steps.gaps[start] == steps.gaps[end] == FREE:
+                steps.gaps[start] = LINK
+            else:
+                steps.gaps[start] = steps.gaps[end] = CUT

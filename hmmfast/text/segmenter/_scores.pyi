@@ -1,8 +1,7 @@
-class ScoreTables:
-    def __init__(
-        self,
-        range_starts: memoryview,
-        range_values: memoryview,
-        arc_scores: memoryview,
-        pairs: memoryview | None,
-    ) -> None: ...
+from hmmfast.text.cutting._word_index import WordIndex
+from hmmfast.text.segmenter.tables import Tables
+
+class CompiledTables:
+    def __init__(self, tables: Tables) -> None: ...
+    def vocabulary(self) -> WordIndex: ...
+    def spell(self, lines: str) -> memoryview: ...

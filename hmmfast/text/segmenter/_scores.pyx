@@ -1,10 +1,14 @@
 """A segmenter's stored tables, checked and indexed for decoding."""
 
 cimport cython
-from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t, uint64_t
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
+from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t
 from libc.stdlib cimport calloc, free
 
 from hmmfast._native.platform cimport prefetch
+from hmmfast.text.cutting._strings cimport widen
+from hmmfast.text.segmenter._rules cimport EDGES_ALIKE, REQUIRED, START, Acceptance
+from hmmfast.text.segmenter._steps cimport ENDS_MATCH, FORCED, SPACE
 
 from hmmfast._native.system import zeroed_memory
 from hmmfast.errors import InputError
@@ -16,50 +20,110 @@ cdef enum:
     MAX_SYMBOLS = 0xFFFF
     CACHE_LINE = 64
 
-# The stored columns that fill an `ArcScores`: directly, and through `pairs_from_int16`.
-cdef int[8] CLASSIC_ORDER = [0, 4, 2, 6, 1, 5, 3, 7]
-cdef int[8] BIGRAM_ORDER = [0, 2, 4, 6, 1, 3, 5, 7]
+cdef int[N_ARCS] STORED_COLUMNS = [0, 4, 1, 5, 2, 6, 3, 7]  # of each arc in the kernel's order
+
+
+cdef inline void copy_row(const int16_t* stored, ArcRow* row) noexcept:
+    cdef int arc
+    for arc in range(N_ARCS):
+        row.scores[arc] = stored[STORED_COLUMNS[arc]]
 
 
 @cython.final
-cdef class ScoreTables:
-    """Scores are integers, in units of 2**-24 nats for int32 and 2**-8 for int16.
+cdef class CompiledTables:
+    """Scores are whole numbers: of 2**-24 nats in a classic model, and else of 2**-8.
 
-    Their float64 sums are exact, so a word's cut never depends on how far into a text it lies.
+    So their sums are exact, and a word's cut never depends on how far into a text it lies.
     """
 
-    def __cinit__(self, range_starts, range_values, arc_scores, pairs):
+    def __cinit__(self, tables):
         cdef const int32_t[:, ::1] classic
-        cdef const int16_t[:, ::1] bigram
-        cdef Py_ssize_t row, arc, n_rows = len(arc_scores)
-        cdef Py_ssize_t n_symbols = n_rows // 2 if pairs is None else n_rows - len(pairs)
-        if not BOUNDARY < n_symbols <= MAX_SYMBOLS or arc_scores.shape[1] != N_ARCS:
+        cdef Py_ssize_t row, arc, n_symbols = tables.n_symbols
+        if not BOUNDARY < n_symbols <= MAX_SYMBOLS or tables.arc_scores.shape[1] != N_ARCS:
             raise InputError("its arc scores have the wrong shape")
-        self.rows.n_symbols = n_symbols
-        self.owners = []
-        self.map_characters(range_starts, range_values)
-        if pairs is None:
-            classic = arc_scores
-            self.rows.classic = <double*>self.allocate(n_rows * N_ARCS * sizeof(double))
-            for row in range(n_rows):
+        self.tables, self.owners, self.arcs.n_symbols = tables, [], n_symbols
+        self.map_characters(tables.range_starts, tables.range_values)
+        if tables.rule_moves is not None:
+            self.check_rules(tables.rule_moves, tables.rule_acceptances)
+        self.has_format1_rules = tables.has_rules and tables.rule_moves is None
+
+        if tables.pairs is None:
+            classic = tables.arc_scores
+            self.arcs.classic = <ArcScores*>self.allocate(2 * n_symbols * sizeof(ArcScores))
+            for row in range(2 * n_symbols):
                 for arc in range(N_ARCS):
-                    self.rows.classic[row * N_ARCS + arc] = classic[row, CLASSIC_ORDER[arc]]
-        else:
-            bigram = arc_scores
-            self.rows.bigram = <int16_t*>self.allocate(n_rows * N_ARCS * sizeof(int16_t))
-            for row in range(n_rows):
-                for arc in range(N_ARCS):
-                    self.rows.bigram[row * N_ARCS + arc] = bigram[row, BIGRAM_ORDER[arc]]
-            self.index_pairs(pairs)
+                    (<double*>&self.arcs.classic[row])[arc] = classic[row, STORED_COLUMNS[arc]]
+            return
+        cdef const int16_t[:, ::1] stored = tables.arc_scores
+        self.arcs.single = self.copy_rows(stored[:n_symbols])
+        self.index_pairs(tables.pairs, stored[n_symbols:])
+        if tables.word_scores is None:
+            return
+        if tables.previous_scores.shape != (n_symbols, N_ARCS):
+            raise InputError("its scores for the previous symbol have the wrong shape")
+        if tables.word_scores.shape[1] != N_ARCS:
+            raise InputError("its word scores have the wrong shape")
+        self.arcs.previous = self.copy_rows(tables.previous_scores)
+        self.arcs.words = <WordArcs*>self.copy_rows(tables.word_scores)
+        cdef const int32_t[::1] classes = tables.word_classes
+        cdef size_t n_classes = len(tables.word_scores) // 3
+        for row in range(classes.shape[0]):
+            if <size_t>classes[row] >= n_classes:
+                raise InputError(f"its word {row} has no scores")
+        self.vocabulary()
 
     def __dealloc__(self):
         free(self.characters)
+
+    cpdef WordIndex vocabulary(self):
+        """The known words of two characters or more. A model that scores none indexes them late."""
+        cdef WordIndex index
+        if self.indexed_vocabulary is None:
+            symbols = self.spell(self.tables.vocabulary_lines())
+            index = WordIndex(symbols, BOUNDARY, 2, self.tables.word_classes)
+            # Two threads may both get here, and cutters keep whichever index they were given.
+            self.indexed_vocabulary = index
+        return self.indexed_vocabulary
+
+    def spell(self, str lines not None):
+        """The symbols of words that each end a line, less any that opens with two digits or letters.
+
+        Such a word is left empty. It would match all through Latin text, and tell nothing.
+        """
+        cdef Py_ssize_t n_chars = len(lines), at, n_kept = 0, word = 0
+        cdef uint32_t[::1] symbols = memoryview(bytearray(4 * n_chars + 4)).cast("I")
+        cdef uint32_t symbol
+        cdef bint is_left_out = False
+        widen(PyUnicode_DATA(lines), PyUnicode_KIND(lines), n_chars, &symbols[0])
+        cdef uint32_t digit = self.characters[c"0"] & 0xFFFF, letter = self.characters[c"a"] & 0xFFFF
+        if self.characters[c"b"] & 0xFFFF != letter:
+            letter = digit
+        for at in range(n_chars):
+            if symbols[at] == c"\n":
+                n_kept = word if is_left_out else n_kept
+                symbols[n_kept] = BOUNDARY
+                word = n_kept = n_kept + 1
+                is_left_out = False
+                continue
+            symbols[n_kept] = symbol = self.characters[symbols[at]] & 0xFFFF
+            is_left_out |= symbol <= BOUNDARY
+            if symbol in (digit, letter) and n_kept == word + 1:
+                is_left_out |= symbols[word] in (digit, letter)
+            n_kept += 1
+        return memoryview(symbols[:n_kept])
 
     cdef void* allocate(self, Py_ssize_t size) except NULL:
         """Zeroed memory that starts on a cache line and lives as long as these tables."""
         self.owners.append(zeroed_memory(size + CACHE_LINE))
         cdef unsigned char[::1] memory = self.owners[len(self.owners) - 1]
         return &memory[-<size_t>&memory[0] % CACHE_LINE]
+
+    cdef ArcRow* copy_rows(self, const int16_t[:, ::1] stored) except NULL:
+        cdef ArcRow* rows = <ArcRow*>self.allocate(stored.shape[0] * sizeof(ArcRow))
+        cdef Py_ssize_t i
+        for i in range(stored.shape[0]):
+            copy_row(&stored[i, 0], rows + i)
+        return rows
 
     cdef int map_characters(self, const uint32_t[::1] starts, const uint32_t[::1] values) except -1:
         cdef Py_ssize_t i, n_ranges = starts.shape[0]
@@ -72,38 +136,59 @@ cdef class ScoreTables:
             raise MemoryError
         for i in range(n_ranges):
             end = starts[i + 1] if i + 1 < n_ranges else N_CODE_POINTS
-            if not starts[i] < end <= N_CODE_POINTS or values[i] & 0xFFFF >= self.rows.n_symbols:
+            if not starts[i] < end <= N_CODE_POINTS or values[i] & 0xFFFF >= self.arcs.n_symbols:
                 raise InputError(f"its character range {i} is out of order or has no symbol")
             if values[i]:
                 for char_ in range(starts[i], end):
                     self.characters[char_] = values[i]
+        if self.characters[c"\n"] != SPACE << 16 | BOUNDARY:
+            raise InputError("it doesn't read a line feed as whitespace")
         return 0
 
-    cdef int index_pairs(self, const uint32_t[::1] pairs) except -1:
+    cdef int index_pairs(self, const uint32_t[::1] pairs, const int16_t[:, ::1] rows) except -1:
         """Pairs come commonest first, so those are the ones that get their home bucket."""
-        cdef Py_ssize_t i, n_pairs = pairs.shape[0]
-        self.rows.n_buckets = n_pairs + 1
-        self.rows.buckets = <Bucket*>self.allocate((n_pairs + MAX_PROBES + 2) * sizeof(Bucket))
-
+        cdef Py_ssize_t i, place, n_pairs = pairs.shape[0]
+        cdef uint32_t key, n_buckets = 2 * n_pairs // 3 + 1
+        cdef Bucket* buckets = <Bucket*>self.allocate((n_buckets + MAX_PROBES + 1) * sizeof(Bucket))
         cdef Bucket* home
         cdef Bucket* bucket
-        cdef uint16_t symbols[2]
+        self.arcs.buckets, self.arcs.n_buckets = buckets, n_buckets
         for i in range(n_pairs):
-            prefetch(self.home_of(pairs[min(i + 16, n_pairs - 1)], symbols))
-            bucket = home = self.home_of(pairs[i], symbols)
-            while bucket.slots[1]:
-                bucket.slots[1] |= OVERFLOWED
+            prefetch(buckets + home_bucket(~pairs[min(i + PAIRS_AHEAD, n_pairs - 1)], n_buckets))
+            key = pair_key(pairs[i] >> 16, pairs[i] & 0xFFFF)
+            bucket = home = buckets + home_bucket(key, n_buckets)
+            if max(pairs[i] >> 16, pairs[i] & 0xFFFF) >= self.arcs.n_symbols:
+                raise InputError(f"its character pair {i} has no symbol")
+            if find_pair(home, key, NULL) != NULL:
+                raise InputError(f"its character pair {i} is repeated")
+            while bucket.keys[PAIRS_PER_BUCKET - 1]:
+                bucket.overflowed = OVERFLOWED
                 bucket += 1
-            is_repeated = bigram_row(home, symbols + 1) != symbols[1]
-            if is_repeated or max(symbols[0], symbols[1]) >= self.rows.n_symbols:
-                raise InputError(f"its character pair {i} is repeated or has no symbol")
             if bucket - home >= MAX_PROBES:
                 raise InputError("its character pairs can't be indexed")
-            bucket.slots[bucket.slots[0] != 0] = (
-                <uint64_t>pair_key(symbols + 1) << 32 | self.rows.n_symbols + i
-            )
+            place = (bucket.keys[0] != 0) + (bucket.keys[1] != 0)
+            bucket.keys[place] = key
+            copy_row(&rows[i, 0], bucket.rows + place)
         return 0
 
-    cdef inline Bucket* home_of(self, uint32_t pair, uint16_t* symbols) noexcept:
-        symbols[0], symbols[1] = pair >> 16, pair & 0xFFFF
-        return home_bucket(self.rows, pair_key(symbols + 1))
+    cdef int check_rules(self, const uint16_t[:, ::1] moves, acceptances) except -1:
+        """Take the automaton, if every move stays within it and no match can leave the text."""
+        cdef const uint16_t[:, ::1] accepted = acceptances
+        cdef Py_ssize_t state, class_, side, n_states = moves.shape[0]
+        if not START < n_states == accepted.shape[0] <= REQUIRED or (
+            accepted.shape[1] != 3 or moves.shape[1] > FORCED
+        ):
+            raise InputError("its rules have the wrong shape")
+        cdef uint16_t* table = <uint16_t*>self.allocate((n_states << 8) * sizeof(uint16_t))
+        for state in range(n_states):
+            for class_ in range(moves.shape[1]):
+                table[state << 8 | class_] = moves[state, class_]
+                if moves[state, class_] >= (n_states if state and class_ != ENDS_MATCH else 1):
+                    raise InputError(f"its rules' state {state} has a move that leads nowhere")
+            if accepted[state, 0] > EDGES_ALIKE or any(
+                [accepted[state, side] % REQUIRED >= n_states for side in range(1, 3)]
+            ):
+                raise InputError(f"its rules' state {state} accepts something unknown")
+        self.rules = Automaton(table, <const Acceptance*>&accepted[0, 0])
+        self.owners.append(accepted)
+        return 0

@@ -1,22 +1,209 @@
-from libc.stdint cimport uint8_t, uint32_t
+"""Marking user words. Of matches that may stand, the leftmost wins, and then the longest.
 
-from hmmfast.text.cutting._trie cimport Trie
+A forced word is marked before decoding. A preferred one is marked after a first decoding, where
+that shows it to break no known word.
+"""
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.string cimport memset
+
+from hmmfast._native.buffer cimport Buffer, reserve
+from hmmfast._native.platform cimport prefetch, rarely
+from hmmfast._support.interrupts cimport must_stop
+from hmmfast.text.cutting._cutter cimport Workspace
+from hmmfast.text.cutting._strings cimport Span
+from hmmfast.text.cutting._trie cimport GrowingTrie
+from hmmfast.text.cutting._word_index cimport (
+    CODES_PADDING, NO_WORD, IndexView, Match, Search, WordIndex, find_words, home_slot,
+    opening_key, word_value,
+)
+from hmmfast.text.segmenter._steps cimport (
+    BLOCK_STEPS, CUT, DIGIT, FORCED, FREE, IN_RUN, JOIN, LETTER, LINK, NO_USER_CUT, Steps
+)
 
 
+cdef enum:
+    # A word's value in the index says what it is.
+    WHOLE_WORD = 1
+    OPENS_LONG_WORD = 2  # the index holds only the opening of a word that is too long for it
+
+cdef enum:
+    # What `edges[t]` says of the place before character t.
+    MAY_CUT = 1
+    IS_CUT = 2  # in the first decoding
+
+# A node of the long words' automaton stands for the last `depth` characters of some word.
+cdef struct LongNode:
+    int32_t depth
+    int32_t fallback  # the node of the longest beginning of those characters that has one
+    int32_t word      # the node of the longest word that they begin with, or 0
+
+
+@cython.final
 cdef class UserWords:
-    cdef Trie trie  # the words of two characters or more
-    # Two sets of bits, which stay in the cache and spare most positions the trie.
-    cdef uint8_t* single_characters  # by code point
-    cdef uint8_t* opening_pairs      # by a hash of a word's first two characters
+    cdef WordIndex index
+    cdef const uint32_t[::1] fold_table
+    cdef const uint32_t* folds  # by code point, what to XOR it with; NULL if words match exactly
+    cdef uint32_t n_folds
+    cdef GrowingTrie long_words  # written backwards
+    cdef Buffer long_nodes
 
-    cdef void mark(
-        self, const uint32_t* chars, uint8_t* kinds, Py_ssize_t n_chars, uint8_t* gaps
+    cdef int link_long_words(self, list words) except -1
+    cdef int32_t read_backwards(self, int32_t node, uint32_t code) noexcept nogil
+    cdef const int32_t* find_long_words(
+        self, const uint32_t* codes, Py_ssize_t n_chars, Buffer* memory
     ) noexcept nogil
-    cdef size_t find_matches(
-        self,
-        const uint32_t* chars,
-        const uint8_t* gaps,
-        size_t n_chars,
-        uint32_t* matches,
-        uint32_t* lengths,
-    ) noexcept nogil
+
+
+cdef inline void mark_runs(Steps steps) noexcept nogil:
+    """Mark the free gaps inside Latin words and runs of digits."""
+    cdef uint8_t is_inside
+    cdef Py_ssize_t t
+    for t in range(steps.n_chars):
+        is_inside = steps.kinds[t] & steps.kinds[t + 1] & (LETTER | DIGIT) != 0
+        steps.gaps[t + 1] |= IN_RUN & -(is_inside & (steps.gaps[t + 1] == FREE))
+
+
+cdef inline void find_open_edges(Steps steps, uint8_t* edges) noexcept nogil:
+    cdef Py_ssize_t t
+    for t in range(steps.n_chars + 1):
+        edges[t] = ~steps.gaps[t] & NO_USER_CUT
+
+
+cdef inline void protect_known_words(
+    const IndexView* vocabulary,
+    Steps steps,
+    const Span* spans,
+    Py_ssize_t n_spans,
+    Search* search,  # only its memory is used
+    uint8_t* edges,
+) noexcept nogil:
+    """Let a user word begin and end only between tokens, and inside those that aren't known.
+
+    A number with its unit, such as 2024年 or 5万, counts as known.
+    """
+    cdef Py_ssize_t first = 0, i, t, n_long
+    cdef const uint32_t* word
+    cdef Span span
+    for t in range(steps.n_chars + 1):
+        edges[t] = steps.gaps[t] == CUT  # also between two spaces, where no token ends
+    while first < n_spans:
+        n_long = 0
+        for i in range(first, min(first + BLOCK_STEPS // 2, n_spans)):
+            span, search.starts[n_long] = spans[i], i
+            edges[span.start] = edges[span.end] = MAY_CUT | IS_CUT
+            n_long += span.end - span.start > 1
+        for i in range(n_long):
+            span = spans[search.starts[i]]
+            word = steps.symbols + span.start
+            prefetch(
+                vocabulary.nodes + home_slot(vocabulary, opening_key(word, span.end - span.start))
+            )
+        for i in range(n_long):
+            span = spans[search.starts[i]]
+            if word_value(vocabulary, steps.symbols + span.start, span.end - span.start) == NO_WORD:
+                if not steps.kinds[span.start] & DIGIT:
+                    for t in range(span.start + 1, span.end):
+                        edges[t] = ~steps.gaps[t] & NO_USER_CUT
+        first += BLOCK_STEPS // 2
+
+
+cdef inline void fill(uint8_t* data, uint8_t value, size_t size) noexcept nogil:
+    """As memset, but the commonest sizes, from 1 to 4, all take the same branch."""
+    data[0] = data[(size - 1) >> 1] = data[size >> 1] = data[size - 1] = value
+    if size > 4:
+        memset(data, value, size)
+
+
+cdef inline const uint32_t* read_codes(
+    UserWords words, const uint32_t* chars, Py_ssize_t n_chars, Buffer* memory
+) noexcept nogil:
+    """The text as the index reads it."""
+    cdef uint32_t* codes = <uint32_t*>reserve(memory, (n_chars + CODES_PADDING + 1) * 4)
+    cdef const uint32_t* folds = words.folds
+    cdef uint32_t last_fold = words.n_folds - 1  # that entry is 0
+    cdef Py_ssize_t t
+    if codes == NULL:
+        return NULL
+    for t in range(n_chars):
+        codes[t] = chars[t] if folds == NULL else chars[t] ^ folds[min(chars[t], last_fold)]
+    for t in range(CODES_PADDING + 1):
+        codes[n_chars + t] = c"\n"
+    return codes
+
+
+cdef inline Py_ssize_t longest_long_word(
+    const LongNode* nodes, int32_t node, const uint8_t* edges
+) noexcept nogil:
+    """The length of the longest word of `node` that may end where it does, or 0."""
+    node = nodes[node].word
+    while node and not edges[nodes[node].depth] & MAY_CUT:
+        node = nodes[nodes[node].fallback].word
+    return nodes[node].depth
+
+
+cdef inline int mark_words(
+    UserWords words,
+    bint is_forced,
+    const uint32_t* chars,
+    const uint8_t* edges,
+    Steps steps,
+    Search* search,
+    Workspace* work,  # scratch buffers 3 and 4 are used
+) noexcept nogil:
+    """Fix each winning match as a token. Returns whether any wasn't one yet, or -1 on failure."""
+    cdef const uint32_t* codes = read_codes(words, chars, steps.n_chars, &work.scratch[3])
+    cdef const int32_t* long_words = NULL
+    cdef uint32_t* lengths = search.slots  # of the longest word that may stand at each place
+    cdef uint32_t* starts = search.starts
+    cdef Py_ssize_t first = 0, end = 0, start, length, size, n_starts, i
+    cdef bint has_changed = False
+    cdef Match match
+    if codes == NULL:
+        return -1
+    while first < steps.n_chars:
+        size = min(steps.n_chars - first, <Py_ssize_t>BLOCK_STEPS)
+        find_words(&words.index.view, codes + first, size, 1, search)
+        memset(lengths, 0, size * sizeof(uint32_t))
+        for i in range(<Py_ssize_t>search.n_matches):
+            match = search.matches[i]
+            start = first + match.start
+            length = match.length & -(match.value & edges[start + match.length] & MAY_CUT)
+            if rarely(match.value & OPENS_LONG_WORD):
+                if long_words == NULL:
+                    long_words = words.find_long_words(codes, steps.n_chars, &work.scratch[4])
+                if long_words == NULL:
+                    return -1
+                length = max(length, longest_long_word(
+                    <LongNode*>words.long_nodes.data, long_words[start], edges + start
+                ))
+            lengths[match.start] = max(lengths[match.start], <uint32_t>length)
+        n_starts = 0
+        for i in range(size):
+            starts[n_starts] = i
+            n_starts += (lengths[i] != 0) & edges[first + i] & MAY_CUT
+        for i in range(n_starts):
+            start, length = first + starts[i], lengths[starts[i]]
+            if start < end:
+                continue
+            end = start + length
+            has_changed = has_changed or is_forced or not is_token(edges + start, length)
+            fill(steps.gaps + start, JOIN, length)
+            if rarely(steps.gaps[end] == LINK):  # cut on one side, it must be on the other too
+                steps.gaps[end + 1] = CUT
+            steps.gaps[start] = steps.gaps[end] = CUT
+            if is_forced:
+                fill(steps.classes + start, FORCED, length)
+        first = max(first + size, end)
+        if must_stop(&work.unchecked, 10 * size):
+            return -1
+    return has_changed
+
+
+cdef inline bint is_token(const uint8_t* edges, Py_ssize_t length) noexcept nogil:
+    cdef Py_ssize_t t
+    for t in range(1, length):
+        if edges[t] & IS_CUT:
+            return False
+    return edges[0] & edges[length] & IS_CUT != 0

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection
 
 class UserWords:
-    def __init__(self, words: Iterable[str]) -> None: ...
+    def __init__(self, words: Collection[str], folds: dict[int, int]) -> None: ...

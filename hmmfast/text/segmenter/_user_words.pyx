@@ -1,158 +1,102 @@
-"""User words: the leftmost match, and of those the longest, becomes a token.
-
-Where words begin and end can't be predicted, so these loops keep lists and masks in place of
-branches.
-"""
+"""Indexing user words. `_user_words.pxd` marks them in a text."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint32_t
-from libc.stdlib cimport calloc, free
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
+from libc.stdint cimport int32_t, uint32_t
+from libc.stdlib cimport free
 from libc.string cimport memset
 
-from hmmfast._native.platform cimport prefetch
-from hmmfast.text.cutting._trie cimport (
-    NO_VALUE, ROOT, Trie, TrieView, trie_code, trie_probe, trie_step, trie_value
-)
-from hmmfast.text.segmenter._gaps cimport (
-    CUT, DIGIT, FREE, IN_RUN, JOIN, LETTER, NO_USER_CUT, PLAIN, skip_plain
-)
-from hmmfast.text.segmenter._scores cimport N_CODE_POINTS
+from hmmfast._native.buffer cimport Buffer, reserve
+from hmmfast.text.cutting._strings cimport widen
+from hmmfast.text.cutting._trie cimport NOWHERE, ROOT, GrowingTrie, find_branch
+from hmmfast.text.cutting._word_index cimport MAX_INDEXED_LENGTH, WordIndex
 
-
-cdef enum:
-    BLOCK = 256
-    PAIR_BITS = 20
-
-
-cdef inline uint32_t pair_hash(uint32_t first, uint32_t second) noexcept nogil:
-    return <uint32_t>(((first << 16) + second) * 0x9E3779B1U) >> 32 - PAIR_BITS
-
-
-cdef inline uint32_t has_bit(const uint8_t* bits, uint32_t index) noexcept nogil:
-    return bits[index >> 3] >> (index & 7) & 1
-
-
-cdef inline void set_bit(uint8_t* bits, uint32_t index) noexcept nogil:
-    bits[index >> 3] |= 1 << (index & 7)
-
-
-cdef inline uint32_t may_cut(uint8_t gap) noexcept nogil:
-    return ~gap & NO_USER_CUT
-
-
-cdef void mark_runs(const uint8_t* kinds, Py_ssize_t n_chars, uint8_t* gaps) noexcept nogil:
-    """Mark the gaps inside Latin words and runs of digits."""
-    cdef Py_ssize_t at = skip_plain(kinds, 0, n_chars)
-    while at < n_chars:
-        if kinds[at] & kinds[at + 1] & (LETTER | DIGIT) and gaps[at + 1] == FREE:
-            gaps[at + 1] = IN_RUN
-        at = skip_plain(kinds, at + 1, n_chars)
-
-
-cdef inline void walk_together(
-    TrieView trie,
-    const uint32_t* chars,
-    const uint8_t* gaps,
-    size_t n_chars,
-    uint32_t* starts,
-    size_t n_walks,
-    uint32_t* lengths,
-) noexcept nogil:
-    """Raise `lengths` at each of `starts` to that of the longest word there.
-
-    The walks advance a character a round, so that their cache misses overlap.
-    """
-    cdef int32_t nodes[BLOCK]
-    cdef uint32_t slots[BLOCK]
-    cdef size_t i, start, n_tried, length = 1
-    cdef uint32_t slot, is_child, is_word
-    for i in range(n_walks):
-        nodes[i] = trie_step(&trie, ROOT, chars[starts[i]])
-    while n_walks:
-        # Only the last walk can have reached the end of the text.
-        n_tried = n_walks - (starts[n_walks - 1] + length == n_chars)
-        for i in range(n_tried):
-            slots[i] = trie_probe(&trie, nodes[i], trie_code(&trie, chars[starts[i] + length]))
-            prefetch(trie.nodes + slots[i])
-        n_walks, length = 0, length + 1
-        for i in range(n_tried):
-            start, slot = starts[i], slots[i]
-            is_child = trie.nodes[slot].parent == nodes[i]
-            is_word = is_child & (trie_value(&trie, slot) != NO_VALUE)
-            lengths[start] += (length - lengths[start]) & -(is_word & may_cut(gaps[start + length]))
-            starts[n_walks], nodes[n_walks] = start, slot
-            n_walks += is_child
-
-
-cdef inline void fill(uint8_t* data, uint8_t value, size_t size) noexcept nogil:
-    """As memset, but the commonest sizes, from 1 to 4, all take the same branch."""
-    data[0] = data[(size - 1) >> 1] = data[size >> 1] = data[size - 1] = value
-    if size > 4:
-        memset(data, value, size)
+from array import array
 
 
 @cython.final
 cdef class UserWords:
-    def __cinit__(self, words):
-        self.single_characters = <uint8_t*>calloc(N_CODE_POINTS // 8, 1)
-        self.opening_pairs = <uint8_t*>calloc((1 << PAIR_BITS) // 8, 1)
-        if self.single_characters == NULL or self.opening_pairs == NULL:
-            raise MemoryError
-        cdef list longer = []
+    """`words` hold no line feeds. `folds` maps code points to those that they match as."""
+
+    def __cinit__(self, words, dict folds not None):
+        cdef Py_ssize_t at
         cdef str word
-        for word in words:
-            if len(word) == 1:
-                set_bit(self.single_characters, <Py_UCS4>word[0])
-            elif word:
-                set_bit(self.opening_pairs, pair_hash(<Py_UCS4>word[0], <Py_UCS4>word[1]))
-                longer.append(word)
-        self.trie = Trie(longer)
+        cdef uint32_t[::1] table
+        if folds:
+            self.n_folds = max(folds) + 2
+            self.fold_table = table = memoryview(bytearray(4 * self.n_folds)).cast("I")
+            for code, folded in folds.items():
+                table[code] = code ^ folded
+            self.folds = &self.fold_table[0]
+
+        # Of equal entries the first counts, so the openings of long words come first.
+        cdef list long_words = [
+            word.translate(folds) for word in words if len(word) > MAX_INDEXED_LENGTH
+        ]
+        cdef list openings = [word[:MAX_INDEXED_LENGTH] for word in long_words]
+        whole = {word.translate(folds) for word in words if len(word) == MAX_INDEXED_LENGTH}
+        values = array("i", [<int>OPENS_LONG_WORD + int(word in whole) for word in openings])
+        values += array("i", [WHOLE_WORD]) * len(words)
+        cdef str lines = "\n".join([*openings, *words, ""])
+        cdef uint32_t[::1] codes = memoryview(bytearray(4 * len(lines))).cast("I")
+        widen(PyUnicode_DATA(lines), PyUnicode_KIND(lines), len(lines), &codes[0])
+        for at in range(codes.shape[0] if folds else 0):
+            codes[at] ^= self.folds[min(codes[at], self.n_folds - 1)]
+        self.index = WordIndex(codes, c"\n", 1, values)
+        self.link_long_words([word[::-1] for word in long_words])
 
     def __dealloc__(self):
-        free(self.single_characters)
-        free(self.opening_pairs)
+        free(self.long_nodes.data)
 
-    cdef void mark(
-        self, const uint32_t* chars, uint8_t* kinds, Py_ssize_t n_chars, uint8_t* gaps
-    ) noexcept nogil:
-        """Fix each match as a token, and make it PLAIN so that no later rule looks into it."""
-        cdef uint32_t matches[BLOCK]
-        cdef uint32_t lengths[BLOCK]
-        cdef Py_ssize_t first = 0, end = 0, start
-        cdef size_t i
-        mark_runs(kinds, n_chars, gaps)
-        while first < n_chars:
-            for i in range(
-                self.find_matches(chars + first, gaps + first, n_chars - first, matches, lengths)
-            ):
-                start = first + matches[i]
-                if start >= end:
-                    end = start + lengths[matches[i]]
-                    fill(kinds + start, PLAIN, end - start)
-                    fill(gaps + start, JOIN, end - start)
-                    gaps[start] = gaps[end] = CUT
-            first = max(first + BLOCK, end)
+    cdef int link_long_words(self, list words) except -1:
+        """Make an Aho-Corasick automaton of them, so that no character is read more than twice."""
+        cdef Py_ssize_t depth
+        cdef int32_t parent, node
+        cdef uint32_t code
+        cdef str word
+        self.long_words = GrowingTrie()
+        for word in words:
+            self.long_words.insert(word)
+        cdef size_t size = self.long_words.n_nodes * sizeof(LongNode)
+        cdef LongNode* nodes = <LongNode*>reserve(&self.long_nodes, size)
+        if nodes == NULL:
+            raise MemoryError
+        memset(nodes, 0, size)
+        # A node's fallback is less deep, so all words advance together.
+        cdef list walks = [(word, <int32_t>ROOT) for word in words], longer
+        depth = 0
+        while walks:
+            longer = []
+            for word, parent in walks:
+                code = <Py_UCS4>word[depth]
+                node = find_branch(&self.long_words.table, parent, code).child
+                nodes[node].depth = depth + 1
+                nodes[node].fallback = (
+                    self.read_backwards(nodes[parent].fallback, code) if depth else ROOT
+                )
+                if len(word) == depth + 1:
+                    nodes[node].word = node
+                else:
+                    nodes[node].word = nodes[node].word or nodes[nodes[node].fallback].word
+                    longer.append((word, node))
+            walks, depth = longer, depth + 1
+        return 0
 
-    cdef size_t find_matches(
-        self,
-        const uint32_t* chars,
-        const uint8_t* gaps,
-        size_t n_chars,
-        uint32_t* matches,
-        uint32_t* lengths,
+    cdef int32_t read_backwards(self, int32_t node, uint32_t code) noexcept nogil:
+        cdef int32_t child
+        while True:
+            child = find_branch(&self.long_words.table, node, code).child
+            if child != NOWHERE or node == ROOT:
+                return child or ROOT
+            node = (<LongNode*>self.long_nodes.data)[node].fallback
+
+    cdef const int32_t* find_long_words(
+        self, const uint32_t* codes, Py_ssize_t n_chars, Buffer* memory
     ) noexcept nogil:
-        """List where in the first block words begin, with the longest at each; return how many."""
-        cdef const uint8_t* singles = self.single_characters
-        cdef const uint8_t* pairs = self.opening_pairs
-        cdef size_t i, n_starts = min(n_chars, <size_t>BLOCK), n_found = 0
-        for i in range(n_starts):
-            lengths[i] = has_bit(singles, chars[i]) & may_cut(gaps[i + 1])
-        for i in range(min(n_starts, n_chars - 1)):
-            matches[n_found] = i
-            n_found += has_bit(pairs, pair_hash(chars[i], chars[i + 1]))
-        walk_together(self.trie.view, chars, gaps, n_chars, matches, n_found, lengths)
-        n_found = 0
-        for i in range(n_starts):
-            matches[n_found] = i
-            n_found += (lengths[i] != 0) & may_cut(gaps[i])
-        return n_found
+        """The automaton's node at each character, reading from the end; NULL if out of memory."""
+        cdef int32_t* found = <int32_t*>reserve(memory, n_chars * sizeof(int32_t))
+        cdef int32_t node = ROOT
+        cdef Py_ssize_t at
+        for at in reversed(range(n_chars if found != NULL else 0)):
+            found[at] = node = self.read_backwards(node, codes[at])
+        return found

@@ -7,19 +7,16 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from hmmfast.text.segmenter.forms import CHINESE_PUNCTUATION, WIDE_OFFSET, ordinary_forms
 from hmmfast.text.variants import simplified_forms
 
 N_CODE_POINTS = 0x110000
 UNKNOWN, BOUNDARY = 0, 1
 MAX_SYMBOLS = 0xFFFF
 
-# Full-width forms read as ASCII, except these, which are Chinese punctuation in their own right.
-_CHINESE_PUNCTUATION = "，：；！？（）"
-_WIDE_OFFSET = ord("Ａ") - ord("A")
-
 
 class Kind(IntEnum):
-    """The same numbers as in _gaps.pxd."""
+    """The same numbers as in _steps.pxd."""
 
     PLAIN = 0
     SPACE = 1
@@ -27,6 +24,8 @@ class Kind(IntEnum):
     LETTER = 4
     UNCASED_LETTER = 8
     PICTOGRAPH = 16
+    ALONE = 32
+    STARTS_RULE = 64
     MARK = 130
     ZERO_WIDTH_JOINER = 132
     LINKER = 134
@@ -61,7 +60,7 @@ _PROPERTIES = {
 }
 
 
-def _having(properties: str) -> NDArray[np.uint32]:
+def having(properties: str) -> NDArray[np.uint32]:
     """The code points in a `regex` character class."""
     return code_points("".join(regex.findall(f"(?V1){properties}+", _searched_characters())))
 
@@ -82,7 +81,7 @@ def character_kinds() -> NDArray[np.uint8]:
     """The `Kind` of every code point."""
     kinds = np.zeros(N_CODE_POINTS, np.uint8)
     for kind, properties in _PROPERTIES.items():
-        kinds[_having(properties)] = kind
+        kinds[having(properties)] = kind
     return kinds
 
 
@@ -105,23 +104,29 @@ def assign_symbols(
 
     # A character that the corpus lacks reads as its other form, or as the commonest punctuation.
     forms = [*simplified_forms().items()]
-    forms += [(ord(wide), ord(wide) - _WIDE_OFFSET) for wide in _CHINESE_PUNCTUATION]
+    forms += [(ord(wide), ord(wide) - WIDE_OFFSET) for wide in CHINESE_PUNCTUATION]
     for lacking, other in [*forms, *(pair[::-1] for pair in forms)]:
         if symbols[lacking] == UNKNOWN:
             symbols[lacking] = symbols[other]
-    punctuation = _having(r"[\p{P}\p{S}\p{Cc}\p{Cf}]")
+    symbols = symbols[folded]
+    punctuation = having(r"[[\p{P}\p{S}\p{Cc}\p{Cf}]--\p{sc=Han}]")
     known = symbols[punctuation][symbols[punctuation] > BOUNDARY]
     if len(known):
         symbols[punctuation[symbols[punctuation] == UNKNOWN]] = known.min()
     return symbols
 
 
+def ordinary_code_points() -> NDArray[np.int32]:
+    """For every code point, that of its ordinary form."""
+    ordinary = np.arange(N_CODE_POINTS, dtype=np.int32)
+    ordinary[[*ordinary_forms()]] = [*ordinary_forms().values()]
+    return ordinary
+
+
 def _folded(letters_alike: bool) -> NDArray[np.int32]:
     """For every code point, the one that stands for all that are always read alike."""
     kinds = character_kinds()
-    folded = np.arange(N_CODE_POINTS, dtype=np.int32)
-    wide = np.setdiff1d(np.arange(ord("！"), ord("～") + 1), code_points(_CHINESE_PUNCTUATION))
-    folded[wide] -= _WIDE_OFFSET
+    folded = ordinary_code_points()
     folded[kinds == Kind.SPACE] = ord(" ")
     folded[kinds == Kind.DIGIT] = ord("0")
     if letters_alike:

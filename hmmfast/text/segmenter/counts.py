@@ -1,17 +1,18 @@
 """Counting a segmented corpus. Counts add up, so shards can be counted apart."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hmmfast.errors import InputTypeError
-from hmmfast.text.segmenter.arcs import ARC_BETWEEN, B, E, M, S
+from hmmfast.text.segmenter.arcs import STARTS_WORD, arcs_of_cuts
 from hmmfast.text.segmenter.characters import Kind, character_kinds, code_points
 
 _WORDS_PER_CHUNK = 1 << 21
-_STATE_BY_START_AND_END = np.array([[M, E], [B, S]], np.int8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +46,21 @@ def gather(
 
 def count_sentences(sentences: Iterable[Sequence[str]]) -> SegmenterCounts:
     """Count sentences, each a list of words, in one pass and in bounded chunks."""
+    return reduce(add, map(count_words, chunks_of_words(sentences)))
+
+
+def chunks_of_words(sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
+    """The words of many whole sentences at a time, with a space after each sentence."""
     if isinstance(sentences, str) or not isinstance(sentences, Iterable):
         raise InputTypeError(f"sentences must be lists of words, not {type(sentences).__name__}")
-    earlier: SegmenterCounts | None = None
     words: list[str] = []
     for number, sentence in enumerate(sentences):
         if len(words) >= _WORDS_PER_CHUNK:
-            earlier, words = _count_chunk(words, earlier), []
+            yield words
+            words = []
         words += _checked(sentence, number)
         words.append(" ")
-    return _count_chunk(words, earlier)
+    yield words
 
 
 def _checked(sentence: Sequence[str], number: int) -> list[str]:
@@ -71,24 +77,33 @@ def _checked(sentence: Sequence[str], number: int) -> list[str]:
     return words
 
 
-def _count_chunk(words: list[str], earlier: SegmenterCounts | None) -> SegmenterCounts:
-    keys, weights = np.unique(arc_keys(words), return_counts=True)
-    vocabulary = frozenset(" ".join(set(words)).split())
-    counts = SegmenterCounts(keys, weights.astype(float), vocabulary)
-    return counts if earlier is None else earlier + counts
+def count_words(words: list[str]) -> SegmenterCounts:
+    """Count one of `chunks_of_words`."""
+    keys, weights = np.unique(_arc_keys(words), return_counts=True)
+    return SegmenterCounts(keys, weights.astype(float), frozenset(" ".join(set(words)).split()))
 
 
-def arc_keys(words: list[str]) -> NDArray[np.int64]:
-    """The key of the arc into each character of the words, laid end to end."""
+def count_insides(listed: Mapping[str, float]) -> SegmenterCounts:
+    """The arcs inside each word of a list, which says nothing of what comes before or after one."""
+    keys = _arc_keys([piece for word in listed for piece in (word, " ")])
+    weights = np.repeat(np.array([*listed.values()], float), [len(word) + 1 for word in listed])
+    is_inside = ~STARTS_WORD[keys & 7]
+    return gather(keys[is_inside], weights[is_inside], frozenset(listed))
+
+
+def find_cuts(words: list[str]) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
+    """A space and the words' characters, with all whitespace as spaces; and 1 at each cut."""
     chars = code_points(" " + "".join(words)).astype(np.int64)
     is_space = character_kinds()[chars] == Kind.SPACE
     chars[is_space] = ord(" ")
-    starts = np.zeros(len(chars) + 1, np.int8)
-    starts[np.cumsum(np.fromiter(map(len, words), np.int64, len(words))) + 1] = 1
-    starts[:-1] |= is_space
-    starts[1:] |= is_space
-    states = _STATE_BY_START_AND_END[starts[:-1], starts[1:]]
-    keys: NDArray[np.int64] = (
-        chars[:-1] << 24 | chars[1:] << 3 | ARC_BETWEEN[states[:-1], states[1:]]
-    )
+    cuts = np.zeros(len(chars) + 1, np.int8)
+    cuts[np.cumsum(np.fromiter(map(len, words), np.int64, len(words))) + 1] = 1
+    cuts[:-1] |= is_space
+    cuts[1:] |= is_space
+    return chars, cuts
+
+
+def _arc_keys(words: list[str]) -> NDArray[np.int64]:
+    chars, cuts = find_cuts(words)
+    keys: NDArray[np.int64] = chars[:-1] << 24 | chars[1:] << 3 | arcs_of_cuts(cuts)
     return keys

@@ -1,30 +1,40 @@
-"""Every way to cut one text: n-best, confidence and the trellis.
-
-A step's scores depend on the arc taken, so the engine sees the eight arcs as its states.
-"""
+"""Every way to cut one text: n-best, confidence and the trellis."""
 
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hmmfast.arrays import engine
+from hmmfast._kernels.lattice.paths import Lattice
 from hmmfast.models.explanation import Explanation
-from hmmfast.text.segmenter.arcs import ARC_BETWEEN, ARC_FROM, ARC_TO, STATES, B, E, M, S
+from hmmfast.text.segmenter.arcs import (
+    ARC_FROM,
+    ARC_TO,
+    BY_TARGET_ORDER,
+    CUT,
+    JOIN,
+    KERNEL_ORDER,
+    LINK,
+    STARTS_WORD,
+    STATES,
+    B,
+    E,
+    S,
+    arcs_of_cuts,
+)
 from hmmfast.text.segmenter.characters import BOUNDARY
+from hmmfast.text.segmenter.cutters import BmesCutter
 from hmmfast.text.segmenter.tables import Tables
 
-JOIN, CUT = 1, 2  # as in _gaps.pxd
-
-# A text opens as if after a single-character word, and closes with one: the boundary.
-_TRANSITIONS = engine.Transitions(
-    np.where(ARC_FROM == S, 0, -np.inf),
-    np.where(ARC_TO[:, None] == ARC_FROM, 0, -np.inf),
-    np.where(ARC_TO == S, 0, -np.inf),
-)
-_STARTS_WORD = ARC_FROM >= E
-_ARCS_INTO = np.argsort(ARC_TO * 4 + ARC_FROM).reshape(4, 2)
-_STATE_BY_JOINS = np.array([S, B, E, M])  # 2 if joined to the left, plus 1 if to the right
+# By gap and arc, in the order of the arcs' targets.
+_PENALTIES = np.zeros((LINK + 1, 8))
+_PENALTIES[JOIN, STARTS_WORD] = _PENALTIES[CUT, ~STARTS_WORD] = -np.inf
+_PENALTIES[LINK, np.isin(ARC_TO, [B, E])] = -np.inf
+_PENALTIES = _PENALTIES[:, BY_TARGET_ORDER]
+_SOURCES = ARC_FROM[BY_TARGET_ORDER].reshape(4, 2).astype(np.int32)
+_FROM_KERNEL_ORDER = np.argsort(KERNEL_ORDER)[BY_TARGET_ORDER]
+PLACE_BY_TARGET = np.argsort(BY_TARGET_ORDER).astype(np.uint8)
 
 
 class Segmentation(NamedTuple):
@@ -32,56 +42,73 @@ class Segmentation(NamedTuple):
     probability: float  # among all the ways to cut the text
 
 
-class Lattice:
-    def __init__(
-        self, text: str, tables: Tables, symbols: list[int], rows: list[int], gaps: list[int]
-    ) -> None:
-        stored = np.asarray(tables.arc_scores)[rows]
-        scores = stored / 2.0 ** (8 * stored.itemsize - 8)
-        scores[np.equal(gaps, JOIN)[:, None] & _STARTS_WORD] = -np.inf
-        scores[np.equal(gaps, CUT)[:, None] & ~_STARTS_WORD] = -np.inf
-        self._text = text
-        self._scores = scores
-        self._emissions = engine.Emissions(scores)
-        # Each stored row includes its symbol's back-off weight ahead of time.
-        log_back_off = np.asarray(tables.log_back_off, float)
-        self._look_ahead = log_back_off[symbols] - log_back_off[BOUNDARY, S]
+class ScoredSteps(NamedTuple):
+    """What decoding a text reads, for each character and for the boundary after them."""
+
+    symbols: NDArray[np.uint32]
+    gaps: NDArray[np.uint8]
+    scores: NDArray[np.int16] | NDArray[np.float64]  # as stored, in the order of the arcs' targets
+
+
+def read_steps(cutter: BmesCutter, text: str, kind: str, with_scores: bool = True) -> ScoredSteps:
+    symbols, gaps, scores = cutter.steps(text, with_scores)
+    rows = np.frombuffer(scores, np.float64 if kind == "classic" else np.int16).reshape(-1, 8)
+    return ScoredSteps(
+        np.frombuffer(symbols, np.uint32),
+        np.frombuffer(gaps, np.uint8),
+        rows.take(_FROM_KERNEL_ORDER, 1),
+    )
+
+
+class Cuts:
+    """The lattice of one text: a layer of four states for each step."""
+
+    def __init__(self, text: str, tables: Tables, cutter: BmesCutter) -> None:
+        self._symbols, gaps, stored = read_steps(cutter, text, tables.kind)
+        self._text, self._tables = text, tables
+        scores = stored / 2.0 ** (24 if tables.kind == "classic" else 8) + _PENALTIES[gaps]
+        by_state = scores.reshape(-1, 4, 2)
+        # A text opens as if after a single-character word, and closes with one: the boundary.
+        by_state[0, _SOURCES != S] = by_state[-1, :S] = -np.inf
+        self._lattice = Lattice()
+        self._lattice.add_layers(np.zeros_like(_SOURCES), by_state[:1])
+        self._lattice.add_layers(_SOURCES, by_state[1:])
 
     def nbest(self, n: int) -> list[Segmentation]:
-        total = engine.log_likelihood(_TRANSITIONS, self._emissions)
+        log_total = self._lattice.sums()[0]
         found = []
-        for path, score in engine.nbest(_TRANSITIONS, self._emissions, n):
-            starts = np.flatnonzero(_STARTS_WORD[path]).tolist()
+        for path, score in self._lattice.nbest(n):
+            starts = [at for at, state in enumerate(path) if state in (B, S)]
             pieces = (self._text[start:end] for start, end in pairwise(starts))
             words = [piece for piece in pieces if not piece.isspace()]
-            found.append(Segmentation(words, min(1.0, float(np.exp(score - total)))))
+            found.append(Segmentation(words, min(1.0, float(np.exp(score - log_total)))))
         return found
 
     def word_probabilities(self, spans: list[tuple[int, int]]) -> list[float]:
+        """P(first state) times each later arc's P(arc) / P(the state that it leaves)."""
         if not spans:
             return []
+        _, by_state, by_arc = self._lattice.sums()
+        states, arcs = np.reshape(by_state, (-1, 4)), np.reshape(by_arc, (-1, 8))
         starts, ends = np.array(spans).T
-        edges = np.zeros(len(self._scores), int)
+        edges = np.zeros(len(states) + 1, int)
         edges[starts + 1] += 1
         edges[ends] -= 1
         goes_on = edges.cumsum() > 0  # whether a step is in the same word as the one before it
-        states = _STATE_BY_JOINS[goes_on[:-1] * 2 + goes_on[1:]]
-        steps = np.flatnonzero(goes_on)
-        inside = np.zeros(len(goes_on))
-        inside[steps] = self._scores[steps, ARC_BETWEEN[states[steps - 1], states[steps]]]
-
-        log_alpha, total = engine.forward(_TRANSITIONS, self._emissions)
-        log_beta = engine.backward(_TRANSITIONS, self._emissions)
-        entering = np.logaddexp(*log_alpha[starts, _ARCS_INTO[states[starts]].T])
-        leaving = log_beta[ends - 1, _ARCS_INTO[states[ends - 1], 0]]
-        log_words = entering + np.add.reduceat(inside, starts) + leaving
-        probabilities: list[float] = np.exp(log_words - total).clip(max=1).tolist()
+        taken = arcs_of_cuts(np.r_[1, ~goes_on].astype(np.int8))
+        inside = np.flatnonzero(goes_on)
+        factors = np.ones(len(states))
+        factors[starts] = states[starts, ARC_TO[taken[starts]]]
+        leaving = states[inside - 1, ARC_FROM[taken[inside]]]
+        factors[inside] = arcs[inside, PLACE_BY_TARGET[taken[inside]]] / leaving.clip(1e-300)
+        probabilities: list[float] = np.multiply.reduceat(factors, starts).clip(max=1).tolist()
         return probabilities
 
     def explain(self) -> Explanation:
-        by_arc = engine.trellis(_TRANSITIONS, self._emissions).scores[:-1, _ARCS_INTO]
-        scores = by_arc.max(2) - self._look_ahead[:-1]
-        back_pointers = ARC_FROM[_ARCS_INTO[range(4), by_arc.argmax(2)]]
-        back_pointers[np.isinf(scores)] = back_pointers[:1] = -1
-        path, score = engine.viterbi(_TRANSITIONS, self._emissions)
-        return Explanation(STATES, self._text, scores, back_pointers, ARC_TO[path[:-1]], score)
+        scores, back_pointers = (np.reshape(table, (-1, 4)) for table in self._lattice.trellis())
+        back_pointers[:1] = -1
+        path, score = self._lattice.nbest(1)[0]
+        # A bigram model's row includes its symbol's back-off weight ahead of time.
+        log_back_off = np.asarray(self._tables.log_back_off, float)
+        scores = scores - log_back_off[self._symbols] + log_back_off[BOUNDARY, S]
+        return Explanation(STATES, self._text, scores[:-1], back_pointers[:-1], path[:-1], score)

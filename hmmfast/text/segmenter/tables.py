@@ -1,18 +1,17 @@
 """What a segmenter's file holds. docs/model-format.md describes each array."""
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from hmmfast._support.model_file import StoredModel
-from hmmfast.errors import InputError, ModelFileError
-from hmmfast.text.segmenter._scores import ScoreTables
+from hmmfast.errors import ModelFileError
 
-KINDS = ("bigram", "classic")
+KINDS = ("bigram", "classic", "crf")
 MAX_VOCABULARY_BYTES = 1 << 29
 
 
-@dataclass(frozen=True, eq=False)
-class Tables:
+class Tables(NamedTuple):
     """A trained model, without user words."""
 
     has_rules: bool
@@ -23,56 +22,84 @@ class Tables:
     textbook_counts: memoryview
     log_back_off: memoryview
     vocabulary: memoryview
+    # Only in a `crf` model.
+    previous_scores: memoryview | None = None
+    word_scores: memoryview | None = None
+    word_classes: memoryview | None = None
+    # Only in a model with rules, unless they are those of format 1.
+    rule_moves: memoryview | None = None
+    rule_acceptances: memoryview | None = None
+    rule_text: dict[str, Any] | None = None
 
     @property
     def kind(self) -> str:
-        return "classic" if self.pairs is None else "bigram"
+        return "classic" if self.pairs is None else "bigram" if self.word_scores is None else "crf"
+
+    @property
+    def n_symbols(self) -> int:
+        n_rows = len(self.arc_scores)
+        return n_rows // 2 if self.pairs is None else n_rows - len(self.pairs)
 
     @classmethod
     def from_stored(cls, stored: StoredModel) -> "Tables":
         kind = stored.setting("kind", str)
         if kind not in KINDS:
             raise stored.damaged(f"it is of the unknown kind {kind!r}")
-        is_bigram = kind == "bigram"
+        vocabulary = stored.array("vocabulary", "B")
         tables = cls(
             stored.setting("rules", bool),
             stored.array("range_starts", "I"),
             stored.array("range_values", "I"),
-            stored.array("arc_scores", "h" if is_bigram else "i", 2),
-            stored.array("pairs", "I") if is_bigram else None,
+            stored.array("arc_scores", "i" if kind == "classic" else "h", 2),
+            None if kind == "classic" else stored.array("pairs", "I"),
             stored.array("textbook_counts", "f", 2),
             stored.array("log_back_off", "f", 2),
-            stored.array("vocabulary", "B"),
+            _decompress(vocabulary, stored) if stored.version == 1 else vocabulary,
         )
-        n_rows = len(tables.arc_scores)
-        n_symbols = n_rows // 2 if tables.pairs is None else n_rows - len(tables.pairs)
+        if kind == "crf":
+            tables = tables._replace(
+                previous_scores=stored.array("previous_scores", "h", 2),
+                word_scores=stored.array("word_scores", "h", 2),
+                word_classes=stored.array("word_classes", "i"),
+            )
+        if "rule_text" in stored.settings:
+            tables = tables._replace(
+                rule_moves=stored.array("rule_moves", "H", 2),
+                rule_acceptances=stored.array("rule_acceptances", "H", 2),
+                rule_text=stored.setting("rule_text", dict),
+            )
         shapes = tables.textbook_counts.shape, tables.log_back_off.shape
-        if shapes != ((n_symbols + 1, 8), (n_symbols, 4)):
+        if shapes != ((tables.n_symbols + 1, 8), (tables.n_symbols, 4)):
             raise stored.damaged("its tables differ in their number of symbols")
         return tables
 
+    def settings(self) -> dict[str, Any]:
+        rule_text = {} if self.rule_text is None else {"rule_text": self.rule_text}
+        return {"kind": self.kind, "rules": self.has_rules, **rule_text}
+
     def arrays(self) -> dict[str, memoryview]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, memoryview)}
+        fields = self._asdict().items()
+        return {name: value for name, value in fields if isinstance(value, memoryview)}
 
-    def compile(self) -> ScoreTables:
-        """Check what decoding reads, and index it."""
-        return ScoreTables(self.range_starts, self.range_values, self.arc_scores, self.pairs)
-
-    def words(self) -> frozenset[str]:
-        """The words of the training corpus."""
-        try:
-            data = zlib.decompressobj().decompress(self.vocabulary, MAX_VOCABULARY_BYTES)
-            return frozenset(decode_words(data))
-        except (zlib.error, InputError):
-            raise ModelFileError("the model's vocabulary is damaged") from None
+    def vocabulary_lines(self) -> str:
+        """The known words, each followed by a line feed."""
+        return decode_lines(self.vocabulary)
 
 
-def encode_words(words: list[str] | tuple[str, ...]) -> bytes:
-    return "\n".join(words).encode("utf-8", "surrogatepass")
+def encode_lines(words: Iterable[str]) -> memoryview:
+    return memoryview("\n".join([*words, ""]).encode("utf-8", "surrogatepass"))
 
 
-def decode_words(data: bytes | memoryview) -> list[str]:
+def decode_lines(data: memoryview) -> str:
     try:
-        return str(data, "utf-8", "surrogatepass").splitlines()
+        return str(data, "utf-8", "surrogatepass")
     except UnicodeDecodeError:
-        raise InputError("a list of words is not UTF-8") from None
+        raise ModelFileError("the model is damaged: a list of words is not UTF-8") from None
+
+
+def _decompress(vocabulary: memoryview, stored: StoredModel) -> memoryview:
+    """Format 1 compressed the vocabulary, and had no line feed at its end."""
+    try:
+        return memoryview(zlib.decompressobj().decompress(vocabulary, MAX_VOCABULARY_BYTES) + b"\n")
+    except zlib.error:
+        raise stored.damaged("its vocabulary can't be read") from None

@@ -14,7 +14,7 @@ def textbook_hmm(tables: Tables) -> HMM:
     transition = np.zeros((4, 4))
     transition[ARC_FROM, ARC_TO] = model.arcs
 
-    chars = sorted(set("".join(tables.words())))
+    chars = sorted(set(tables.vocabulary_lines()) - {"\n"})
     ranges = np.searchsorted(tables.range_starts, code_points("".join(chars)), "right") - 1
     symbols = np.asarray(tables.range_values)[ranges] & 0xFFFF
     # Characters that read as one symbol, such as the digits, share its probability.

@@ -1,6 +1,5 @@
-"""From counts to a model's tables."""
+"""From counts to the tables of a `classic` or a `bigram` model."""
 
-import zlib
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,10 @@ from numpy.typing import NDArray
 
 from hmmfast.errors import InputError
 from hmmfast.text.segmenter.arcs import ARC_FROM, ARC_TO, BY_SOURCE, N_ARCS, E
+from hmmfast.text.segmenter.automaton import compile_rules
 from hmmfast.text.segmenter.characters import BOUNDARY, Kind, assign_symbols, character_kinds
 from hmmfast.text.segmenter.counts import SegmenterCounts
-from hmmfast.text.segmenter.tables import Tables, encode_words
+from hmmfast.text.segmenter.tables import Tables, encode_lines
 from hmmfast.text.segmenter.textbook import arc_probabilities, classic_model, estimate_textbook
 
 DISCOUNT = 0.8
@@ -37,7 +37,7 @@ def estimate_tables(
     commonest_first = np.argsort(-np.bincount(positions, counts.weights), kind="stable")
     pairs, pair_counts = pairs[commonest_first], pair_counts[commonest_first]
 
-    textbook_counts = _textbook_counts(pairs, pair_counts, n_symbols).astype(np.float32)
+    textbook_counts = count_by_symbol(pairs, pair_counts, n_symbols).astype(np.float32)
     if kind == "classic":
         model = classic_model(textbook_counts.data)
         rows = np.vstack([arc_probabilities(model), arc_probabilities(model, at_start=True)])
@@ -48,20 +48,28 @@ def estimate_tables(
         n_copies = max(1, counts.weights.min())
         rows, back_off = _kneser_ney(pairs, pair_counts / n_copies, n_symbols)
     log_rows = np.log(rows) + log_word_bonus * (ARC_FROM >= E)
-    arc_scores = _quantise(log_rows, np.int32 if kind == "classic" else np.int16)
+    arc_scores = quantise(log_rows, np.int32 if kind == "classic" else np.int16)
 
-    characters = character_kinds().astype(np.uint32) << 16 | symbols
-    range_starts = np.flatnonzero(np.r_[True, characters[1:] != characters[:-1]])
+    rules = compile_rules() if has_rules else None
+    characters = rules.characters if rules else character_kinds().astype(np.uint32) << 16
     return Tables(
         has_rules,
-        range_starts.astype(np.uint32).data,
-        characters[range_starts].data,
+        *as_ranges(characters | symbols),
         arc_scores.data,
         pairs.data if kind == "bigram" else None,
         textbook_counts.data,
         np.log(back_off).astype(np.float32).data,
-        memoryview(zlib.compress(encode_words(sorted(counts.words)), 1)),
+        encode_lines(sorted(counts.words)),
+        rule_moves=rules.moves.data if rules else None,
+        rule_acceptances=rules.acceptances.data if rules else None,
+        rule_text=rules.text if rules else None,
     )
+
+
+def as_ranges(characters: NDArray[np.uint32]) -> tuple[memoryview, memoryview]:
+    """A table by code point as a model stores it: where each run starts, and its value."""
+    starts = np.flatnonzero(np.r_[True, characters[1:] != characters[:-1]])
+    return starts.astype(np.uint32).data, characters[starts].data
 
 
 def _cuts_an_alphabet(counts: SegmenterCounts) -> bool:
@@ -73,7 +81,7 @@ def _cuts_an_alphabet(counts: SegmenterCounts) -> bool:
     return bool(n_all > 0.2 * counts.weights.sum() and n_joined < 0.9 * n_all)
 
 
-def _textbook_counts(
+def count_by_symbol(
     pairs: NDArray[np.integer], pair_counts: NDArray[np.float64], n_symbols: int
 ) -> NDArray[np.float64]:
     opens = (pairs >> 16 == BOUNDARY) & (pairs & 0xFFFF != BOUNDARY)
@@ -92,7 +100,7 @@ def _kneser_ney(
     first, second = pairs >> 16, pairs & 0xFFFF
     # A count below 1, from a weighted corpus, is that share of a type.
     types = np.minimum(pair_counts, 1)
-    textbook = estimate_textbook(_textbook_counts(pairs, types, n_symbols))
+    textbook = estimate_textbook(count_by_symbol(pairs, types, n_symbols))
     lower = arc_probabilities(textbook) * (1 - textbook.stop[ARC_FROM])
     lower[BOUNDARY, ARC_FROM >= E] = textbook.stop[ARC_FROM[ARC_FROM >= E]]
 
@@ -112,7 +120,7 @@ def _sum_rows(
     return np.stack([np.bincount(indices, column, n_groups) for column in rows.T], 1, dtype=float)
 
 
-def _quantise(log_scores: NDArray[np.float64], dtype: type[np.signedinteger]) -> NDArray[Any]:
+def quantise(log_scores: NDArray[np.float64], dtype: type[np.signedinteger]) -> NDArray[Any]:
     """Scores as integers whose range spans -128 to 128 nats."""
     units_per_nat = 2.0 ** (np.iinfo(dtype).bits - 8)
     return np.ascontiguousarray(np.rint(log_scores.clip(-127, 127) * units_per_nat), dtype)

@@ -1,0 +1,3 @@
+"""The segmenter's cutter, for any CPU."""
+
+include "_cutter.pxi"

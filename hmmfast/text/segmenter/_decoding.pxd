@@ -1,0 +1,158 @@
+"""The passes that every text goes through: characters, gaps, the recursion and the trace."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+
+from hmmfast._kernels.lattice.bmes cimport (
+    STATE_S, ArcScores, bmes_advance, bmes_previous, ends_word
+)
+from hmmfast._native.small_vectors cimport (
+    float_quad, float_quad_add, float_quad_of, int_quad, int_quad_add, int_quad_lane, int_quad_of,
+    int_quad_widen,
+)
+from hmmfast.text.cutting._strings cimport Span
+from hmmfast.text.segmenter._scores cimport BOUNDARY, ArcRow, ArcTables
+from hmmfast.text.segmenter._steps cimport CUT, JOIN, N_GAPS, SPACE, STEPS_PADDING, Steps
+
+
+cdef enum:
+    # Stands for minus infinity. Two steps lead from any state to any other, so possible paths
+    # differ by under 2**18, and a block of steps moves them all by at most 2**27.
+    FORBIDDEN = -(1 << 26)
+
+
+cdef inline Py_ssize_t in_whole_vectors(Py_ssize_t count) noexcept nogil:
+    """A loop of this length has no slow remainder. It may reach into the padding."""
+    return (count + STEPS_PADDING - 1) // STEPS_PADDING * STEPS_PADDING
+
+
+cdef inline uint8_t read_characters(
+    const uint32_t* table, const uint32_t* chars, Steps steps
+) noexcept nogil:
+    """Fill in the symbols, kinds and classes, leave the gaps free, and return all kinds' bits."""
+    cdef uint32_t* symbols = steps.symbols
+    cdef uint32_t entry, seen = 0
+    cdef Py_ssize_t t
+    for t in range(steps.n_chars):
+        symbols[t] = table[chars[t]]
+    for t in range(STEPS_PADDING + 1):
+        symbols[steps.n_chars + t] = BOUNDARY
+    for t in range(in_whole_vectors(steps.n_chars + 8)):
+        entry = symbols[t]
+        seen |= entry
+        symbols[t], steps.kinds[t], steps.classes[t] = entry & 0xFFFF, entry >> 16, entry >> 24
+        steps.gaps[t] = 0
+    (symbols - 1)[0], (steps.classes - 1)[0] = BOUNDARY, 0
+    steps.gaps[0] = steps.gaps[steps.n_chars] = CUT
+    return seen >> 16
+
+
+cdef inline void cut_around(uint8_t wanted, Steps steps) noexcept nogil:
+    """Cut on both sides of each character whose kind has a bit of `wanted`, unless it is joined."""
+    cdef const uint8_t* kinds = steps.kinds
+    cdef uint8_t* gaps = steps.gaps + 1
+    cdef uint8_t is_cut
+    cdef Py_ssize_t t
+    for t in range(in_whole_vectors(steps.n_chars)):
+        is_cut = -(((kinds[t] | kinds[t + 1]) & wanted != 0) & (gaps[t] != JOIN))
+        gaps[t] = gaps[t] & ~is_cut | CUT & is_cut
+
+
+cdef inline bint is_forbidden(int gap, int lane) noexcept nogil:
+    """Whether a gap rules out a state, in the lanes' order B, M, S, E, for the character after."""
+    return b"\x00\x05\x0a\x00\x09"[gap] >> lane & 1
+
+
+cdef inline int_quad first_int_scores() noexcept nogil:
+    return int_quad_of(FORBIDDEN, FORBIDDEN, 0, FORBIDDEN)
+
+
+cdef inline float_quad first_float_scores() noexcept nogil:
+    return float_quad_of(-INFINITY, -INFINITY, 0, -INFINITY)
+
+
+cdef inline int_quad advance_rows(
+    int_quad best, const ArcRow* rows, Steps steps, size_t first, size_t n_steps
+) noexcept nogil:
+    """Run the recursion over one block, and bring the scores back near 0."""
+    cdef const uint8_t* gaps = steps.gaps + first
+    cdef uint8_t* back_pointers = steps.back_pointers + first
+    cdef int_quad penalty
+    cdef int_quad[N_GAPS] penalties
+    cdef size_t t
+    for t in range(N_GAPS):
+        penalties[t] = int_quad_of(
+            FORBIDDEN * is_forbidden(t, 0), FORBIDDEN * is_forbidden(t, 1),
+            FORBIDDEN * is_forbidden(t, 2), FORBIDDEN * is_forbidden(t, 3),
+        )
+    for t in range(n_steps):
+        # Penalties go on the arcs, where the next step doesn't have to wait for them.
+        penalty = penalties[gaps[t]]
+        back_pointers[t] = bmes_advance[int_quad](
+            &best,
+            int_quad_add(int_quad_widen(rows[t].scores), penalty),
+            int_quad_add(int_quad_widen(rows[t].scores + 4), penalty),
+            NULL,
+            False,
+        )
+    cdef int32_t top = -max(
+        int_quad_lane(best, 0), int_quad_lane(best, 1),
+        int_quad_lane(best, 2), int_quad_lane(best, 3),
+    )
+    return int_quad_add(best, int_quad_of(top, top, top, top))
+
+
+cdef inline size_t classic_row(const ArcTables* tables, const uint32_t* symbol) noexcept nogil:
+    return symbol[0] + (tables.n_symbols & -<uint32_t>((symbol - 1)[0] == BOUNDARY))
+
+
+cdef inline double penalty_of(int gap, int lane) noexcept nogil:
+    return -INFINITY if is_forbidden(gap, lane) else 0
+
+
+cdef inline float_quad advance_classic(
+    float_quad best, ArcTables tables, Steps steps, size_t first, size_t n_steps
+) noexcept nogil:
+    """The same for a classic model, whose finer scores need float64."""
+    cdef const ArcScores* arcs
+    cdef float_quad penalty
+    cdef float_quad[N_GAPS] penalties
+    cdef size_t t
+    for t in range(N_GAPS):
+        penalties[t] = float_quad_of(
+            penalty_of(t, 0), penalty_of(t, 1), penalty_of(t, 2), penalty_of(t, 3)
+        )
+    for t in range(first, first + n_steps):
+        arcs = tables.classic + classic_row(&tables, steps.symbols + t)
+        penalty = penalties[steps.gaps[t]]
+        steps.back_pointers[t] = bmes_advance[float_quad](
+            &best,
+            float_quad_add(arcs.from_earlier, penalty),
+            float_quad_add(arcs.from_later, penalty),
+            NULL,
+            False,
+        )
+    return best
+
+
+cdef inline Py_ssize_t trace_words(Steps steps, Span* spans) noexcept nogil:
+    """Write the best path's words, less whitespace, and return their number.
+
+    `spans` has room for n_chars + 2.
+    """
+    cdef Span* last = spans + steps.n_chars + 1
+    cdef Span* word = last
+    cdef Span span
+    cdef int state = STATE_S
+    cdef Py_ssize_t t, n_words = 0
+    # Every step writes, and only the end of a word moves on: there is no branch to mispredict.
+    for t in range(steps.n_chars, 0, -1):
+        state = bmes_previous(steps.back_pointers[t], state)
+        word.start = (word - 1).end = t
+        word -= ends_word(state)
+    word.start = 0
+    while word < last:
+        span = spans[n_words] = word[0]
+        n_words += steps.kinds[span.start] != SPACE
+        word += 1
+    return n_words

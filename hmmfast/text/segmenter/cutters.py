@@ -1,0 +1,10 @@
+"""`BmesCutter`, in the build that suits this CPU."""
+
+from typing import TYPE_CHECKING
+
+from hmmfast.text.builds import load_text_build
+
+if TYPE_CHECKING:
+    from hmmfast.text.segmenter._cutter_baseline import BmesCutter as BmesCutter
+else:
+    BmesCutter = load_text_build("hmmfast.text.segmenter._cutter").BmesCutter
