@@ -6,8 +6,14 @@ are read here just as `word_grammar.py` would read them, but many times as fast.
 
 from cpython.unicode cimport Py_UNICODE_ISALNUM, Py_UNICODE_ISALPHA
 
-cdef dict USUAL_TAGS = {tag: tag for tag in [*"abcdefghijklmnopqrstuvxyz", "nrt", "nrfg", "eng"]}
-USUAL_TAGS.update({tag: tag for tag in "nr ns nt nz ng vn vg ad an mq".split()})
+cdef dict USUAL_TAGS = {
+    tag: tag
+    for tag in [
+        *"abcdefghijklmnopqrstuvwxyz",
+        *"ad ag an df dg eng mg mq ng nr nrfg nrt ns nt nw nx nz rg rr rz tg".split(),
+        *"ud ug uj ul uv uz vd vg vi vn vq yg zg".split(),
+    ]
+}
 
 
 def read_columns(lines, read_other_line):

@@ -26,7 +26,7 @@ _KINDS = re.compile(
     | (?P<W> [-+]?\d+ (?:\.\d+)? (?:[eE][-+]?\d+)? %? )     # any other weight
     | (?P<K>                                                # a tag that common tools use
         [a-z] | eng | n[rstz][a-z]{{0,2}} | n[gwx] | a[dgn] | [dmrtvyz]g | df | mq | r[rz]
-        | u[djlvz] | v[dinq] | [a-z]+_[a-z]+ | [ADNTV]g | N[rstzNRSTZ] | VV | NOUN | PROPN | VERB
+        | u[dgjlvz] | v[dinq] | [a-z]+_[a-z]+ | [ADNTV]g | N[rstzNRSTZ] | VV | NOUN | PROPN | VERB
         | ADJ | PER | PERSON | LOC | GPE | ORG | TIME | DATE | MISC | BRAND | FOOD | PRODUCT )
     | (?P<L> [a-z][a-z0-9_-]* )                             # any other lower-case word
     | (?P<M> (?i: pro | max | plus | ultra | mini | air | lite | se ) )  # as in 小米 14 Pro
@@ -38,7 +38,7 @@ _KINDS = re.compile(
 _NUMBERS = "NVW"
 
 # Shapes between spaces. The first group is the word; where nothing fits, the whole line is.
-_UNCLEAR_SHAPE = re.compile("HU|HN+X|HLL.*|KH[NVW]*|N[LUX][^NK]*")
+_UNCLEAR_SHAPE = re.compile("HU|HN+X|KH[NVW]*|N[LUX][^NK]*")
 _SHAPE = re.compile(
     "(H)(?:[NVW][VW]*[KLUSH]?|[KLU][NVW][VW]*|[KL]|(?:KN)+)"
     "|(.+?)(?:K?[NW][VW]*|[NW][KLUS]|K|(?:KN)+)"
@@ -151,7 +151,7 @@ def _parse_spaced(text: str, line: str) -> Entry | None:
         return None
     n_cells = len(match[match.lastindex or 0])
     word = re.search(r"\s+".join(map(re.escape, cells[:n_cells])), text) if n_cells > 1 else cells
-    if not word or _UNCLEAR_WORD.search(word[0]):
+    if not word or re.match("HN?[KL]|HXH", shape[:n_cells]) or _UNCLEAR_WORD.search(word[0]):
         return None
     return _with_columns(word[0], cells[n_cells:])
 
