@@ -1,48 +1,97 @@
 """Tagging.
 
-Every tagger is trained on a treebank's training split, and timed and scored on its test split.
-The models differ, so accuracy stands beside speed in place of a check that the outputs agree.
-`hmmfast tag` is timed with the other commands, under Corpora.
+Each tagger is trained on a training split, and timed and scored on the test split, on one thread.
+CRFsuite's time includes making its features in Python. `hmmfast tag` is under Corpora.
 """
 
 import random
+import tempfile
 from functools import cache
 from itertools import accumulate, islice
+from pathlib import Path
 
 import pytest
-from harness import Call, optional, sizes
+from harness import Call, optional
 
 import hmmfast
 from hmmfast import Tagger
 from hmmfast.text.labelled import read_tagged
 from hmmfast.text.metrics import score_tagger
 
-nltk_tag = optional("nltk.tag")
+nltk_tag, pycrfsuite, posseg = map(optional, ["nltk.tag", "pycrfsuite", "jieba.posseg"])
 
 # The training and the test split, each with its column of tags.
+EWT, UNER = "EWT UPOS", "UNER characters"
 TREEBANKS = {
-    "EWT UPOS": [("en-ewt/train.conllu.gz", "upos"), ("en-ewt/test.conllu.gz", "upos")],
+    EWT: [("en-ewt/train.conllu.gz", "upos"), ("en-ewt/test.conllu.gz", "upos")],
+    UNER: [("zh-gsd/ner-train.iob2.gz", None), ("zh-gsd/ner-test.iob2.gz", None)],
     "EWT XPOS": [("en-ewt/train.conllu.gz", "xpos"), ("en-ewt/test.conllu.gz", "xpos")],
     "GSD XPOS": [("zh-gsd/train.tsv.gz", 2), ("zh-gsd/test.conllu.gz", "xpos")],
 }
 
 
+def by_character(sentence):
+    return [
+        (character, tag.replace("B-", "I-") if at else tag)
+        for word, tag in sentence
+        for at, character in enumerate(word)
+    ]
+
+
 @cache
 def splits(corpora, name):
-    return [list(read_tagged(corpora / file, column=column)) for file, column in TREEBANKS[name]]
+    read = (read_tagged(corpora / file, column=column) for file, column in TREEBANKS[name])
+    return [list(map(by_character, split) if name == UNER else split) for split in read]
+
+
+def train_hmm(sentences):
+    return Tagger.train(sentences)
+
+
+def train_crf(sentences):
+    return Tagger.train(sentences, kind="crf")
 
 
 def train_tnt(sentences):
     tagger = nltk_tag.TnT()
     tagger.train(sentences)
-    return tagger
+    return lambda words: [tag for _, tag in tagger.tag(words)]
 
 
 def train_perceptron(sentences):
     random.seed(0)  # it shuffles with the global generator
     tagger = nltk_tag.PerceptronTagger(load=False)
     tagger.train(sentences)
-    return tagger
+    return lambda words: [tag for _, tag in tagger.tag(words)]
+
+
+def crfsuite_features(words):
+    """The usual window of five words, their pairs, and the spelling of the middle one."""
+    lower = ["<", "<", *(word.lower() for word in words), ">", ">"]
+    rows = []
+    for at, word in enumerate(words):
+        a, b, c, d, e = lower[at : at + 5]
+        row = ["bias", f"a={a}", f"b={b}", f"c={c}", f"d={d}", f"e={e}"]
+        row += [f"ab={a} {b}", f"bc={b} {c}", f"cd={c} {d}", f"de={d} {e}"]
+        if word.isascii():
+            row += [f"s1={c[-1:]}", f"s2={c[-2:]}", f"s3={c[-3:]}", f"s4={c[-4:]}"]
+            row += [f"p1={c[:1]}", f"p2={c[:2]}", f"p3={c[:3]}"]
+            row.append(f"shape={word.istitle()}{word.isupper()}{word.isdigit()}{at == 0}")
+        rows.append(row)
+    return rows
+
+
+def train_crfsuite(sentences):
+    """With ten rounds of its passive-aggressive trainer, the most accurate on the dev splits."""
+    trainer = pycrfsuite.Trainer("pa", {"max_iterations": 10}, verbose=False)
+    for sentence in sentences:
+        words, tags = zip(*sentence, strict=True)
+        trainer.append(crfsuite_features(words), tags)
+    tagger = pycrfsuite.Tagger()
+    with tempfile.TemporaryDirectory() as folder:
+        trainer.train(str(Path(folder, "model")))
+        tagger.open(str(Path(folder, "model")))
+    return lambda words: tagger.tag(crfsuite_features(words))
 
 
 @cache
@@ -50,30 +99,31 @@ def trained(train, corpora, name):
     return train(splits(corpora, name)[0])
 
 
-def accuracy(gold, tag_of=lambda tag: tag):
-    def figures(output):
-        tags = ([tag_of(item) for item in sentence] for sentence in output)
-        scores = score_tagger(lambda batch: islice(tags, len(batch)), gold, bool)
-        return {"accuracy": scores.accuracy}
-
-    return figures
-
-
-def race_tagging(race, corpora, name, title, ours, peers, **options):
+def race_tagging(race, corpora, name, title, train, peers, *, in_batch=True, **options):
     gold = splits(corpora, name)[1]
     sentences = [[word for word, _ in sentence] for sentence in gold]
-    tagger = trained(Tagger.train, corpora, name)
+    tagger = trained(train, corpora, name)
+
+    def figures(output):
+        rows = iter(output)
+        scores = score_tagger(lambda batch: islice(rows, len(batch)), gold, bool)
+        return {"F1": scores.all_entities.f1} if name == UNER else {"accuracy": scores.accuracy}
 
     def peer(train):
         def prepare():
-            theirs = trained(train, corpora, name)
-            return lambda: [theirs.tag(sentence) for sentence in sentences]
+            tag = trained(train, corpora, name)
+            return lambda: list(map(tag, sentences))
 
-        return Call(prepare=prepare, figures=accuracy(gold, lambda pair: pair[1]))
+        return Call(prepare=prepare, figures=figures)
+
+    def ours():
+        if in_batch:
+            return tagger.tag_batch(sentences, threads=1)
+        return list(map(tagger.tag, sentences))
 
     race(
-        f"{title}, {name}, {len(tagger.tags)} tags",
-        Call(lambda: ours(tagger, sentences), figures=accuracy(gold)),
+        f"{title}, {name}",
+        Call(ours, figures=figures),
         {label: peer(train) for label, train in peers.items()},
         work=sum(map(len, sentences)),
         unit="words",
@@ -82,75 +132,48 @@ def race_tagging(race, corpora, name, title, ours, peers, **options):
     )
 
 
-def in_one_batch(tagger, sentences):
-    return tagger.tag_batch(sentences, threads=1)
+ALL_PEERS = {"CRFsuite": train_crfsuite, "nltk TnT": train_tnt, "nltk perceptron": train_perceptron}
+CRFSUITE = {"CRFsuite": train_crfsuite}
 
 
-def one_by_one(tagger, sentences):
-    return [tagger.tag(sentence) for sentence in sentences]
+def test_tag_batch(race, corpora):
+    race_tagging(race, corpora, EWT, "`tag_batch`", train_hmm, ALL_PEERS, target=50, headline=True)
 
 
-@pytest.mark.parametrize("name", TREEBANKS)
-def test_tag_batch(race, corpora, name):
-    peers, headline = {"nltk TnT": train_tnt}, name == "EWT UPOS"
-    race_tagging(
-        race, corpora, name, "`tag_batch`", in_one_batch, peers, target=100, headline=headline
-    )
+@pytest.mark.parametrize("name", [EWT, UNER])
+def test_crf_tag_batch(race, corpora, name):
+    race_tagging(race, corpora, name, "CRF `tag_batch`", train_crf, CRFSUITE, target=30)
 
 
-@pytest.mark.tiny
-@pytest.mark.parametrize("name", ["EWT UPOS", "EWT XPOS"])
-def test_tag(race, corpora, name):
-    peers = {"nltk TnT": train_tnt}
-    race_tagging(race, corpora, name, "`tag` per sentence", one_by_one, peers, target=50)
-
-
-@pytest.mark.large  # The perceptron takes a minute or more to train.
-@pytest.mark.parametrize("name", TREEBANKS)
-def test_against_the_perceptron(race, corpora, name):
-    peers = {"nltk perceptron": train_perceptron}
-    race_tagging(race, corpora, name, "`tag_batch` against the perceptron", in_one_batch, peers)
-
-
-@pytest.mark.parametrize("method", ["confidence", "posteriors", "nbest"])
-def test_methods_without_a_peer(race, corpora, method):
-    sentences = [[word for word, _ in sentence] for sentence in splits(corpora, "EWT UPOS")[1]]
-    function = getattr(Tagger.load("en"), method)
+@pytest.mark.parametrize("name", [EWT, UNER])
+def test_crf_train(race, corpora, name):
+    sentences = splits(corpora, name)[0]
     race(
-        f"`{method}` per sentence, EWT UPOS",
-        lambda: [function(sentence) for sentence in sentences],
+        f"CRF training, {name}",
+        lambda: train_crf(sentences),
+        {"CRFsuite": lambda: train_crfsuite(sentences)},
         work=sum(map(len, sentences)),
         unit="words",
-    )
-
-
-@sizes(1, 500)
-def test_peoples_daily(race, peoples_daily, size):
-    """These rows need no public corpus."""
-    training, gold = peoples_daily[:4000], peoples_daily[::-1][:size]
-    sentences = [[word for word, _ in sentence] for sentence in gold]
-    tagger, few = Tagger.train(training), sentences[:500]
-
-    def prepare():
-        theirs = train_tnt(training)
-        return lambda: [theirs.tag(sentence) for sentence in few]
-
-    figures = accuracy(gold[: len(few)], lambda pair: pair[1])
-    race(
-        f"`tag_batch`, People's Daily, {len(tagger.tags)} tags, a batch of {size:,}",
-        Call(lambda: in_one_batch(tagger, sentences), figures=accuracy(gold)),
-        {"nltk TnT": Call(prepare=prepare, work=sum(map(len, few)), figures=figures)},
-        work=sum(map(len, sentences)),
-        unit="words",
+        target=3,
         agree=None,
     )
 
 
-@pytest.mark.parametrize("name", ["EWT UPOS", "EWT XPOS"])
-def test_train(race, corpora, name):
-    sentences = splits(corpora, name)[0]
+@pytest.mark.tiny
+def test_tag(race, corpora):
+    race_tagging(race, corpora, EWT, "`tag` by sentence", train_hmm, CRFSUITE, in_batch=False)
+
+
+@pytest.mark.large  # The peers take minutes to train.
+@pytest.mark.parametrize("name", ["EWT XPOS", "GSD XPOS"])
+def test_large_tag_sets(race, corpora, name):
+    race_tagging(race, corpora, name, "`tag_batch`", train_hmm, ALL_PEERS)
+
+
+def test_train(race, corpora):
+    sentences = splits(corpora, EWT)[0]
     race(
-        f"`Tagger.train`, {name}",
+        f"Training by counting, {EWT}",
         lambda: Tagger.train(sentences),
         {"nltk TnT": lambda: train_tnt(sentences)},
         work=sum(map(len, sentences)),
@@ -160,31 +183,15 @@ def test_train(race, corpora, name):
     )
 
 
-def by_character(sentences):
-    return [
-        [
-            (character, tag.replace("B-", "I-") if at else tag)
-            for word, tag in sentence
-            for at, character in enumerate(word)
-        ]
-        for sentence in sentences
-    ]
-
-
-def test_entities(race, corpora):
-    train, test = (
-        by_character(read_tagged(corpora / f"zh-gsd/ner-{split}.iob2.gz"))
-        for split in ("train", "test")
-    )
-    tagger = Tagger.train(train)
-    found = score_tagger(tagger.tag_batch, test, tagger.knows).all_entities
-    figures = {"precision": found.precision, "recall": found.recall, "F1": found.f1}
-    sentences = [[character for character, _ in sentence] for sentence in test]
+@pytest.mark.parametrize("method", ["confidence", "nbest"])
+def test_methods_without_a_peer(race, corpora, method):
+    sentences = [[word for word, _ in sentence] for sentence in splits(corpora, EWT)[1]]
+    function = getattr(Tagger.load("en"), method)
     race(
-        "`entities` by character, UNER GSDSimp",
-        Call(lambda: [tagger.entities(sentence) for sentence in sentences], figures=figures),
+        f"`{method}` by sentence, {EWT}",
+        lambda: [function(sentence) for sentence in sentences],
         work=sum(map(len, sentences)),
-        unit="characters",
+        unit="words",
     )
 
 
@@ -193,10 +200,8 @@ def tags_by_span(tokens):
     return {(end - len(word), end): tag for (word, tag), end in zip(tokens, ends, strict=True)}
 
 
-@pytest.mark.parametrize("split", ["test", "dev", "dev-traditional"])
-def test_bundled_chinese(race, corpora, split):
-    tagger = Tagger.load("zh")
-    gold = list(read_tagged(corpora / f"zh-gsd/{split}.conllu.gz", column="xpos"))
+def test_bundled_chinese(race, corpora):
+    tagger, gold = Tagger.load("zh"), splits(corpora, "GSD XPOS")[1]
     is_right = []
     for sentence in gold:
         words = hmmfast.cut("".join(word for word, _ in sentence))
@@ -205,10 +210,9 @@ def test_bundled_chinese(race, corpora, split):
         is_right += [found[span] == expected[span] for span in found.keys() & expected.keys()]
     scores = score_tagger(tagger.tag_batch, gold, tagger.knows)
     race.note(
-        f"Bundled `zh` tagger, GSD {split}",
+        "Bundled `zh` tagger, GSD test",
         {
             "accuracy on the treebank's words": scores.accuracy,
-            "share of them that the segmenter finds": len(is_right) / scores.n_words,
-            "accuracy on those, from raw text": sum(is_right) / len(is_right),
+            "on those that the segmenter finds": sum(is_right) / len(is_right),
         },
     )

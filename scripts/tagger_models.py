@@ -13,7 +13,7 @@ from hmmfast import Segmenter, Tagger
 from hmmfast._support.text_files import read_lines
 from hmmfast.text.labelled import read_tagged
 from hmmfast.text.tagger.counts import TagCounts
-from hmmfast.text.tagger.training import estimate
+from hmmfast.text.tagger.training import Recipe, estimate
 from hmmfast.text.variants import simplified_forms
 
 # Fewer candidates than the default, and no word pairs, cost under 0.3 points of accuracy on the
@@ -39,21 +39,20 @@ def chinese_tagger(data: Path, segmenter: Segmenter) -> Tagger:
     pud = data / "zh-ud-small/pud.conllu.gz"
     sentences = [*read_tagged(data / "zh-gsd/train.tsv.gz"), *read_tagged(pud, column="xpos")]
     sentences = without_rare_tags(sentences)
-    teacher = Tagger(*estimate(count_folded(sentences, folding), folding=folding))
+    teacher = Tagger(*estimate(count_folded(sentences, folding), Recipe(folding=folding)))
     for name in CONVERSATIONAL:
         sentences += with_xpos(data / name, teacher, pud)
     # A line of raw text often holds several sentences.
     paragraphs = in_paragraphs(with_web_tokens(recut(sentences, segmenter)))
     counts = count_folded(sentences + paragraphs, folding)
     counts = replace(counts, counts=counts.counts / 2)
-    settings, arrays = estimate(
-        counts,
+    recipe = Recipe(
         lexicon=lexicon(data, segmenter, folding),
         folding=folding,
         candidate_shares=CANDIDATE_SHARES,
         max_pairs=MAX_PAIRS,
     )
-    return Tagger(settings, arrays)
+    return Tagger(*estimate(counts, recipe))
 
 
 def count_folded(sentences: list[Sentence], folding: dict[int, int]) -> TagCounts:

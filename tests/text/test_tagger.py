@@ -2,6 +2,8 @@
 
 import pickle
 import re
+import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -25,9 +27,14 @@ SENTENCES = parse(
 )
 
 
+@pytest.fixture(scope="module", params=["hmm", "crf"])
+def kind(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def tagger():
-    return Tagger.train(SENTENCES)
+def tagger(kind):
+    return Tagger.train(SENTENCES, kind)
 
 
 def test_context_settles_an_ambiguous_word(tagger):
@@ -50,33 +57,66 @@ def test_unknown_words_are_guessed_in_any_script(seen, unseen):
     assert not any(map(tagger.knows, unseen.values()))
 
 
-def test_any_strings_and_integers_are_words_and_tags():
+def test_any_strings_and_integers_are_words_and_tags(kind):
     sentence = [("", ""), ("\0", 0), ("\ud800", "0"), ("a b", "B-X"), ("𠮷" * 99, -1)]
-    tagger = pickle.loads(pickle.dumps(Tagger.train([sentence])))
+    tagger = pickle.loads(pickle.dumps(Tagger.train([sentence], kind)))
     assert tagger.tag(word for word, _ in sentence) == [tag for _, tag in sentence]
 
 
-def test_one_tag():
-    assert Tagger.train([[("a", "X")]]).tag(["b", "a"]) == ["X", "X"]
+def test_one_tag(kind):
+    assert Tagger.train([[("a", "X")]], kind).tag(["b", "a"]) == ["X", "X"]
 
 
-def test_a_large_tag_set():
-    sentences = [[(f"w{i}", f"t{i}"), (f"w{i + 1}", f"t{i + 1}")] for i in range(600)]
-    assert Tagger.train(sentences).tag(["w7", "w8"]) == ["t7", "t8"]
+def test_a_large_tag_set_gives_no_word_many_candidates(kind):
+    sentences = [[(f"w{i}", f"t{i}"), (f"w{i + 1}", f"t{i + 1}")] for i in range(300)]
+    tagger = Tagger.train(sentences, kind)
+    assert tagger.tag(["w7", "w8"]) == ["t7", "t8"]
+    assert all(1 <= len(row) <= 64 for row in tagger.posteriors(["w7", "unseen", "猫", "w999"]))
+
+
+def test_a_crf_sees_two_words_away():
+    sentences = parse("a/O -/O x/A", "b/O -/O x/B", "x/A -/O a/O", "x/B -/O b/O") * 30
+    tagger = pickle.loads(pickle.dumps(Tagger.train(sentences, kind="crf")))
+    assert tagger.kind == "crf"
+    for sentence in sentences[:4]:
+        words, tags = map(list, zip(*sentence, strict=True))
+        assert tagger.tag(words) == tagger.nbest(words)[0].tags == tags
+        assert min(tagger.confidence(words)) > 0.8
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize("call", ["tag", "tag_batch", "nbest"])
+def test_a_signal_ends_a_long_call(call):
+    tagger = Tagger.train([(f"w{i}", i)] for i in range(200))
+    arguments = {
+        "tag": [["?"] * 500_000],
+        "tag_batch": [[["?"] * 1000] * 5000],
+        "nbest": [["?"] * 300, 100_000],
+    }
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    started = time.process_time()
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1, 0.4)  # again, should a GC callback swallow it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            getattr(tagger, call)(*arguments[call])
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+    assert time.process_time() - started < 1.5
 
 
 def test_other_containers_train_the_same_model(tagger):
     lists = (iter([list(token) for token in sentence]) for sentence in [[], *SENTENCES, []])
-    assert Tagger.train(lists).to_bytes() == tagger.to_bytes()
-    assert Tagger.train(map(np.array, SENTENCES)).to_bytes() == tagger.to_bytes()
+    assert Tagger.train(lists, tagger.kind).to_bytes() == tagger.to_bytes()
+    assert Tagger.train(map(np.array, SENTENCES), tagger.kind).to_bytes() == tagger.to_bytes()
 
 
 @pytest.mark.parametrize("cut", range(len(SENTENCES) + 1))
-def test_counts_add_up(tagger, cut):
+def test_counts_add_up(cut):
     first = pickle.loads(pickle.dumps(Tagger.count(SENTENCES[:cut])))
     counts = first + Tagger.count(SENTENCES[cut:])
     assert (counts.n_sentences, counts.n_words) == (4, 14)
-    assert Tagger.from_counts(counts).to_bytes() == tagger.to_bytes()
+    assert Tagger.from_counts(counts).to_bytes() == Tagger.train(SENTENCES).to_bytes()
 
 
 def test_batch_equals_single_on_any_number_of_threads(tagger):
@@ -113,7 +153,8 @@ def test_very_long_input(tagger):
         (lambda t: t.nbest(["we"], 0), InputError, "n must be at least 1"),
         (lambda t: t.nbest(["we"], 1.5), InputTypeError, "n must be an integer"),
         (lambda t: t.entities(["we"]), InputError, "span tags"),
-        (lambda t: t.train([[]]), InputError, "no tagged words"),
+        (lambda t: t.train([[]], t.kind), InputError, "no tagged words"),
+        (lambda t: t.train(SENTENCES, "svm"), InputError, "kind must be"),
         (lambda t: t.train([[("a", "X")], ["ab"]]), InputTypeError, "sentence 1.*pair"),
         (lambda t: t.train([("ab", "XY")]), InputTypeError, "sentence 0.*pair"),
         (lambda t: t.train([[("a", "X", "Y")]]), InputTypeError, "pair"),
@@ -143,13 +184,13 @@ WELL_FORMED = {
 
 
 @pytest.mark.parametrize("tag_set", WELL_FORMED)
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(data=st.data())
-def test_output_is_well_formed_even_if_the_corpus_is_not(tag_set, data):
+def test_output_is_well_formed_even_if_the_corpus_is_not(tag_set, kind, data):
     tags = tag_set.split()
     token = st.tuples(st.sampled_from("abcd"), st.sampled_from(tags))
     noise = data.draw(st.lists(st.lists(token, max_size=8), max_size=5))
-    tagger = Tagger.train([[(tag, tag)] for tag in tags] * 20 + noise)
+    tagger = Tagger.train([[(tag, tag)] for tag in tags] * 20 + noise, kind)
     words = data.draw(st.lists(st.sampled_from([*"abcdz", *tags]), max_size=12))
     for found in [tagger.tag(words), *(tagging.tags for tagging in tagger.nbest(words, 10))]:
         assert re.fullmatch(WELL_FORMED[tag_set], "".join(f"{tag} " for tag in found))

@@ -44,14 +44,15 @@ def test_tagging_needs_no_numpy():
 
 
 @pytest.mark.parametrize(
-    ("train", "train_column", "dev", "dev_column", "floor"),
+    ("train", "train_column", "dev", "dev_column", "kind", "floor"),
     [
-        ("en-ewt/train.conllu.gz", "upos", "en-ewt/dev.conllu.gz", "upos", 0.947),
-        ("zh-gsd/train.tsv.gz", 2, "zh-gsd/dev.conllu.gz", "xpos", 0.927),
+        ("en-ewt/train.conllu.gz", "upos", "en-ewt/dev.conllu.gz", "upos", "hmm", 0.947),
+        ("en-ewt/train.conllu.gz", "upos", "en-ewt/dev.conllu.gz", "upos", "crf", 0.954),
+        ("zh-gsd/train.tsv.gz", 2, "zh-gsd/dev.conllu.gz", "xpos", "hmm", 0.927),
     ],
 )
-def test_trained_accuracy(corpora, train, train_column, dev, dev_column, floor):
-    tagger = Tagger.train(read_tagged(corpora / train, column=train_column))
+def test_trained_accuracy(corpora, train, train_column, dev, dev_column, kind, floor):
+    tagger = Tagger.train(read_tagged(corpora / train, column=train_column), kind)
     gold = read_tagged(corpora / dev, column=dev_column)
     assert score_tagger(tagger.tag_batch, gold, tagger.knows).accuracy > floor
 

@@ -85,6 +85,18 @@ def test_a_long_sentence_is_decoded_as_one(tagger, words):
     assert totals == pytest.approx([1] * 3000)
 
 
+@pytest.mark.parametrize("kind", ["hmm", "crf"])
+def test_blocks_leave_no_seams(kind):
+    random = np.random.default_rng(3)
+    tags_of = dict(zip("abcde", ["W", "WX", "XY", "WXYZ", "YZ"], strict=True))
+    corpus = random.choice(list(tags_of), (200, 8)).tolist()
+    tagger = Tagger.train(([(w, random.choice(list(tags_of[w]))) for w in s] for s in corpus), kind)
+    sentence = random.choice([*tags_of, "?"], 20_000).tolist()
+    assert tagger.tag(sentence) == tagger.nbest(sentence, 1)[0].tags
+    batch = [sentence[:size] for size in (5, 0, 2040, 1, 3, 5000, 0, 2)]
+    assert tagger.tag_batch(batch) == [tagger.nbest(words, 1)[0].tags for words in batch]
+
+
 def test_save_and_load(tagger, tmp_path):
     tagger.save(tmp_path / "model.hmm")
     copy = Tagger.load(tmp_path / "model.hmm")
@@ -118,6 +130,7 @@ def test_arrays_of_the_wrong_size_are_refused(tagger):
         {"pair_words": lambda array: array + 7},
         {"adjustments": lambda array: array[:3]},
         {"adjustments": lambda array: array[:, :, :1]},
+        {"context_weights": lambda array: np.zeros(4 + 6, np.int8)},
         {"words": lambda array: array | 0x80},
         {"changed_settings": {"tags": ["W", "X"]}},
         {"changed_settings": {"tags": ["W", "W", "Y", "Z"]}},

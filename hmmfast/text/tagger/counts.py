@@ -2,11 +2,11 @@
 
 import re
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,29 +54,40 @@ class _TokenNumbers(dict[Token, int]):
         return number
 
 
+class NumberedText(NamedTuple):
+    tokens: list[Token]  # as in TagCounts
+    stream: NDArray[np.int64]  # their numbers, with a 0 before, between and after the sentences
+
+    def counts(self) -> TagCounts:
+        bigrams = self.stream[:-1] << 32 | self.stream[1:]
+        return TagCounts(self.tokens, *np.unique(bigrams, return_counts=True))
+
+
 def count_tags(sentences: Iterable[Iterable[Token]]) -> TagCounts:
     """Count sentences of (word, tag), a batch at a time."""
+    rows = numbered_rows(sentences)
+    total = number_tokens(islice(rows, _SENTENCES_PER_BATCH)).counts()
+    for first in rows:
+        total += number_tokens(chain([first], islice(rows, _SENTENCES_PER_BATCH))).counts()
+    return total
+
+
+def numbered_rows(sentences: Iterable[Iterable[Token]]) -> Iterator[tuple[int, Iterable[Token]]]:
     if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
         raise InputTypeError(f"expected sentences of (word, tag), not {type(sentences).__name__}")
-    rows = enumerate(sentences)
-    total = TagCounts([], np.empty(0, np.int64), np.empty(0, np.int64))
-    while True:
-        numbers, sequence, n_read = _TokenNumbers(), array("q", [0]), 0
-        for row, sentence in islice(rows, _SENTENCES_PER_BATCH):
-            n_read += 1
-            sequence.extend(_number_tokens(sentence, row, numbers))
-            if sequence[-1]:
-                sequence.append(0)
-        stream = np.frombuffer(sequence, np.int64)
-        batch = TagCounts(
-            list(numbers), *np.unique(stream[:-1] << 32 | stream[1:], return_counts=True)
-        )
-        total = total + batch if total.tokens else batch
-        if n_read < _SENTENCES_PER_BATCH:
-            return total
+    return enumerate(sentences)
 
 
-def _number_tokens(sentence: Iterable[Token], row: int, numbers: _TokenNumbers) -> list[int]:
+def number_tokens(rows: Iterable[tuple[int, Iterable[Token]]]) -> NumberedText:
+    numbers, stream = _TokenNumbers(), array("q", [0])
+    for row, sentence in rows:
+        stream.extend(_number_sentence(sentence, row, numbers))
+        if stream[-1]:
+            stream.append(0)
+    return NumberedText(list(numbers), np.frombuffer(stream, np.int64))
+
+
+def _number_sentence(sentence: Iterable[Token], row: int, numbers: _TokenNumbers) -> list[int]:
     if not isinstance(sentence, Iterable):
         raise InputTypeError(
             f"sentence {row} must be a list of (word, tag), not {type(sentence).__name__}"

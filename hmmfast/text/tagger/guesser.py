@@ -18,13 +18,16 @@ _MIN_UPDATES = 10_000
 class Guesser:
     """Row 0 of `weights` is zeros, for the features that are too rare to have their own."""
 
-    def __init__(self, corpus: Corpus, lexicon: Mapping[str, str]) -> None:
+    def __init__(self, corpus: Corpus, lexicon: Mapping[str, str], free_tag: int) -> None:
         # A word's class in the lexicon is one more feature, and labels a word with no counts.
         numbers = {name: number for number, name in enumerate(sorted(set(lexicon.values())), 1)}
         classes = np.array([numbers.get(lexicon.get(word, ""), 0) for word in corpus.words])
         n_counted = corpus.n_counted_words
         labels = [corpus.commonest_tags(), corpus.n_tags + classes[n_counted:]]
         self.word_labels = np.concatenate(labels).astype(np.uint16)
+        if lexicon:  # that a word is usually outside every span says less than its class
+            is_outside = self.word_labels == free_tag
+            self.word_labels[is_outside] = corpus.n_tags + classes[is_outside]
 
         keys = np.zeros((len(corpus.words) + 1, FEATURES_PER_WORD + 1), np.uint64)
         lengths = np.fromiter(map(len, corpus.words), np.uint16)

@@ -17,6 +17,7 @@ from hmmfast.text.tagger.cutters import tag_cutter
 if TYPE_CHECKING:
     from hmmfast.text.tagger.counts import TagCounts
 
+KINDS = ("hmm", "crf")
 MAX_NBEST = 100_000
 
 # The element type and rank of each array of a model file.
@@ -48,7 +49,7 @@ class Tagging(NamedTuple):
 
 
 class Tagger(SavedModel):
-    """A hidden Markov model that gives each word, or each character, a tag.
+    """Gives each word, or each character, a tag: a hidden Markov model, or a CRF on top of one.
 
     Make one with `Tagger.load` or `Tagger.train`. It is immutable, and threads can share it.
 
@@ -67,9 +68,18 @@ class Tagger(SavedModel):
         self._marks_spans = all(map(split_tag, self._tags))
 
     @classmethod
-    def train(cls, sentences: Iterable[Iterable[tuple[str, str]]]) -> "Tagger":
-        """Learn from sentences of (word, tag). Tags are strings or integers, of any tag set."""
-        return cls.from_counts(cls.count(sentences))
+    def train(cls, sentences: Iterable[Iterable[tuple[str, str]]], kind: str = "hmm") -> "Tagger":
+        """Learn from sentences of (word, tag). Tags are strings or integers, of any tag set.
+
+        `kind` is "hmm", which counts, or "crf", which is slower and more accurate.
+        """
+        if kind not in KINDS:
+            raise InputError(f"kind must be 'hmm' or 'crf', not {kind!r}")
+        if kind == "hmm":
+            return cls.from_counts(cls.count(sentences))
+        from hmmfast.text.tagger.crf import train_crf
+
+        return cls(*train_crf(sentences))
 
     @staticmethod
     def count(sentences: Iterable[Iterable[tuple[str, str]]]) -> "TagCounts":
@@ -92,6 +102,11 @@ class Tagger(SavedModel):
     def tags(self) -> tuple[str, ...]:
         """The tag set, commonest first."""
         return self._tags
+
+    @property
+    def kind(self) -> str:
+        """Either "hmm" or "crf"."""
+        return KINDS[len(self._arrays["context_weights"]) > 0]
 
     def knows(self, word: str) -> bool:
         """Whether the model has this word. It guesses the tags of all others."""

@@ -22,6 +22,8 @@ class Scheme(NamedTuple):
 
 def read_scheme(counts: TagCounts) -> Scheme:
     """The corpus's tags, commonest first, with the rules of their span scheme if they have one."""
+    if not counts.tokens:
+        raise InputError("there are no tagged words to train on")
     n_words: Counter[str] = Counter()
     occurrences = np.bincount(counts.bigrams >> 32, counts.counts)[1:].tolist()
     for (_, tag), count in zip(counts.tokens, occurrences, strict=True):
