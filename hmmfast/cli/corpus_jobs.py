@@ -83,7 +83,7 @@ output_options = combined(
         "-o",
         metavar="PATH",
         default="-",
-        help="File, or folder that mirrors the inputs.  [default: standard output]",
+        help="File, or a folder with a file for each input.  [default: standard output]",
     ),
     click.option(
         "--output-format",

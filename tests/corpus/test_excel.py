@@ -71,7 +71,7 @@ def test_filters_and_tables_take_in_the_new_column():
 
 def test_tokens_alone_and_counts():
     save(sheet=[["a", "b"], ["x_x000D_y", "z"], ["x", None]])
-    convert_files("in.xlsx", "out.txt", Job(None, field=["a", "b"], output_format="text"))
+    convert_files("in.xlsx", "out.txt", Job(None, field=["a", "b"]))
     assert read_lines(Path("out.txt")) == ["x y", "z", "x", ""]
     count_words("in.xlsx", Job(None, field="a"), output="out.xlsx")
     assert values() == {"Sheet": [["word", "count"], ["x", 2], ["y", 1]]}

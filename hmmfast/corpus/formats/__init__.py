@@ -28,6 +28,7 @@ EXTENSIONS = {
     ".xlsx": "xlsx",
     ".conllu": "conllu",
 }
+BINARY_FORMATS = ("parquet", "xlsx")
 # The inputs whose fields these output formats can keep.
 MADE_FROM = {"jsonl": ["text", "jsonl"], "xlsx": ["text", "csv", "tsv", "plain-tsv", "xlsx"]}
 
@@ -65,13 +66,15 @@ def output_format(input_format: str, job: Job) -> str:
 def fitted_to_name(job: Job, input_format: str, label: str, output: str) -> Job:
     """The job with the output format that the output's extension asks for, if it can be had."""
     wanted = named_format(output)
-    if job.output_format is not None or wanted in (None, "text"):
+    if job.output_format is not None or wanted is None:
         return job
+    if wanted == "text":  # which the other formats are too, but for the binary ones
+        return replace(job, output_format=wanted) if input_format in BINARY_FORMATS else job
     if input_format == "jsonl" and extension_of(output) == ".json":
         return job  # so that an array stays one
     if wanted == "conllu" or input_format in MADE_FROM.get(wanted, ()):
         return replace(job, output_format=wanted)
-    is_misnamed = job.format is None or wanted in ("xlsx", "parquet")
+    is_misnamed = job.format is None or wanted in BINARY_FORMATS
     if is_misnamed and wanted != output_format(input_format, job):
         raise InputError(
             f"{label} is read as {input_format}, which can't be written as {wanted};"

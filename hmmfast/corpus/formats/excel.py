@@ -20,8 +20,7 @@ from hmmfast.corpus.formats.tables import (
     find_header,
     respelled,
 )
-from hmmfast.corpus.formats.writer import Writer, library_errors
-from hmmfast.corpus.io.locations import split_compression
+from hmmfast.corpus.formats.writer import Writer, check_binary_output, library_errors
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
 from hmmfast.errors import InputError
@@ -149,8 +148,7 @@ class WorkbookWriter(Writer):
 
     @contextmanager
     def open(self, file: BinaryIO, name: str) -> Iterator[Callable[[Any], object]]:
-        if split_compression(name)[1]:
-            raise InputError(f"{name}: a workbook has its own compression; drop the last extension")
+        check_binary_output(name, "a workbook")
         names = self.job.new_fields(is_flat=True)
         copy, table = WorkbookCopy(names), NewWorkbook()
 

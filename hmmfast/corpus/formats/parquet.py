@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from hmmfast._support.extras import require
 from hmmfast.corpus.formats.arrow_fields import FieldTexts, first_key
 from hmmfast.corpus.formats.parquet_options import SPARK_SCHEMA, int96_unit, write_options
-from hmmfast.corpus.formats.writer import Writer, library_errors
+from hmmfast.corpus.formats.writer import Writer, check_binary_output, library_errors
 from hmmfast.corpus.io.locations import split_compression
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records, Unparsed, fault_in_fields
@@ -128,8 +128,7 @@ class ParquetWriter(Writer):
 
     @contextmanager
     def open(self, file: BinaryIO, name: str) -> Iterator[Callable[[Any], object]]:
-        if split_compression(name)[1]:
-            raise InputError(f"{name}: Parquet has its own compression; drop the last extension")
+        check_binary_output(name, "Parquet")
         with closing(RowGroups(file, self.is_joined)) as row_groups:
             yield row_groups.add
             row_groups.flush()

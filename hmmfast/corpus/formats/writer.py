@@ -1,10 +1,12 @@
 """What every format's writer does, and the helpers that formats share."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from hmmfast._support.threads import MAX_THREADS
+from hmmfast.corpus.io.locations import STANDARD_STREAM, split_compression
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
 from hmmfast.errors import HmmfastError, InputError
@@ -27,6 +29,13 @@ class Writer:
     def open(self, file: BinaryIO, name: str) -> Iterator[Callable[[Any], object]]:
         """A function that writes a rendered block to `file`."""
         yield file.write
+
+
+def check_binary_output(name: str, kind: str) -> None:
+    if split_compression(name)[1]:
+        raise InputError(f"{name}: {kind} has its own compression; drop the last extension")
+    if name == STANDARD_STREAM and sys.stdout.isatty():
+        raise InputError(f"{kind} can't be shown here; add -o FILE or --output-format text")
 
 
 def encoded(escapes: Mapping[str, str]) -> dict[bytes, bytes]:
