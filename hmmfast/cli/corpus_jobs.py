@@ -13,6 +13,7 @@ import hmmfast
 from hmmfast import corpus
 from hmmfast.cli.options import (
     encoding_option,
+    force_user_words_option,
     refuse_to_overwrite,
     scheduler_option,
     threads_option,
@@ -51,6 +52,7 @@ pretokenized_option = click.option(
 input_options = combined(
     click.argument("inputs", metavar="[INPUT]...", nargs=-1),
     user_dict_option,
+    force_user_words_option,
     click.option(
         "--format",
         type=click.Choice(corpus.INPUT_FORMATS, case_sensitive=False),
@@ -115,11 +117,13 @@ run_options = combined(
 )
 
 
-def load_segmenter(name: str | None, user_lists: Sequence[WordList]) -> Any:
+def load_segmenter(name: str | None, user_lists: Sequence[WordList], force: bool) -> Any:
     """No name stands for text that is split already."""
     if name is None:
         return None
     if name in (JIEBA, JIEBA_TAGGER):
+        if force:
+            raise click.UsageError("jieba can't force user words; give them a high count instead")
         from hmmfast.compat import jieba
 
         tokenizer = jieba.Tokenizer()
@@ -133,7 +137,7 @@ def load_segmenter(name: str | None, user_lists: Sequence[WordList]) -> Any:
         return posseg.POSTokenizer(tokenizer)
     segmenter = hmmfast.Segmenter.load(name)
     words = [word for word_list in user_lists for word in word_list.words]
-    return segmenter.with_words(words) if user_lists else segmenter
+    return segmenter.with_words(words, force=force) if user_lists else segmenter
 
 
 def describe_lists(lists: Sequence[WordList], noun: str) -> list[str]:
@@ -153,6 +157,7 @@ def run(
     inputs: Sequence[str],
     output: str,
     user_dicts: Sequence[Path],
+    force_user_words: bool,
     stop_words: Sequence[Path],
     words_encoding: str,
     rejects: str | None,
@@ -170,7 +175,7 @@ def run(
         [read_word_list(path, words_encoding) for path in paths]
         for paths in (user_dicts, stop_words)
     )
-    models = [load_segmenter(None if pretokenized else segmenter, user_lists)]
+    models = [load_segmenter(None if pretokenized else segmenter, user_lists, force_user_words)]
     if tagger is not None:
         models.append(hmmfast.Tagger.load(tagger))
         job_options["word_tags"] = {w: tag for each in user_lists for w, tag in each.tags.items()}

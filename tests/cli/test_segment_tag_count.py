@@ -61,6 +61,12 @@ def test_a_word_list_from_a_pipe():
     assert result.stdout == "蓝莓酥饼干/zz\n"
 
 
+def test_user_words_break_known_words_only_when_forced():
+    write_lines(Path("words.txt"), ["到北"])
+    assert "北京" in run("segment --user-dict words.txt").stdout.split()
+    assert "到北" in run("segment --user-dict words.txt --force-user-words").stdout.split()
+
+
 def test_fields_sentences_and_lower_case():
     record = json.dumps({"a": "OK。Ok", "b": {"c": "ok"}})
     options = "--format jsonl --field a --field b.c --sentences --lowercase --drop-punctuation"
@@ -133,6 +139,7 @@ def test_errors_take_one_line(command, message):
         "segment --threads 0",
         "segment --encoding klingon",
         "tag --model jieba --pretokenized",
+        "segment --model jieba --force-user-words",
         "count --pretokenized --user-dict a.txt",
     ],
 )

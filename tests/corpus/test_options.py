@@ -3,6 +3,7 @@
 import csv
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,28 @@ def test_entities_in_flat_formats():
         ["text", "entities", "entities_tags", "entities_offsets"],
         ["在 New York", "New\\ York", "LOC", "2..10"],
     ]
+
+
+@in_records
+def test_search_in_lists(segmenter, tagger, extension):
+    rows = results(Job(segmenter, tagger, search=True, offsets=True), extension)
+    for text, row in zip(TEXTS, rows, strict=True):
+        assert row["tokens"] == segmenter.cut_for_search(text)
+        spans = list(map(tuple, row["offsets"]))
+        assert spans == segmenter.spans(text, search=True)
+        tag_of = dict(zip(spans, row["tags"], strict=True))
+        assert [tag_of[span] for span in segmenter.spans(text)] == tagger.tag(segmenter.cut(text))
+
+
+def test_search_in_flat_formats(segmenter):
+    text = "中华人民共和国/国务院"
+    job, words = Job(segmenter, search=True, delimiter="/"), segmenter.cut_for_search(text)
+    assert len("".join(words)) > len(text)
+    assert lines(job, [text]) == ["/".join(word.replace("/", "\\/") for word in words)]
+    rows = [line.split("\t") for line in lines(job, [text], "out.conllu")[1:-1]]
+    ranges = [f"TokenRange={start}:{end}" for start, end in segmenter.spans(text, search=True)]
+    assert ([row[1] for row in rows], [row[9] for row in rows]) == (words, ranges)
+    assert count_words("in.txt", job)[0] == Counter(words)
 
 
 @in_records
