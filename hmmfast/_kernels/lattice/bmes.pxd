@@ -26,8 +26,6 @@ cdef enum:
     STATE_E = 16
     STATE_S = 24
 
-ctypedef float_quad StateScores
-
 cdef struct ArcScores:
     float_quad from_earlier  # E to B, B to M, E to S, B to E
     float_quad from_later    # S to B, M to M, S to S, M to E
@@ -48,13 +46,7 @@ cdef inline uint8_t bmes_advance(
     return 15 ^ quad_greater(earlier, later) if later_wins_ties else quad_greater(later, earlier)
 
 
-cdef inline uint8_t bmes_step(
-    StateScores* best, ArcScores arcs, const StateScores* emit, bint later_wins_ties
-) noexcept nogil:
-    return bmes_advance[float_quad](best, arcs.from_earlier, arcs.from_later, emit, later_wins_ties)
-
-
-cdef inline StateScores state_scores(double b, double m, double e, double s) noexcept nogil:
+cdef inline float_quad state_scores(double b, double m, double e, double s) noexcept nogil:
     return float_quad_of(b, m, s, e)
 
 
@@ -66,7 +58,7 @@ cdef inline ArcScores arc_scores(const double* log_trans) noexcept nogil:
     return arcs
 
 
-cdef inline int bmes_last_state(const StateScores* best, bint later_wins_ties) noexcept nogil:
+cdef inline int bmes_last_state(const float_quad* best, bint later_wins_ties) noexcept nogil:
     """The better of the two states that may end a text."""
     cdef double s = float_quad_lane(best[0], 2), e = float_quad_lane(best[0], 3)
     return STATE_S if s > e or later_wins_ties and s == e else STATE_E

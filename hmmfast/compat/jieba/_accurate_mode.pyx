@@ -5,10 +5,10 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy
 
 from hmmfast._kernels.lattice.bmes cimport (
-    ArcScores, StateScores, arc_scores, bmes_last_state, bmes_previous, bmes_step, ends_word,
-    state_scores,
+    ArcScores, arc_scores, bmes_advance, bmes_last_state, bmes_previous, ends_word, state_scores
 )
 from hmmfast._native.buffer cimport reserve
+from hmmfast._native.small_vectors cimport float_quad
 from hmmfast.compat.jieba._cutters cimport (
     ENGLISH, BlockCutter, CharacterTable, RouteCutter, is_alphanumeric, push_span, row_of
 )
@@ -84,7 +84,7 @@ cdef class AccurateCutter(RouteCutter):
         cdef const double* first = &self.model.log_start[0]
         cdef const double* emit = &self.model.log_emit[4 * row_of(self.model, chars[start])]
         cdef ArcScores arcs = arc_scores(&self.model.log_trans[0])
-        cdef StateScores emissions, best = state_scores(
+        cdef float_quad emissions, best = state_scores(
             first[0] + emit[0], first[1] + emit[1], first[2] + emit[2], first[3] + emit[3]
         )
         cdef Py_ssize_t t, n_steps = end - start, n_tokens = work.n_tokens
@@ -92,7 +92,9 @@ cdef class AccurateCutter(RouteCutter):
         for t in range(1, n_steps):
             emit = &self.model.log_emit[4 * row_of(self.model, chars[start + t])]
             emissions = state_scores(emit[0], emit[1], emit[2], emit[3])
-            path[t] = bmes_step(&best, arcs, &emissions, True)
+            path[t] = bmes_advance[float_quad](
+                &best, arcs.from_earlier, arcs.from_later, &emissions, True
+            )
 
         cdef int state = bmes_last_state(&best, True)
         for t in range(n_steps - 1, -1, -1):

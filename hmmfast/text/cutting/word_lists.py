@@ -76,10 +76,6 @@ def _read_other_line(path: object, number: int, line: str) -> "list[Entry]":
         raise InputError(f"{path}, line {number}: {error}") from None
 
 
-def read_dictionary(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[str]:
-    return read_word_list(path, encoding).words
-
-
 def checked_words(words: Iterable[str]) -> list[str]:
     """The words without the whitespace around them."""
     if isinstance(words, str) or not isinstance(words, Iterable):
