@@ -10,11 +10,11 @@ cdef enum CellState:
     PRESENT
     MISSING  # a null
     INVALID  # found not to be UTF-8, and from then on treated as a null
-    SKIPPED  # not a text, but a `Bracket`
+    SKIPPED  # no text at all
 
-# Texts may stand in lists, nested to any depth.
-cdef enum Bracket:
-    NO_BRACKET
+# Texts may stand in lists, nested to any depth. A column's outline spells those out.
+cdef enum OutlineStep:
+    NEXT_TEXT
     LIST_START
     LIST_END
     NULL_LIST
@@ -24,21 +24,22 @@ cdef struct Cell:
     int32_t size
     int32_t first_char  # where a sentence starts in its text, in code points
     uint8_t state       # a CellState
-    uint8_t bracket     # a Bracket
 
 
 @cython.final
 cdef class Column:
     cdef Buffer cells  # Cell per text
     cdef Py_ssize_t n_cells
-    cdef list owners   # of the memory that the cells point to
+    cdef Buffer outline  # an OutlineStep per byte
+    cdef Py_ssize_t n_steps
+    cdef list owners  # of the memory that the cells point to
     cdef readonly list invalid_rows
 
     cdef const uint8_t* hold(self, source, Py_ssize_t* size) except? NULL
     cdef int add_cell(self, Cell cell) except -1 nogil
     cdef int add(self, const uint8_t* data, Py_ssize_t size) except -1 nogil
     cdef int add_null(self) except -1 nogil
-    cdef int add_bracket(self, Bracket bracket) except -1 nogil
+    cdef int add_step(self, OutlineStep step) except -1 nogil
 
 
 cdef class ParsedBlock:

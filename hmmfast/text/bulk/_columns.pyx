@@ -49,6 +49,7 @@ cdef class Column:
 
     def __dealloc__(self):
         free(self.cells.data)
+        free(self.outline.data)
 
     def __len__(self):
         return self.n_cells
@@ -86,18 +87,23 @@ cdef class Column:
             raise MemoryError
         cells[self.n_cells] = cell
         self.n_cells += 1
-        return 0
+        return self.add_step(NEXT_TEXT)
 
     cdef int add(self, const uint8_t* data, Py_ssize_t size) except -1 nogil:
         if size > MAX_TEXT_LENGTH:
             raise InputError("a text is over the limit of 1 GiB; split it")
-        return self.add_cell(Cell(data, size, 0, PRESENT, NO_BRACKET))
+        return self.add_cell(Cell(data, size, 0, PRESENT))
 
     cdef int add_null(self) except -1 nogil:
-        return self.add_cell(Cell(NULL, 0, 0, MISSING, NO_BRACKET))
+        return self.add_cell(Cell(NULL, 0, 0, MISSING))
 
-    cdef int add_bracket(self, Bracket bracket) except -1 nogil:
-        return self.add_cell(Cell(NULL, 0, 0, SKIPPED, bracket))
+    cdef int add_step(self, OutlineStep step) except -1 nogil:
+        cdef uint8_t* steps = <uint8_t*>reserve(&self.outline, self.n_steps + 1)
+        if steps == NULL:
+            raise MemoryError
+        steps[self.n_steps] = step
+        self.n_steps += 1
+        return 0
 
     def add_strings(self, texts):
         """Add strings, which must hold no lone surrogates, and Nones."""

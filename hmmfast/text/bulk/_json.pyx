@@ -40,14 +40,14 @@ cdef class JsonObjects(ParsedBlock):
         )
         if searches == NULL:
             raise MemoryError
-        cdef Py_ssize_t i, row, n_texts, path
+        cdef Py_ssize_t i, row, n_texts, n_steps, path
         for i, key in enumerate(paths + taken):
             searches[i].path, searches[i].path_size = <bytes?>key, len(key)
         with nogil:
             for row in range(objects.n_cells):
-                n_texts, path = self.texts.n_cells, -1
+                n_texts, n_steps, path = self.texts.n_cells, self.texts.n_steps, -1
                 if not self.read((<Cell*>objects.cells.data)[row], &path):
-                    self.texts.n_cells = n_texts
+                    self.texts.n_cells, self.texts.n_steps = n_texts, n_steps
                     self.note_fault(row, path)
 
     def __dealloc__(self):
@@ -138,7 +138,7 @@ cdef class JsonObjects(ParsedBlock):
 
     cdef int add_list(self, KeySearch found) except -1 nogil:
         cdef const uint8_t* at = skip_spaces(&self.parser, found.value + 1)
-        self.texts.add_bracket(LIST_START)
+        self.texts.add_step(LIST_START)
         while at[0] != c"]":
             found.value, found.value_end = at, skip_value(&self.parser, at, NULL, 0)
             found.has_escapes = self.parser.has_escapes
@@ -146,7 +146,7 @@ cdef class JsonObjects(ParsedBlock):
                 return False
             at = skip_spaces(&self.parser, found.value_end)
             at = skip_spaces(&self.parser, at + (at[0] == c","))
-        self.texts.add_bracket(LIST_END)
+        self.texts.add_step(LIST_END)
         return True
 
 

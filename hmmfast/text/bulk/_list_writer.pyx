@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t
 
-from hmmfast.text.bulk._columns cimport LIST_END, LIST_START, NO_BRACKET, Cell, Column
+from hmmfast.text.bulk._columns cimport LIST_END, LIST_START, NEXT_TEXT, Cell, Column
 from hmmfast.text.bulk._lowercase cimport Lowercaser
 from hmmfast.text.bulk._output cimport Literal, Output, append, end_at, put, room
 from hmmfast.text.bulk._scanner cimport PADDING, Scanner, Tokens
@@ -27,12 +27,12 @@ def outer_lists(Column texts not None):
     cdef Output validity = Output(), ends = Output()
     cdef int32_t n_lists = 0, n_texts = 0
     cdef int status = append(ends, &n_texts, sizeof(int32_t))
-    cdef Cell cell
-    for cell in (<Cell*>texts.cells.data)[:texts.n_cells]:
-        if cell.bracket == NO_BRACKET:
+    cdef uint8_t step
+    for step in (<uint8_t*>texts.outline.data)[:texts.n_steps]:
+        if step == NEXT_TEXT:
             n_texts += 1
-        elif cell.bracket != LIST_START:
-            status |= append_bit(validity, n_lists, cell.bracket == LIST_END)
+        elif step != LIST_START:
+            status |= append_bit(validity, n_lists, step == LIST_END)
             status |= append(ends, &n_texts, sizeof(int32_t))
             n_lists += 1
     if status < 0:

@@ -1,17 +1,18 @@
 """Each text of a column as a list of shorter ones, such as its sentences."""
 
 cimport cython
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 
 from hmmfast._native.buffer cimport reserve
 from hmmfast.text.bulk._columns cimport (
     LIST_END,
     LIST_START,
-    NO_BRACKET,
+    NEXT_TEXT,
     NULL_LIST,
     PRESENT,
     Cell,
     Column,
+    OutlineStep,
 )
 from hmmfast.text.bulk._scanner cimport Scanner, Tokens
 from hmmfast.text.cutting._strings cimport Span
@@ -21,39 +22,42 @@ from hmmfast.text.cutting._strings cimport Span
 cdef class Splitter(Scanner):
     """The cutter's tokens become the new texts. They stay where they are in memory."""
 
-    cdef const Cell* cells
-    cdef Py_ssize_t n_done
-    cdef Column pieces
+    cdef Column texts, pieces
+    cdef Py_ssize_t n_steps_done
 
     def split(self, Column texts not None):
-        self.cells, self.n_done, self.pieces = <Cell*>texts.cells.data, 0, Column()
+        self.texts, self.pieces, self.n_steps_done = texts, Column(), 0
         self.pieces.owners.append(texts)
         self.scan(texts)
-        self.copy_brackets(texts.n_cells)
+        self.copy_outline()
         return self.pieces
 
     cdef int take(self, const Tokens* tokens) noexcept nogil:
-        cdef Cell text = self.cells[tokens.row]
+        cdef Cell text = (<Cell*>self.texts.cells.data)[tokens.row]
         cdef int32_t start, end
         cdef Span span
-        # With room made first, no step below can fail.
-        cdef size_t n_cells = self.pieces.n_cells + tokens.row - self.n_done + tokens.n_tokens + 2
-        if reserve(&self.pieces.cells, n_cells * sizeof(Cell)) == NULL:
+        # With room made first, nothing below can fail.
+        cdef size_t n_cells = self.pieces.n_cells + tokens.n_tokens
+        cdef size_t n_steps = self.pieces.n_steps + tokens.n_tokens + 2 + self.texts.n_steps
+        if (
+            reserve(&self.pieces.cells, n_cells * sizeof(Cell)) == NULL
+            or reserve(&self.pieces.outline, n_steps) == NULL
+        ):
             return -1
-        self.copy_brackets(tokens.row)
+        self.copy_outline()
         if tokens.text == NULL:
-            return self.pieces.add_bracket(NULL_LIST)
-        self.pieces.add_bracket(LIST_START)
+            return self.pieces.add_step(NULL_LIST)
+        self.pieces.add_step(LIST_START)
         for span in tokens.spans[:tokens.n_tokens]:
             start, end = tokens.offsets[span.start], tokens.offsets[span.end]
-            self.pieces.add_cell(
-                Cell(text.data + start, end - start, span.start, PRESENT, NO_BRACKET)
-            )
-        return self.pieces.add_bracket(LIST_END)
+            self.pieces.add_cell(Cell(text.data + start, end - start, span.start, PRESENT))
+        return self.pieces.add_step(LIST_END)
 
-    cdef int copy_brackets(self, Py_ssize_t next_text) except -1 nogil:
-        cdef Py_ssize_t row
-        for row in range(self.n_done, next_text):
-            self.pieces.add_cell(self.cells[row])
-        self.n_done = next_text + 1
+    cdef int copy_outline(self) except -1 nogil:
+        """Copy the steps up to the next text, and pass that one."""
+        cdef const uint8_t* steps = <uint8_t*>self.texts.outline.data
+        while self.n_steps_done < self.texts.n_steps and steps[self.n_steps_done] != NEXT_TEXT:
+            self.pieces.add_step(<OutlineStep>steps[self.n_steps_done])
+            self.n_steps_done += 1
+        self.n_steps_done += 1
         return 0

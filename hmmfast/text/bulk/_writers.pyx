@@ -5,7 +5,7 @@ from cpython.ref cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport uint8_t
 
-from hmmfast.text.bulk._columns cimport LIST_END, LIST_START, NO_BRACKET, PRESENT, Cell, Column
+from hmmfast.text.bulk._columns cimport LIST_END, LIST_START, NEXT_TEXT, PRESENT, Cell, Column
 from hmmfast.text.bulk._delimited cimport Dialect
 from hmmfast.text.bulk._lowercase cimport Lowercaser
 from hmmfast.text.bulk._output cimport Literal, Literals, Output, append, append_literal
@@ -57,7 +57,8 @@ cdef class PartWriter(Scanner):
 
 # How far the records have been put together.
 cdef struct ColumnPlace:
-    Py_ssize_t cell
+    const uint8_t* step
+    const uint8_t* end_of_steps
     const size_t* ends  # of the previous text's last part, then of this text's parts
 
 
@@ -91,14 +92,17 @@ cdef class FieldWriter(PartWriter):
         self.ends, self.records = self.ends.emptied(), self.records.emptied()
         cdef int status = append(self.ends, &zero, sizeof(size_t))
         self.write(texts)
-        cdef ColumnPlace place = ColumnPlace(0, <size_t*>self.ends.buffer.data)
+        cdef const uint8_t* steps = <uint8_t*>texts.outline.data
+        cdef ColumnPlace place = ColumnPlace(
+            steps, steps + texts.n_steps, <size_t*>self.ends.buffer.data
+        )
         with nogil:
-            while status == 0 and place.cell < texts.n_cells:
+            while status == 0 and place.step < place.end_of_steps:
                 status = append_literal(self.records, literals.items[0])
                 if record < n_heads:
                     status |= self.add_head((<Cell*>heads.cells.data)[record], head_part)
                 status |= append_literal(self.records, literals.items[1])
-                status |= self.add_fields(&place, texts.n_cells)
+                status |= self.add_fields(&place)
                 status |= append_literal(self.records, literals.items[2])
                 record += 1
         if status < 0:
@@ -113,7 +117,7 @@ cdef class FieldWriter(PartWriter):
         text.n_tokens = 0
         return write_part(part, &text, 0, self.records)
 
-    cdef inline int add_fields(self, ColumnPlace* place, Py_ssize_t n_cells) noexcept nogil:
+    cdef inline int add_fields(self, ColumnPlace* place) noexcept nogil:
         cdef Py_ssize_t name, part = 0
         cdef ColumnPlace after
         cdef size_t start
@@ -121,7 +125,7 @@ cdef class FieldWriter(PartWriter):
         for name in range(self.names.n_items):
             status |= append_literal(self.records, self.names.items[name])
             start, after = self.records.size, place[0]
-            status |= self.add_item(&after, part, n_cells)
+            status |= self.add_item(&after, part)
             if self.dialect is not None:
                 status |= self.dialect.finish_cell(self.records, start)
             part += 1
@@ -129,26 +133,24 @@ cdef class FieldWriter(PartWriter):
                 place[0], part = after, 0
         return status
 
-    cdef inline int add_item(
-        self, ColumnPlace* place, Py_ssize_t part, Py_ssize_t n_cells
-    ) noexcept nogil:
+    cdef inline int add_item(self, ColumnPlace* place, Py_ssize_t part) noexcept nogil:
         """Add one part of one text, or of all the texts of one list, and move past them."""
-        cdef const Literal* syntax = self.list_syntax.items  # by `Bracket`
-        cdef uint8_t bracket = LIST_START, previous
+        cdef const Literal* syntax = self.list_syntax.items  # by `OutlineStep`
+        cdef uint8_t step = LIST_START, previous
         cdef int status = 0, depth = 0
         cdef size_t start, end
-        while place.cell < n_cells:
-            previous, bracket = bracket, self.cells[place.cell].bracket
-            place.cell += 1
-            if previous != LIST_START and bracket != LIST_END:
+        while place.step < place.end_of_steps:
+            previous, step = step, place.step[0]
+            place.step += 1
+            if previous != LIST_START and step != LIST_END:
                 status |= append_literal(self.records, syntax[0])
-            if bracket == NO_BRACKET:
+            if step == NEXT_TEXT:
                 start, end = place.ends[part], place.ends[part + 1]
                 status |= append(self.records, self.written.buffer.data + start, end - start)
                 place.ends += self.n_parts
             else:
-                status |= append_literal(self.records, syntax[bracket])
-                depth += (bracket == LIST_START) - (bracket == LIST_END)
+                status |= append_literal(self.records, syntax[step])
+                depth += (step == LIST_START) - (step == LIST_END)
             if depth == 0:
                 break
         return status

@@ -38,11 +38,11 @@ def records(data, folder):
 
 
 def texts_at(value, path):
-    """The UTF-8 of the texts that `path` leads to, with b"" for each null and bracket."""
+    """The UTF-8 of the texts that `path` leads to, with b"" for a null."""
     if value is None:
         return [b""]
     if isinstance(value, list):
-        return [b"", *(text for item in value for text in texts_at(item, path)), b""]
+        return [text for item in value for text in texts_at(item, path)]
     if path is None:
         return [str.encode(value)]
     key = max((key for key in dict.keys(value) if f"{path}.".startswith(f"{key}.")), key=len)
