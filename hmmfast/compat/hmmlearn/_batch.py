@@ -90,6 +90,9 @@ class ScoredBatch:
         lengths = self.nonempty_lengths()
         return np.asarray(lengths.cumsum() - lengths)
 
+    def log_emissions(self, steps: Array | slice = slice(None)) -> Floats:
+        return self.table[steps] if self.rows is None else self.table.take(self.rows[steps], axis=0)
+
     def observed(self, by_step: Floats) -> Floats:
         """The part of a lattice that goes with `X`."""
         return by_step if self.is_observed is None else by_step[self.is_observed]

@@ -4,22 +4,19 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
-from hmmlearn import base, hmm
 
 from hmmfast.arrays import engine
 from hmmfast.compat._arrays import (
-    FAINT,
     Array,
     Floats,
-    as_floats,
     describe_first,
     how_many,
     sums_to_one,
 )
 from hmmfast.compat.hmmlearn import _peer
 from hmmfast.compat.hmmlearn._batch import ScoredBatch, total, training_names
+from hmmfast.compat.hmmlearn._counts import BatchCounts, expected_counts, precise_counts
 from hmmfast.compat.hmmlearn._inputs import checked_lengths, refuse_missing, spans
-from hmmfast.compat.hmmlearn._lattices import LogLattices
 from hmmfast.compat.hmmlearn._peer import Estimator, overrides
 from hmmfast.errors import InputError
 
@@ -63,80 +60,41 @@ def expectation_step(model: Estimator, X: Array, given_lengths: Any) -> tuple[St
     if model.implementation == "scaling" and batch.symbols is None:
         _refuse_underflow(batch.table, batch.is_observed)
 
-    counts = engine.expected_counts(batch.chain, batch.emissions)
-    start, moves = counts.start, counts.transition
-    emitted = counts.emission if batch.is_observed is None else counts.emission[:-1]
-    lattices = LogLattices(batch)
-    if len(states := _faint_states(model, batch, start + moves.sum(axis=0), emitted)):
-        emitted[:, states] = _emitted(batch, lattices.posteriors(states))
-    if isinstance(model, base.BaseHMM):  # A variational model's priors drown any tiny count.
-        if "s" in model.params and _has_faint(start, model.startprob_prior, batch.log_start):
-            start = lattices.start_counts()
-        if "t" in model.params and _has_faint(moves, model.transmat_prior, batch.log_trans):
-            moves = lattices.transition_counts()
-
-    chain = _with_chain_counts(model, stats, batch, start, moves)
+    counts = expected_counts(model, batch)
+    chain = _with_chain_counts(model, stats, batch, counts)
     if batch.symbols is None:
-        model._add_emission_statistics(stats, batch.X, emitted)
+        model._add_emission_statistics(stats, batch.X, counts.emitted)
     elif "e" in model.params:
-        stats["obs"][:, batch.symbols] += emitted.T
+        stats["obs"][:, batch.symbols] += counts.emitted.T
     stats.update(chain)
-    return stats, total(counts.log_likelihood)
+    return stats, counts.log_likelihood
 
 
 def _with_chain_counts(
-    model: Estimator, stats: Statistics, batch: ScoredBatch, start: Floats, moves: Floats
+    model: Estimator, stats: Statistics, batch: ScoredBatch, counts: BatchCounts
 ) -> Statistics:
     """The chain's statistics, to restore after a hook that adds its own to them."""
     return {
         "nobs": stats["nobs"] + len(batch.nonempty_lengths()),
-        "start": stats["start"] + (start if "s" in model.params else 0),
-        "trans": stats["trans"] + (moves if "t" in model.params else 0),
+        "start": stats["start"] + (counts.start if "s" in model.params else 0),
+        "trans": stats["trans"] + (counts.moves if "t" in model.params else 0),
     }
-
-
-def _has_faint(counts: Floats, prior: Any, log_probabilities: Floats) -> bool:
-    """Whether a possible event has a tiny count that no prior drowns."""
-    is_faint = (counts < FAINT) & (log_probabilities > -np.inf)
-    return bool(how_many(is_faint) and how_many(is_faint & np.less_equal(prior, 1)))
-
-
-def _faint_states(model: Estimator, batch: ScoredBatch, visits: Floats, emitted: Floats) -> Array:
-    """The states whose emission parameters would come from a tiny count."""
-    is_faint = visits < FAINT
-    if how_many(is_faint):
-        arrivals = batch.transmat - np.diag(batch.transmat.diagonal())
-        is_faint &= arrivals.any(axis=0) | (batch.log_start > -np.inf)
-    if batch.symbols is not None and isinstance(model, base.BaseHMM) and "e" in model.params:
-        counts, rates = emitted.T, model.emissionprob_[:, batch.symbols]
-    elif isinstance(model, hmm.MultinomialHMM) and "e" in model.params:
-        counts, rates = emitted.T @ as_floats(batch.X), model.emissionprob_
-    elif isinstance(model, hmm.PoissonHMM) and "l" in model.params:
-        counts, rates = emitted.T @ as_floats(batch.X), model.lambdas_
-    else:
-        return is_faint.nonzero()[0]
-    if counts.min() < FAINT and counts.shape == rates.shape:
-        is_faint |= ((counts < FAINT) & (rates > 0) & counts.any(axis=0)).any(axis=1)
-    return is_faint.nonzero()[0]
-
-
-def _emitted(batch: ScoredBatch, posteriors: Floats) -> Floats:
-    """The posteriors of the observed rows or, in a categorical model, their sums by symbol."""
-    if batch.symbols is None or batch.rows is None:
-        return batch.observed(posteriors)
-    sums = [np.bincount(batch.rows, column, len(batch.table)) for column in posteriors.T]
-    return as_floats(sums).T[: len(batch.symbols)]
 
 
 def _accumulate_per_sequence(model: Estimator, stats: Statistics, batch: ScoredBatch) -> float:
     """Run the recursions once for the batch, and hand the user's hook each sequence's part."""
-    lattices, chain = LogLattices(batch), {}
-    (log_alpha, scores), posteriors = lattices.forward, lattices.posteriors()
-    posteriors /= posteriors @ np.ones((posteriors.shape[1], 1))
+    log_alpha, scores = engine.forward(batch.chain, batch.emissions)
+    if total(scores) == -np.inf:
+        engine.posteriors(batch.chain, batch.emissions)  # raises, naming the step
+    log_beta = engine.backward(batch.chain, batch.emissions)
+    step_scores = scores if batch.lengths is None else np.repeat(scores, batch.lengths)[:, None]
+    with np.errstate(under="ignore"):
+        posteriors = np.exp(log_alpha + log_beta - step_scores)
+        posteriors /= posteriors @ np.ones((posteriors.shape[1], 1))
+    chain = {}
     if batch.is_observed is not None:  # The hook sees no gaps, so its chain counts would be wrong.
-        start, moves = lattices.start_counts(), lattices.transition_counts()
-        chain = _with_chain_counts(model, stats, batch, start, moves)
-    by_step = lattices.log_emissions, posteriors, log_alpha, lattices.log_beta
+        chain = _with_chain_counts(model, stats, batch, precise_counts(batch))
+    by_step = batch.log_emissions(), posteriors, log_alpha, log_beta
     parts = [batch.X, *map(batch.observed, by_step)]
     for span in spans(batch.observed_lengths, len(batch.X)):
         model._accumulate_sufficient_statistics(stats, *[part[span] for part in parts])

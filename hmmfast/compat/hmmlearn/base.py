@@ -174,9 +174,11 @@ class _OnEngine:
             stats["start"] += posteriors[0]
         if "t" in self.params and len(lattice) > 1:
             transmat = getattr(self, training_names(self).transitions)
+            with np.errstate(under="ignore"):
+                sources = as_floats(fwdlattice - np.logaddexp.reduce(fwdlattice[-1]))
             log_ahead, lengths = as_floats(lattice + bwdlattice), np.array([len(lattice)], np.int64)
             stats["trans"] += transition_counts(
-                as_floats(fwdlattice), as_floats(transmat), log_ahead, lengths
+                sources, as_floats(transmat), log_ahead, lengths, False
             )
 
     def _check_sum_1(self: Estimator, name: str) -> None:
