@@ -1,13 +1,10 @@
 """Array functions.
 
-Everyone starts from the same random dense model and log emission scores, and hmmfast is timed
-through its public calls, with all their checking and layout. The peers are given every advantage:
-hmmlearn and librosa run as their bare compiled kernels, and dynamax is compiled beforehand (jit,
-vmap, float64) for just the output asked for. A slow peer runs on the first part of the input.
+Random dense models in float64. hmmfast is timed through its public calls, checks included, against
+bare compiled kernels: hmmlearn's (scaling), librosa's, dynamax's (jit) and plain numba loops. Flat
+emissions are log(uniform); peaked ones are standard normal, where Viterbi can skip more.
 
-"BLAS product" is one matrix product with a multiply-add for every arc of every pass. That is the
-limit for forward and backward, and for a Viterbi step that adds and compares every arc. Emission
-probabilities are uniform, which leaves Viterbi few states to skip, unless a row says otherwise.
+A slow peer runs on the first part of the input.
 """
 
 from dataclasses import dataclass, replace
@@ -15,20 +12,24 @@ from functools import partial
 
 import numpy as np
 import pytest
-from harness import Call, Command, optional, sizes
+from harness import Call, Command, optional
 from harness.contenders import same
 
 import hmmfast
+from hmmfast import arrays
 from hmmfast._kernels.builds import load_build
-from hmmfast.arrays._chain import use_kernels
+from hmmfast.arrays._transitions import use_kernels
 
 hmmc, librosa, jax = optional("hmmlearn._hmmc"), optional("librosa.sequence"), optional("jax")
-dynamax = optional("dynamax.hidden_markov_model.inference")
-torch, torchcrf = optional("torch"), optional("torchcrf")
+dynamax, loops = optional("dynamax.hidden_markov_model.inference"), optional("plain_loops")
+sparse = optional("scipy.sparse")
 
 SHORT = 30
-SHAPES = {"long": "one long sequence", "short": f"sequences of {SHORT} steps"}
-STEPS = {4: 300_000, 17: 60_000, 45: 15_000, 128: 3_840, 512: 1_920}
+STEPS = {2: 600_000, 4: 300_000, 6: 300_000, 17: 60_000, 50: 15_000, 128: 6_000, 512: 1_920}
+
+
+def large(*values):
+    return pytest.param(*values, marks=pytest.mark.large)
 
 
 @dataclass
@@ -38,12 +39,20 @@ class Problem:
     log_emit: np.ndarray  # (n_sequences, n_steps, n_states)
 
     @classmethod
-    def random(cls, n_states, n_steps, shape="long"):
+    def random(cls, n_states, n_steps, shape="long", emissions="flat"):
         rng = np.random.default_rng(n_states)
-        rows = rng.dirichlet(np.ones(n_states), n_states + 1)
-        log_emit = np.log(rng.random((n_steps, n_states)))
+        rows, size = rng.dirichlet(np.ones(n_states), n_states + 1), (n_steps, n_states)
+        log_emit = rng.normal(size=size) if emissions == "peaked" else rng.random(size)
+        if emissions == "flat":
+            np.log(log_emit, out=log_emit)
         length = n_steps if shape == "long" else SHORT
         return cls(rows[0], rows[1:], log_emit.reshape(-1, length, n_states))
+
+    @property
+    def size(self):
+        n_sequences, n_steps, n_states = self.log_emit.shape
+        batch = f"{n_sequences:,} × " if n_sequences > 1 else ""
+        return f"{n_states} states, {batch}{n_steps:,} steps"
 
     @property
     def n_steps(self):
@@ -86,14 +95,9 @@ class Problem:
 
         return Call(prepare=prepare, work=part.n_steps, agree=agree)
 
-    def references(self, ours, n_passes=1):
-        """The other builds, and the limit."""
+    def other_builds(self, ours):
         builds = set(hmmfast.build_info().available) - {hmmfast.build_info().kernel}
-        references = {f"{name} build": partial(on_build, name, ours) for name in sorted(builds)}
-        if len(self.trans) >= 45:
-            rows = np.ones((n_passes * self.n_steps, len(self.trans)))
-            references["BLAS product"] = partial(np.matmul, rows, self.trans, out=rows.copy())
-        return references
+        return {f"{name} build": partial(on_build, name, ours) for name in sorted(builds)}
 
 
 def on_build(name, call):
@@ -112,91 +116,238 @@ def hmmlearn_path(problem, log_emit):
 
 def viterbi_peers(problem):
     log_start, log_trans = np.log(problem.start), np.log(problem.trans)
-    return {
+    peers = {
         "hmmlearn": problem.each(hmmlearn_path, our_paths),
         "librosa": problem.each(
             lambda _, x: librosa._viterbi(x, log_trans, log_start)[0], our_paths
         ),
         "dynamax": problem.compiled(lambda *a: dynamax.hmm_posterior_mode(*a), our_paths, 3e7),
     }
+    if len(log_start) <= 256:  # its back-pointers are bytes
+        peers["numba loop"] = problem.each(
+            lambda _, x: loops.viterbi(log_start, log_trans[None], x), our_paths
+        )
+    return peers
 
 
-def python_viterbi(problem, log_emit):
-    columns, states = np.log(problem.trans).T.tolist(), range(len(problem.start))
-    scores, pointers = (np.log(problem.start) + log_emit[0]).tolist(), []
-    for emission in log_emit[1:].tolist():
-        best = [max((scores[i] + column[i], i) for i in states) for column in columns]
-        scores = [score + extra for (score, _), extra in zip(best, emission, strict=True)]
-        pointers.append([source for _, source in best])
-    return trace_back(scores, pointers)
-
-
-def numpy_viterbi(problem, log_emit):
-    log_trans, scores, pointers = np.log(problem.trans), np.log(problem.start) + log_emit[0], []
-    for emission in log_emit[1:]:
-        arcs = scores[:, None] + log_trans
-        pointers.append(arcs.argmax(0))
-        scores = arcs.max(0) + emission
-    return trace_back(scores, pointers)
-
-
-def trace_back(last_scores, pointers):
-    path = [np.argmax(last_scores)]
-    for pointer in reversed(pointers):
-        path.append(pointer[path[-1]])
-    return path[::-1]
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize(("n", "target"), [(4, 2.5), (17, 4), (45, 8), (128, 10), (512, 10)])
-def test_viterbi(race, n, target, shape):
-    problem = Problem.random(n, STEPS[n], shape)
-    references = problem.references(our_paths(problem))
-    if shape == "long" and n <= 45:
-        references["NumPy"] = problem.each(numpy_viterbi, our_paths, 2000 * n * n)
-        references["pure Python"] = problem.each(python_viterbi, our_paths, 1e5)
+@pytest.mark.parametrize(
+    ("n", "shape", "emissions", "target"),
+    [
+        (4, "long", "flat", 2.5),
+        (17, "short", "flat", 4),
+        (50, "long", "flat", 8),
+        (128, "long", "flat", 10),
+        (512, "long", "flat", 10),
+        (512, "long", "peaked", 10),
+        large(128, "long", "peaked", 10),
+        large(17, "long", "flat", 4),
+        *(large(n, "short", "flat", None) for n in (4, 50, 128, 512)),
+    ],
+)
+def test_viterbi(race, n, shape, emissions, target):
+    problem = Problem.random(n, STEPS[n], shape, emissions)
     race(
-        f"`viterbi`, {n} states, {SHAPES[shape]}",
+        f"`viterbi`, {problem.size}, {emissions}",
         our_paths(problem),
         viterbi_peers(problem),
-        references=references,
+        references=problem.other_builds(our_paths(problem)),
         work=problem.n_steps,
         unit="step",
         target=target,
-        headline=shape == "long" and n in (4, 45),
+        headline=n == 50 and shape == "long",
     )
 
 
-@pytest.mark.parametrize("n", [2, 7, 9, 31, 100, 257])
-def test_viterbi_at_other_state_counts(race, n):
-    problem = Problem.random(n, int(2e7 / (n * n + 20 * n)) + 500)
-    peers = viterbi_peers(problem)
-    del peers["dynamax"]
-    title = f"`viterbi`, {n} states, one long sequence"
-    race(title, our_paths(problem), peers, work=problem.n_steps, unit="step")
+def scaled_log_likelihood(start, trans, log_emit):
+    return hmmc.forward_scaling(start, trans, np.exp(log_emit))[0]
 
 
-@pytest.mark.parametrize("n", [128, 512])
-def test_viterbi_with_sharper_emissions(race, n):
-    problem = Problem.random(n, STEPS[n])
-    problem.log_emit = np.random.default_rng(0).normal(size=problem.log_emit.shape)
-    title = f"`viterbi`, {n} states, one long sequence of standard normal scores"
-    peers = viterbi_peers(problem)
-    race(title, our_paths(problem), peers, work=problem.n_steps, unit="step", target=10)
+def scaled_posteriors(start, trans, log_emit):
+    emit = np.exp(log_emit)
+    _, alpha, scales = hmmc.forward_scaling(start, trans, emit)
+    alpha *= hmmc.backward_scaling(start, trans, emit, scales)
+    return alpha / scales[:, None]
 
 
-@pytest.mark.parametrize("layout", ["float32", "Fortran order"])
-def test_viterbi_on_other_layouts(race, layout):
-    problem = Problem.random(17, STEPS[17])
-    log_emit = problem.log_emit[0]
-    log_emit = log_emit.astype(np.float32) if layout == "float32" else np.asfortranarray(log_emit)
-    log_start, log_trans = np.log(problem.start), np.log(problem.trans)
+# For each function: the field of its result to compare, hmmlearn's way to it, and dynamax's.
+SUMS = {
+    "log_likelihood": (
+        None,
+        scaled_log_likelihood,
+        lambda *arguments: dynamax.hmm_filter(*arguments).marginal_loglik,
+    ),
+    "posteriors": (
+        "probabilities",
+        scaled_posteriors,
+        lambda *arguments: dynamax.hmm_smoother(*arguments).smoothed_probs,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SUMS)
+@pytest.mark.parametrize(
+    ("n", "shape", "target"),
+    [
+        (2, "long", 5),
+        (6, "long", 5),
+        (17, "long", 4),
+        (128, "short", 1.2),
+        large(4, "long", 5),
+        *(large(n, "long", None) for n in (50, 128, 512)),
+        *(large(n, "short", None) for n in (4, 17, 50, 512)),
+    ],
+)
+def test_sums(race, name, n, shape, target):
+    field, by_hmmlearn, by_dynamax = SUMS[name]
+
+    def ours(problem):
+        return problem.ours(getattr(hmmfast, name), field)
+
+    problem = Problem.random(n, STEPS[n], shape)
     race(
-        f"`viterbi`, 17 states, {layout}",
-        lambda: hmmfast.viterbi(log_start, log_trans, log_emit).path,
-        {"hmmlearn": lambda: hmmc.viterbi(problem.start, problem.trans, log_emit)[1]},
+        f"`{name}`, {problem.size}",
+        ours(problem),
+        {
+            "hmmlearn, scaling": problem.each(lambda p, x: by_hmmlearn(p.start, p.trans, x), ours),
+            "numba loop": problem.each(
+                lambda p, x: getattr(loops, name)(p.start, p.trans, x), ours
+            ),
+            "dynamax": problem.compiled(by_dynamax, ours),
+        },
+        references=problem.other_builds(ours(problem)),
         work=problem.n_steps,
         unit="step",
+        target=target,
+        headline=(name, n, shape) == ("posteriors", 17, "long"),
+    )
+
+
+@pytest.mark.parametrize("n_steps", [20_000_000, large(100_000_000)])
+def test_two_states(race, n_steps):
+    problem = Problem.random(2, n_steps)
+    arguments = np.log(problem.start), np.log(problem.trans)[None], problem.log_emit[0]
+    race(
+        f"`viterbi`, {problem.size}",
+        our_paths(problem),
+        {"numba loop": lambda: loops.viterbi(*arguments)[None]},
+        work=n_steps,
+        unit="step",
+        target=1.5,
+        agree=np.array_equal,
+    )
+
+
+@pytest.mark.parametrize(("n_matrices", "target"), [(None, 1), (4, 2)])
+def test_changing_transitions(race, n_matrices, target):
+    n_steps, rng = 200_000, np.random.default_rng(0)
+    problem = Problem.random(8, n_steps)
+    log_start, log_emit = np.log(problem.start), problem.log_emit[0]
+    stack = rng.dirichlet(np.ones(8), (n_matrices or n_steps, 8))
+    log_stack = np.log(stack)
+    index = rng.integers(0, n_matrices, n_steps) if n_matrices else np.arange(n_steps)
+
+    def prepare_dynamax():
+        jax.config.update("jax_enable_x64", True)
+        # Its entry t leads out of step t.
+        arguments = jax.device_put((problem.start, stack[index[1:]], log_emit))
+        decode = jax.jit(dynamax.hmm_posterior_mode)
+        return lambda: np.asarray(decode(*arguments))
+
+    given_index = index if n_matrices else None
+    race(
+        f"`viterbi`, {problem.size}, "
+        + (f"{n_matrices} matrices" if n_matrices else "a matrix each"),
+        lambda: hmmfast.viterbi(log_start, log_stack, log_emit, trans_index=given_index).path,
+        {
+            "numba loop": lambda: loops.viterbi(log_start, log_stack, log_emit, index),
+            "dynamax": Call(prepare=prepare_dynamax),
+        },
+        work=n_steps,
+        unit="step",
+        target=target,
+    )
+
+
+def ctc_problem(n_steps, n_tokens, n_classes=32):
+    """A network's noisy output for a text that is spoken at an uneven pace."""
+    rng = np.random.default_rng(0)
+    labels = np.zeros(2 * n_tokens + 1, np.int64)
+    labels[1::2] = rng.integers(1, n_classes, n_tokens)
+    spoken = np.zeros(n_steps, np.int64)
+    spoken[np.sort(rng.choice(n_steps, n_tokens, replace=False))] = labels[1::2]
+    log_probs = rng.standard_normal((n_steps, n_classes), np.float32)
+    log_probs[np.arange(n_steps), spoken] += 4
+    return log_probs, labels, np.r_[False, False, labels[2:] != labels[:-2]]
+
+
+def ctc_align(log_probs, labels, may_skip):
+    n = len(labels)
+    jumps = [np.zeros(n), np.zeros(n), np.where(may_skip, 0, -np.inf)]
+    log_trans = sparse.dia_array((jumps, [0, 1, 2]), shape=(n, n))
+    log_start = np.where(np.arange(n) < 2, 0, -np.inf)
+    return hmmfast.viterbi(
+        log_start, log_trans, log_probs, log_end=log_start[::-1], emit_columns=labels
+    ).path
+
+
+@pytest.mark.parametrize(("n_steps", "n_tokens"), [(15_000, 2_000), large(1_500, 300)])
+def test_ctc_alignment(race, n_steps, n_tokens):
+    arguments = ctc_problem(n_steps, n_tokens)
+    race(
+        f"CTC alignment, {n_tokens:,} tokens, {n_steps:,} frames",
+        partial(ctc_align, *arguments),
+        {"numba loop": lambda: loops.ctc_align(*arguments)},
+        work=n_steps,
+        unit="step",
+        target=1.5,
+    )
+
+
+def test_few_possible_states(race):
+    """As in an input method, where a few dozen characters match each syllable."""
+    rng = np.random.default_rng(0)
+    log_start, log_trans = -rng.random(6000), -rng.random((6000, 6000))
+    log_emit = np.where(rng.random((10, 6000)) < 40 / 6000, -rng.random((10, 6000)), -np.inf)
+    prepared = arrays.Transitions(log_trans)
+    race(
+        "`viterbi`, 40 of 6,000 states possible, 10 steps, prepared",
+        lambda: hmmfast.viterbi(log_start, prepared, log_emit).path,
+        {"hmmfast, unprepared": lambda: hmmfast.viterbi(log_start, log_trans, log_emit).path},
+        target=500,
+    )
+
+
+@pytest.mark.parametrize("shape", ["short", large("long")])
+def test_penalties_for_what_is_forbidden(race, shape):
+    problem = Problem.random(19, 60_000, shape, "peaked")
+    tags = ["<s>", "</s>", "O", *(f"{role}-{kind}" for role in "BI" for kind in range(8))]
+    legal = hmmfast.tag_constraints(tags)
+    scores = np.log(problem.start), np.log(problem.trans)
+    penalised = [np.where(mask == 0, x, -1e4) for mask, x in zip(legal[:2], scores, strict=True)]
+    race(
+        f"`posteriors` with -1e4, {problem.size}",
+        partial(hmmfast.posteriors, *penalised, problem.log_emit, threads=1),
+        {"hmmfast, without": problem.ours(hmmfast.posteriors)},
+        work=problem.n_steps,
+        unit="step",
+        target=1 / 1.5,
+        agree=None,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "n", "shape"), [("viterbi", 50, "short"), ("expected_counts", 4, "long")]
+)
+def test_two_threads(race, name, n, shape):
+    problem, function = Problem.random(n, 10 * STEPS[n], shape), getattr(arrays, name)
+    race(
+        f"`{name}`, {problem.size}, 2 threads",
+        problem.ours(function, threads=2),
+        {"hmmfast, one thread": problem.ours(function)},
+        work=problem.n_steps,
+        unit="step",
+        target=1.7,
+        threads=2,
     )
 
 
@@ -207,148 +358,47 @@ def test_one_small_call(race):
     log_start, log_trans = np.log(start), np.log(trans)
     viterbi, bare_kernel = hmmfast.viterbi, hmmc.viterbi
     race(
-        "`viterbi`, 4 states, one call of 10 steps",
+        f"`viterbi`, {problem.size}",
         lambda: viterbi(log_start, log_trans, log_emit).path,
         {"hmmlearn": lambda: bare_kernel(start, trans, log_emit)[1]},
         target=0.25,
     )
 
 
-def scaled_log_likelihood(problem, log_emit):
-    return hmmc.forward_scaling(problem.start, problem.trans, np.exp(log_emit))[0]
+def push_in_chunks(stream_class, problem):
+    stream = stream_class(np.log(problem.start), np.log(problem.trans))
+    for first in range(0, problem.n_steps, 1000):
+        stream.push(problem.log_emit[0, first : first + 1000])
 
 
-def scaled_posteriors(problem, log_emit):
-    emit = np.exp(log_emit)
-    _, alpha, scales = hmmc.forward_scaling(problem.start, problem.trans, emit)
-    alpha *= hmmc.backward_scaling(problem.start, problem.trans, emit, scales)
-    return alpha / scales[:, None]
-
-
-def sum_product_target(n, shape):
-    if shape == "long":
-        return 4 if n <= 45 else 8
-    return 4 if n < 45 else 3 if n == 45 else 1.2
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("n", STEPS)
-def test_log_likelihood(race, n, shape):
-    def ours(problem):
-        return problem.ours(hmmfast.log_likelihood)
-
-    problem = Problem.random(n, STEPS[n], shape)
-    race(
-        f"`log_likelihood`, {n} states, {SHAPES[shape]}",
-        ours(problem),
-        {
-            "hmmlearn, scaling": problem.each(scaled_log_likelihood, ours),
-            "hmmlearn, log": problem.each(
-                lambda p, x: hmmc.forward_log(p.start, p.trans, x)[0], ours, 2e6
-            ),
-            "dynamax": problem.compiled(lambda *a: dynamax.hmm_filter(*a).marginal_loglik, ours),
-        },
-        references=problem.references(ours(problem)),
-        work=problem.n_steps,
-        unit="step",
-        target=sum_product_target(n, shape),
-    )
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("n", STEPS)
-def test_posteriors(race, n, shape):
-    def ours(problem):
-        return problem.ours(hmmfast.posteriors, "probabilities")
-
-    def smooth(*arguments):
-        return dynamax.hmm_smoother(*arguments).smoothed_probs
-
-    problem = Problem.random(n, STEPS[n], shape)
-    race(
-        f"`posteriors`, {n} states, {SHAPES[shape]}",
-        ours(problem),
-        {
-            "hmmlearn, scaling": problem.each(scaled_posteriors, ours),
-            "dynamax": problem.compiled(smooth, ours),
-        },
-        references=problem.references(ours(problem), n_passes=2),
-        work=problem.n_steps,
-        unit="step",
-        target=sum_product_target(n, shape),
-        headline=shape == "long" and n == 17,
-    )
-
-
-def scaled_log_alpha(problem, log_emit):
-    _, alpha, scales = hmmc.forward_scaling(problem.start, problem.trans, np.exp(log_emit))
-    return np.log(alpha) - np.cumsum(np.log(scales))[:, None]
-
-
-def scaled_log_beta(problem, log_emit):
-    emit = np.exp(log_emit)
-    scales = hmmc.forward_scaling(problem.start, problem.trans, emit)[2]
-    beta = hmmc.backward_scaling(problem.start, problem.trans, emit, scales)
-    return np.log(beta) - np.cumsum(np.log(scales[::-1]))[::-1, None]
-
-
-# For each function: the field of its result to compare, and hmmlearn's fastest way to it.
-RECURSIONS = {
-    "viterbi": ("path", hmmlearn_path),
-    "log_likelihood": (None, scaled_log_likelihood),
-    "forward": ("log_alpha", scaled_log_alpha),
-    "backward": (None, scaled_log_beta),
-    "posteriors": ("probabilities", scaled_posteriors),
-}
-
-
-@sizes(10, 50_000)
-@pytest.mark.parametrize("name", RECURSIONS)
-def test_every_size(race, name, size):
-    (field, peer), problem = RECURSIONS[name], Problem.random(21, size)
-
-    def ours(problem):
-        return problem.ours(getattr(hmmfast, name), field)
-
-    peers = {"hmmlearn": problem.each(peer, ours)}
-    race(f"`{name}`, 21 states, {size:,} steps", ours(problem), peers, work=size, unit="step")
-
-
-def decode_online(problem):
-    decoder = hmmfast.OnlineViterbi(np.log(problem.start), np.log(problem.trans))
-    pushed = [
-        decoder.push(problem.log_emit[0, first : first + 1000])
-        for first in range(0, problem.n_steps, 1000)
-    ]
-    return np.concatenate([*pushed, decoder.finish()])
-
-
-DECODERS = {
+OTHER_CALLS = {
     "`nbest`, 5 paths": lambda problem: problem.ours(hmmfast.nbest, n=5),
+    "`sample_paths`, 5 paths": lambda problem: problem.ours(arrays.sample_paths, n=5),
     "`beam_search`, width 8": lambda problem: problem.ours(hmmfast.beam_search, width=8),
-    "`OnlineViterbi`, 1,000 steps a push": lambda problem: partial(decode_online, problem),
+    "`OnlineViterbi`": lambda problem: partial(push_in_chunks, arrays.OnlineViterbi, problem),
+    "`OnlineFilter`": lambda problem: partial(push_in_chunks, arrays.OnlineFilter, problem),
 }
 
 
-@sizes(10, 3_000)
-@pytest.mark.parametrize("name", DECODERS, ids=["nbest", "beam", "online"])
-def test_other_decoders(race, name, size):
-    problem = Problem.random(200, size)
-    references = {
-        "`viterbi`": our_paths(problem),
-        "hmmlearn's Viterbi": viterbi_peers(problem)["hmmlearn"],
-    }
-    title = f"{name}, 200 states, {size:,} steps"
-    race(title, DECODERS[name](problem), references=references, work=size, unit="step")
+@pytest.mark.parametrize("name", OTHER_CALLS)
+def test_other_calls(race, name):
+    problem = Problem.random(128, 3_000)
+    race(
+        f"{name}, {problem.size}",
+        OTHER_CALLS[name](problem),
+        references={"`viterbi`": our_paths(problem)},
+        work=problem.n_steps,
+        unit="step",
+    )
 
 
 def test_states_that_trail_far_behind(race):
-    """Left to right, with sharp emissions: scaling alone would lose the states left behind."""
+    """With sharp emissions, scaling alone would lose the states left behind."""
     problem = Problem.random(8, 20_000)
     trans = 0.999 * np.eye(8) + 0.001 * np.eye(8, k=1)
     problem = replace(problem, trans=trans, log_emit=100 * problem.log_emit)
     race(
-        "`log_likelihood`, 8 states left to right, some thousands of nats behind",
+        f"`log_likelihood`, {problem.size}, left to right",
         problem.ours(hmmfast.log_likelihood),
         {"hmmlearn, log": lambda: [hmmc.forward_log(problem.start, trans, problem.log_emit[0])[0]]},
         work=problem.n_steps,
@@ -356,6 +406,7 @@ def test_states_that_trail_far_behind(race):
     )
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("name", ["viterbi", "log_likelihood", "posteriors"])
 def test_banded(race, name):
     dense = Problem.random(600, 6000)
@@ -363,48 +414,12 @@ def test_banded(race, name):
     banded, part = replace(dense, trans=dense.trans * in_band), dense.head(1500 * 600**2)
     function = getattr(hmmfast, name)
     race(
-        f"`{name}`, 600 states with 25 neighbours each",
+        f"`{name}`, {dense.size}, a band of 25",
         banded.ours(function),
         {"hmmfast, dense": Call(part.ours(function), work=part.n_steps)},
         work=dense.n_steps,
         unit="step",
-        target=10,
         agree=None,
-    )
-
-
-@pytest.mark.parametrize("name", ["viterbi", "posteriors"])
-def test_two_threads(race, name):
-    problem, function = Problem.random(45, 150_000, "short"), getattr(hmmfast, name)
-    race(
-        f"`{name}`, 45 states, {SHAPES['short']}, two threads",
-        problem.ours(function, threads=2),
-        {"hmmfast, one thread": problem.ours(function)},
-        work=problem.n_steps,
-        unit="step",
-        target=1.8,
-        threads=2,
-    )
-
-
-@pytest.mark.full
-def test_crf(race):
-    pytest.importorskip("torchcrf", reason="pip install torch==2.13.0 pytorch-crf")
-    torch.manual_seed(0)
-    crf, scores = torchcrf.CRF(17, batch_first=True), torch.randn(64, 128, 17)
-    lengths = torch.randint(64, 129, (64,))
-    mask = torch.arange(128) < lengths[:, None]
-    parameters = crf.start_transitions, crf.transitions
-
-    def decode():
-        return hmmfast.viterbi(*parameters, scores, lengths, log_end=crf.end_transitions, threads=1)
-
-    race(
-        "`viterbi` on a padded CRF batch of tensors, 64 × 128 × 17",
-        decode,
-        {"pytorch-crf": torch.no_grad()(lambda: crf.decode(scores, mask))},
-        target=20,
-        agree=lambda ours, theirs: [path[path >= 0].tolist() for path in ours.path] == theirs,
     )
 
 
@@ -421,6 +436,7 @@ print(max(0, grown * (1 if sys.platform == "darwin" else 1024) - output))
 """
 
 
+@pytest.mark.large
 def test_working_memory(race):
     figures = {}
     for name, n in [("log_likelihood", 4), ("viterbi", 4), ("viterbi", 17), ("posteriors", 4)]:

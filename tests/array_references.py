@@ -37,6 +37,7 @@ def random_model(rng, n, structure="dense", ties=False):
         "banded": distance > 6,
         "scattered": rng.random((n, n)) > 2 / n,
         "floored": distance > 6,
+        "diagonals": ~np.isin(np.subtract.outer(range(n), range(n)), [-2, -1, 3, n - 1]),
     }[structure] & (distance > 0)
     log_trans[missing] = log_trans.min() - (not ties) if structure == "floored" else -np.inf
     return Model(random_scores(rng, n, ties), log_trans, random_scores(rng, n, ties))

@@ -18,6 +18,10 @@
 #elif defined(__SSE2__)
 #define LANES 2
 #define X86(name) _mm_##name
+#elif defined(__aarch64__)
+#define LANES 2
+#define NEON
+#include <arm_neon.h>
 #else
 #define LANES 2
 #endif
@@ -47,6 +51,8 @@ HELPER vec vec_divide(vec a, vec b) { return a / b; }
 HELPER vec vec_times_plus(vec a, vec b, vec c) {
 #if X86_LANES >= 4
     return X86(fmadd_pd)(a, b, c);
+#elif defined(NEON)
+    return vfmaq_f64(c, a, b);
 #else
     return a * b + c;
 #endif
@@ -54,12 +60,15 @@ HELPER vec vec_times_plus(vec a, vec b, vec c) {
 
 HELPER vec vec_where_less(vec a, vec b, vec x) { return (vec)((vec_bits)(a < b) & (vec_bits)x); }
 
+HELPER vec vec_choose(vec_bits take_a, vec a, vec b) {
+    return (vec)((take_a & (vec_bits)a) | (~take_a & (vec_bits)b));
+}
+
 HELPER vec vec_larger(vec a, vec b) {
 #if X86_LANES
     return X86(max_pd)(a, b);
 #else
-    vec_bits take_a = (vec_bits)(a > b);
-    return (vec)((take_a & (vec_bits)a) | (~take_a & (vec_bits)b));
+    return vec_choose((vec_bits)(a > b), a, b);
 #endif
 }
 
@@ -67,7 +76,7 @@ HELPER vec vec_smaller(vec a, vec b) {
 #if X86_LANES
     return X86(min_pd)(a, b);
 #else
-    return -vec_larger(-a, -b);
+    return vec_choose((vec_bits)(a < b), a, b);
 #endif
 }
 
@@ -107,6 +116,28 @@ HELPER void vec_store_part(double *to, ptrdiff_t count, vec x) {
     _mm512_mask_storeu_pd(to, (__mmask8)((1u << count) - 1), x);
 #else
     EACH_LANE(i) if (i < count) to[i] = x[i];
+#endif
+}
+
+HELPER vec vec_gather(const double *from, const int32_t *indices) {
+    vec x = {0};
+    EACH_LANE(i) x[i] = from[indices[i]];
+    return x;
+}
+
+HELPER vec vec_across(const double **rows, ptrdiff_t column) {
+    vec x = {0};
+    EACH_LANE(i) x[i] = rows[i][column];
+    return x;
+}
+
+HELPER double vec_lane(const vec *x, ptrdiff_t lane) { return (*x)[lane]; }
+
+HELPER vec vec_spread_in_pairs(vec x, int lane) {
+#if X86_LANES >= 4
+    return lane ? X86(unpackhi_pd)(x, x) : X86(unpacklo_pd)(x, x);
+#else
+    return vec_splat(x[lane]);
 #endif
 }
 

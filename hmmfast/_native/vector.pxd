@@ -1,6 +1,6 @@
 """A vector of `LANES` doubles, and the only operations that differ between builds."""
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, uint64_t
 
 
 cdef extern from "vector.h" nogil:
@@ -17,9 +17,13 @@ cdef extern from "vector.h" nogil:
     # These touch only the first `count` lanes' memory. `count` is 1 or more.
     vec load_part "vec_load_part" (const double* source, Py_ssize_t count, double fill)
     void store_part "vec_store_part" (double* target, Py_ssize_t count, vec x)
+    vec gather "vec_gather" (const double* source, const int32_t* indices)
+    vec across "vec_across" (const double** rows, Py_ssize_t column)  # lane i is rows[i][column]
+    double lane_of "vec_lane" (const vec* x, Py_ssize_t lane)
 
     vec splat "vec_splat" (double x)
     vec spread "vec_spread" (vec x, int lane)  # one lane, copied to all
+    vec spread_in_pairs "vec_spread_in_pairs" (vec x, int lane)  # quicker; right in lanes 0 and 1
     double largest "vec_largest" (vec x)
 
     vec add "vec_add" (vec a, vec b)

@@ -15,7 +15,7 @@ cdef extern from *:
 
 
 cdef enum:
-    EXP_VECTORS = 4
+    EXP_VECTORS = 8
 
 
 cdef inline void prepare_exp() noexcept nogil:

@@ -1,6 +1,7 @@
 """Decoding and evaluation on arrays of log scores."""
 
 from hmmfast._kernels.builds import BuildInfo, build_info
+from hmmfast.arrays._transitions import Transitions
 from hmmfast.arrays.constraints import Constraints, tag_constraints
 from hmmfast.arrays.functions import (
     backward,
@@ -10,9 +11,10 @@ from hmmfast.arrays.functions import (
     log_likelihood,
     nbest,
     posteriors,
+    sample_paths,
     viterbi,
 )
-from hmmfast.arrays.online import OnlineViterbi
+from hmmfast.arrays.online import OnlineFilter, OnlineViterbi
 from hmmfast.arrays.results import Counts, Decoding, ExpectedCounts, Forward, Posteriors, Trellis
 
 __all__ = [
@@ -22,8 +24,10 @@ __all__ = [
     "Decoding",
     "ExpectedCounts",
     "Forward",
+    "OnlineFilter",
     "OnlineViterbi",
     "Posteriors",
+    "Transitions",
     "Trellis",
     "backward",
     "beam_search",
@@ -33,6 +37,7 @@ __all__ = [
     "log_likelihood",
     "nbest",
     "posteriors",
+    "sample_paths",
     "tag_constraints",
     "viterbi",
 ]

@@ -1,22 +1,21 @@
-from hmmfast._kernels.dense.interface cimport ChainView, Kernels
-from hmmfast._kernels.dense.matrix cimport DenseColumns
+cimport numpy as cnp
+
+from hmmfast._kernels.dense.interface cimport ChainView, Kernels, TransitionLayouts
 from hmmfast._native.arena cimport Arena
-
-
-cdef const Kernels* current_kernels() noexcept
+from hmmfast.arrays._emissions cimport Emissions
+from hmmfast.arrays._transitions cimport Transitions
 
 
 cdef class Chain:
     cdef ChainView view
     cdef const Kernels* kernels
     cdef Arena arena
-    cdef double lowest  # of the transition scores
+    cdef readonly Py_ssize_t step_work
+    cdef Transitions transitions  # None if they change with the step; then:
+    cdef readonly cnp.ndarray stack
+    cdef readonly tuple stack_shape
+    cdef cnp.ndarray stack_indices
+    cdef Emissions emissions
 
-    # Each of these lays out a part of `view`, the first time that it is called. They never
-    # release the GIL, so no other thread can see a part half made.
-    cdef int need_scores(self) except -1
-    cdef int need_weights(self, bint reverse) except -1
-    cdef int need_arcs(self, bint reverse) except -1
-
-    cdef int _exponentiate(self) except -1
-    cdef DenseColumns _columns(self, const double* values, double impossible) noexcept
+    cdef int _set_stack(self, cnp.ndarray given, object trans_index) except -1
+    cdef int _set_indices(self, object trans_index) except -1

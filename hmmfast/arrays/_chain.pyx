@@ -1,78 +1,83 @@
-"""Start, transition and end scores, checked once and laid out for the kernels."""
+"""Start, transition and end scores, checked together."""
 
 cimport cython
-cimport numpy as cnp
-from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.math cimport INFINITY, log
+from libc.math cimport INFINITY
 
-from hmmfast._kernels.dense.interface cimport SCORE_LIMIT
-from hmmfast._kernels.dense.matrix cimport NOT_LAID_OUT, Matrix, lay_out, lay_out_arcs
-from hmmfast._native.arena cimport new_arena, release, take_doubles
-from hmmfast.arrays._scores cimport read_score, score_array, shape_of
+from hmmfast._kernels.dense.emissions cimport read_score
+from hmmfast._kernels.dense.interface cimport SCORE_LIMIT, MatrixStack
+from hmmfast._native.arena cimport release, take_doubles
+from hmmfast.arrays._emissions cimport find_stray_index, integer_array
+from hmmfast.arrays._scores cimport raw_view, score_array, shape_of
+from hmmfast.arrays._transitions cimport check_memory, kernels_for
 
-from hmmfast._kernels.builds import build_info, load_build
-from hmmfast.arrays._checks import refuse_scores
+import numpy as np
+
+from hmmfast.arrays._checks import as_array, cell_name, refuse_scores
+from hmmfast.arrays._sparse import is_sparse
 from hmmfast.errors import InputError
 
 cnp.import_array()
 
-cdef enum:
-    MAX_STATES = 32000  # back-pointers, and counts of them, are int16
-    TILE = 16  # rows transposed together
-
-cdef const Kernels* _kernels
-cdef const Kernels* _narrow_kernels  # for a row that fits in one of their vectors
+cdef TransitionLayouts NO_LAYOUTS  # all zeros
 
 
-def use_kernels(build=None):
-    """For tests and benchmarks: give every new `Chain` this build, not the default."""
-    global _kernels, _narrow_kernels
-    narrow = build
-    if build is None:
-        build = load_build("dense")
-        # Half-empty AVX-512 vectors lose to AVX2.
-        narrow = load_build("dense", "avx2") if build_info().kernel == "avx512" else build
-    _kernels = <const Kernels*>PyCapsule_GetPointer(build.kernels, b"hmmfast.Kernels")
-    _narrow_kernels = <const Kernels*>PyCapsule_GetPointer(narrow.kernels, b"hmmfast.Kernels")
-
-
-use_kernels()
-
-
-cdef const Kernels* current_kernels() noexcept:
-    return _kernels
+def prepare(log_start, log_trans, log_emit, lengths, log_end, mask, trans_index, emit_columns):
+    emissions = Emissions(log_emit, None, lengths, mask, emit_columns)
+    return Chain(log_start, log_trans, log_end, emissions, trans_index), emissions
 
 
 @cython.final
 cdef class Chain:
-    def __cinit__(self, log_start, log_trans, log_end=None, *, bint highest_predecessor=False):
-        cdef cnp.ndarray trans = score_array(log_trans, "log_trans")
-        if trans.ndim != 2 or trans.shape[0] != trans.shape[1] or trans.shape[0] == 0:
+    def __cinit__(
+        self,
+        log_start,
+        log_trans,
+        log_end=None,
+        Emissions emissions=None,
+        trans_index=None,
+        *,
+        bint highest_predecessor=False,
+    ):
+        cdef ChainView* view = &self.view
+        cdef Py_ssize_t state, n, n_arcs
+        if cnp.PyArray_Check(log_trans) or not (
+            isinstance(log_trans, Transitions) or is_sparse(log_trans)
+        ):
+            log_trans = score_array(log_trans, "log_trans")
+        if cnp.PyArray_Check(log_trans) and cnp.PyArray_NDIM(log_trans) > 2 and (
+            emissions is not None
+        ):
+            self.emissions = emissions
+            self._set_stack(log_trans, trans_index)
+            n = self.stack.shape[1]
+            n_arcs, view.trans = 4 * n * n, &NO_LAYOUTS
+            self.kernels = kernels_for(n)
+        elif trans_index is not None:
             raise InputError(
-                f"log_trans must have shape (n_states, n_states), with at least one state,"
-                f" but its shape is {shape_of(trans)}"
+                "trans_index chooses among matrices, so log_trans must be an array of shape"
+                " (n_matrices, n_states, n_states)"
             )
-        cdef Py_ssize_t state, n = trans.shape[0]
-        if n > MAX_STATES:
-            raise InputError(f"log_trans has {n} states, and the limit is {MAX_STATES}")
+        else:
+            self.transitions = (
+                log_trans if isinstance(log_trans, Transitions) else Transitions(log_trans)
+            )
+            n, view.trans = self.transitions.n_states, &self.transitions.layouts
+            n_arcs = n * n if view.trans.log_columns else min(n * n, 4 * view.trans.arcs.n_cells)
+            self.kernels = self.transitions.kernels
 
-        cdef ChainView* chain = &self.view
-        self.kernels = _narrow_kernels if n <= _narrow_kernels.lanes else _kernels
-        chain.n_states = n
-        chain.stride = (n + self.kernels.lanes - 1) // self.kernels.lanes * self.kernels.lanes
-        chain.highest_predecessor = highest_predecessor
-        chain.has_end = log_end is not None
-        chain.log_start = take_doubles(&self.arena, (n + 3) * chain.stride)
-        _check_memory(&self.arena)
-        chain.log_end = chain.log_start + chain.stride
-        chain.best_arcs = chain.log_end + chain.stride
-        chain.log_columns = chain.best_arcs + chain.stride
-        for state in range(chain.stride):
-            chain.log_start[state] = chain.log_end[state] = 0 if state < n else -INFINITY
-        _copy_row(log_start, "log_start", n, chain.log_start)
-        if chain.has_end:
-            _copy_row(log_end, "log_end", n, chain.log_end)
-        self.lowest = _copy_columns(trans, chain)
+        self.step_work = n_arcs + 16 * n + 32
+        view.n_states, view.step_work = n, self.step_work // 4
+        view.stride = (n + self.kernels.lanes - 1) // self.kernels.lanes * self.kernels.lanes
+        view.highest_predecessor = highest_predecessor
+        view.has_end = log_end is not None
+        view.log_start = take_doubles(&self.arena, 2 * view.stride)
+        check_memory(&self.arena)
+        view.log_end = view.log_start + view.stride
+        for state in range(view.stride):
+            view.log_start[state] = view.log_end[state] = 0 if state < n else -INFINITY
+        _copy_row(log_start, "log_start", n, view.log_start)
+        if view.has_end:
+            _copy_row(log_end, "log_end", n, view.log_end)
 
     def __dealloc__(self):
         release(&self.arena)
@@ -82,92 +87,79 @@ cdef class Chain:
         return self.view.n_states
 
     @property
-    def step_work(self):
-        return self.view.n_states * (self.view.n_states + 16) + 32
+    def stride(self):
+        return self.view.stride
 
-    cdef int need_scores(self) except -1:
-        if self.view.scores.layout != NOT_LAID_OUT:
-            return 0
-        cdef DenseColumns columns = self._columns(self.view.log_columns, -INFINITY)
-        # A floor in place of minus infinity, as librosa has, makes the matrix no less sparse.
-        columns.background = self.lowest
-        _find_best_arcs(&self.view)
-        lay_out(&self.view.scores, columns, &self.arena)
-        return _check_memory(&self.arena)
+    @property
+    def is_per_step(self):
+        return self.view.stack.is_per_step
 
-    cdef int need_weights(self, bint reverse) except -1:
-        cdef Matrix* matrix = &self.view.reverse_weights if reverse else &self.view.weights
-        if matrix.layout != NOT_LAID_OUT:
-            return 0
-        if self.view.columns == NULL:
-            self._exponentiate()
-        return _lay_out(matrix, self._columns(self.view.columns, 0), reverse, False, &self.arena)
+    def check_matrices(self):
+        if not self.view.stack.is_per_step:
+            return
+        is_read = np.zeros(self.emissions.shape, bool)
+        places = np.flatnonzero(self.emissions.is_read())
+        lengths = self.emissions.lengths
+        firsts = (np.cumsum(lengths) - lengths)[lengths > 0]
+        is_read.flat[np.delete(places, firsts)] = True
+        matrices = self.stack.reshape(self.stack_shape)
+        if not (self.stack.max(axis=(1, 2))[is_read.ravel()].astype(float) < SCORE_LIMIT).all():
+            refuse_scores(matrices, "log_trans", is_read[..., None, None])
 
-    cdef int need_arcs(self, bint reverse) except -1:
-        cdef Matrix* matrix = &self.view.reverse_arcs if reverse else &self.view.arcs
-        if matrix.layout != NOT_LAID_OUT:
-            return 0
-        cdef DenseColumns columns = self._columns(self.view.log_columns, -INFINITY)
-        return _lay_out(matrix, columns, reverse, True, &self.arena)
-
-    cdef int _exponentiate(self) except -1:
-        """Scale the weights so that those out of any state sum to at most 1."""
-        cdef ChainView* chain = &self.view
-        cdef Py_ssize_t cell, source, destination, n_cells = chain.n_states * chain.stride
-        cdef double* weights = take_doubles(&self.arena, n_cells + chain.stride)
-        _check_memory(&self.arena)
-        cdef double* sums = weights + n_cells
-        cdef double best = _largest(chain.log_columns, n_cells)
-        if best == -INFINITY:
-            best = 0
-        for cell in range(n_cells):
-            weights[cell] = chain.log_columns[cell] - best
-        self.kernels.exponentiate(weights, n_cells)
-
-        for source in range(chain.stride):
-            sums[source] = 0
-        for destination in range(chain.n_states):
-            for source in range(chain.stride):
-                sums[source] += weights[destination * chain.stride + source]
-        cdef double largest_sum = max(1.0, _largest(sums, chain.stride))
-        cdef double factor = 1 / largest_sum
-        for cell in range(n_cells):
-            weights[cell] *= factor
-        chain.log_scale = best + log(largest_sum)
-        chain.columns = weights
+    cdef int _set_stack(self, cnp.ndarray given, object trans_index) except -1:
+        cdef MatrixStack* stack = &self.view.stack
+        cdef Py_ssize_t n = given.shape[given.ndim - 1]
+        self.stack_shape = shape = shape_of(given)
+        stack.is_per_step = trans_index is None
+        if stack.is_per_step and (shape != (*self.emissions.shape, n, n) or n == 0):
+            raise InputError(
+                f"log_trans has shape {shape}. To hold a matrix for each step of log_emit it must"
+                f" be {(*self.emissions.shape, n, n)}; to choose among matrices, give trans_index"
+            )
+        if not stack.is_per_step and (shape[1:] != (n, n) or 0 in shape):
+            raise InputError(
+                "with trans_index, log_trans must have shape (n_matrices, n_states, n_states),"
+                f" but its shape is {shape}"
+            )
+        self.stack = given.reshape(-1, n, n) if given.size else np.zeros((1, n, n))
+        stack.n_matrices, stack.matrix_bytes = self.stack.shape[0], self.stack.strides[0]
+        stack.first = raw_view(self.stack)
+        if stack.is_per_step:
+            self.stack_indices = self.emissions.kept
+        elif not float(given.max()) < SCORE_LIMIT:
+            refuse_scores(given, "log_trans")
+        else:
+            self._set_indices(trans_index)
+        if self.stack_indices is not None:
+            stack.indices = cnp.PyArray_DATA(self.stack_indices)
+            stack.index_bytes = cnp.PyArray_ITEMSIZE(self.stack_indices)
         return 0
 
-    cdef DenseColumns _columns(self, const double* values, double impossible) noexcept:
-        return DenseColumns(
-            values, self.view.n_states, self.view.stride, self.kernels.lanes, impossible,
-            impossible,
+    cdef int _set_indices(self, object trans_index) except -1:
+        cdef Emissions emissions = self.emissions
+        cdef Py_ssize_t index, first, stray, n_matrices = self.view.stack.n_matrices
+        given = as_array(trans_index, "trans_index")
+        if given.shape != emissions.shape:
+            raise InputError(
+                f"trans_index must have shape {emissions.shape}, a value for each step of"
+                f" log_emit, but its shape is {given.shape}"
+            )
+        flat = given.view(np.uint8).ravel() if given.dtype == bool else given.ravel()
+        self.stack_indices = integer_array(
+            flat if emissions.kept is None else flat[emissions.kept], "trans_index"
         )
-
-
-cdef int _check_memory(Arena* arena) except -1:
-    if arena.failed:
-        arena.failed = False
-        raise MemoryError("there isn't enough memory for the transition matrix")
-    return 0
-
-
-cdef double _largest(const double* values, Py_ssize_t count) noexcept:
-    cdef double top = -INFINITY
-    cdef Py_ssize_t i
-    for i in range(count):
-        top = max(top, values[i])
-    return top
-
-
-cdef void _find_best_arcs(ChainView* chain) noexcept:
-    cdef Py_ssize_t source, destination
-    cdef const double* column
-    for source in range(chain.stride):
-        chain.best_arcs[source] = -INFINITY
-    for destination in range(chain.n_states):
-        column = chain.log_columns + destination * chain.stride
-        for source in range(chain.stride):
-            chain.best_arcs[source] = max(chain.best_arcs[source], column[source])
+        for index in range(emissions.n_sequences):
+            first = emissions.view.firsts[index]  # whose entry is never read
+            stray = find_stray_index(
+                self.stack_indices, first + 1, first + emissions.view.lengths[index], n_matrices
+            )
+            if stray >= 0:
+                place = stray if emissions.kept is None else emissions.kept[stray]
+                raise InputError(
+                    f"{cell_name('trans_index', np.unravel_index(place, given.shape))} is"
+                    f" {flat[place]}, but the matrices of log_trans are 0 to {n_matrices - 1}"
+                )
+        return 0
 
 
 cdef int _copy_row(object value, str name, Py_ssize_t n, double* row) except -1:
@@ -178,58 +170,9 @@ cdef int _copy_row(object value, str name, Py_ssize_t n, double* row) except -1:
             f"{name} must have shape ({n},), a score for each state of log_trans,"
             f" but its shape is {shape_of(scores)}"
         )
+    cdef bint is_float32 = cnp.PyArray_TYPE(scores) == cnp.NPY_FLOAT32
     for state in range(n):
-        row[state] = read_score(scores, state * scores.strides[0])
+        row[state] = read_score(cnp.PyArray_BYTES(scores) + state * scores.strides[0], is_float32)
         if not row[state] < SCORE_LIMIT:
             refuse_scores(scores, name)
     return 0
-
-
-cdef double _copy_columns(cnp.ndarray trans, ChainView* chain) except? 0.5:
-    """Check `trans`, copy its transpose to `log_columns`, and return its lowest score."""
-    cdef Py_ssize_t tile, source, destination, n = chain.n_states
-    cdef Py_ssize_t source_bytes = trans.strides[0], destination_bytes = trans.strides[1]
-    cdef double score, lowest = INFINITY
-    cdef bint valid = True
-    for tile in range((n + TILE - 1) // TILE):
-        for destination in range(n):
-            for source in range(tile * TILE, min((tile + 1) * TILE, n)):
-                score = read_score(trans, source * source_bytes + destination * destination_bytes)
-                chain.log_columns[destination * chain.stride + source] = score
-                lowest = min(lowest, score)
-                valid &= score < SCORE_LIMIT
-    if not valid:
-        refuse_scores(trans, "log_trans")
-    for destination in range(n):
-        for source in range(n, chain.stride):
-            chain.log_columns[destination * chain.stride + source] = -INFINITY
-    return lowest
-
-
-cdef int _lay_out(
-    Matrix* matrix, DenseColumns columns, bint reverse, bint as_arcs, Arena* arena
-) except -1:
-    cdef Arena temporary = new_arena()
-    cdef double* transposed
-    if reverse:
-        transposed = take_doubles(&temporary, columns.n_states * columns.stride)
-        _check_memory(&temporary)
-        _transpose(columns, transposed)
-        columns.values = transposed
-    if as_arcs:
-        lay_out_arcs(matrix, columns, arena)
-    else:
-        lay_out(matrix, columns, arena)
-    release(&temporary)
-    return _check_memory(arena)
-
-
-cdef void _transpose(DenseColumns columns, double* out) noexcept:
-    cdef Py_ssize_t tile, i, j, n = columns.n_states, stride = columns.stride
-    for tile in range((n + TILE - 1) // TILE):
-        for i in range(n):
-            for j in range(tile * TILE, min((tile + 1) * TILE, n)):
-                out[i * stride + j] = columns.values[j * stride + i]
-    for i in range(n):
-        for j in range(n, stride):
-            out[i * stride + j] = columns.impossible

@@ -82,7 +82,11 @@ def refuse_scores(scores: NDArray[Any], name: str, is_read: Any = True) -> NoRet
     """Raise an error that names the first invalid score among those that are read."""
     invalid = is_read & ~(scores < np.float64(SCORE_LIMIT if scores.itemsize == 8 else np.inf))
     place = np.unravel_index(invalid.argmax(), invalid.shape)
+    refuse_score(name, place, scores[place])
+
+
+def refuse_score(name: str, place: Iterable[object], score: float) -> NoReturn:
     raise InputError(
-        f"{cell_name(name, place)} is {scores[place]}. A score must be a number"
+        f"{cell_name(name, place)} is {score}. A score must be a number"
         f" below {SCORE_LIMIT:g}, or minus infinity for what is impossible"
     )

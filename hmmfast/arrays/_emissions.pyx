@@ -7,7 +7,7 @@ from libc.stdint cimport uint64_t
 from hmmfast._kernels.dense.emissions cimport read_index
 from hmmfast._kernels.dense.interface cimport MAX_LANES, SCORE_LIMIT
 from hmmfast.arrays._scores cimport score_array, shape_of
-from hmmfast.arrays._chain cimport current_kernels
+from hmmfast.arrays._transitions cimport kernels_for
 
 import numpy as np
 
@@ -56,7 +56,7 @@ cdef cnp.ndarray _weigh_table(cnp.ndarray log_scores):
         best = _log_scale(scores + row * n, n)
         for state in range(n):
             weights[row * (n + 1) + state] = scores[row * n + state] - best
-    current_kernels().exponentiate(weights, n_rows * (n + 1))
+    kernels_for(n).exponentiate(weights, n_rows * (n + 1))
     for row in range(n_rows):
         weights[row * (n + 1) + n] = _log_scale(scores + row * n, n)
     return result

@@ -2,6 +2,8 @@
 
 cimport numpy as cnp
 
+from hmmfast._kernels.dense.matrix cimport RawMatrix
+
 
 cdef inline cnp.ndarray score_array(object value, str name):
     """`_checks.as_scores`, without the cost of calling it for an array that is fine as it is."""
@@ -15,12 +17,14 @@ cdef inline cnp.ndarray score_array(object value, str name):
     return as_scores(value, name)
 
 
-cdef inline double read_score(cnp.ndarray scores, Py_ssize_t offset) noexcept:
-    """The score `offset` bytes into an array that `score_array` returned."""
-    cdef const char* cell = cnp.PyArray_BYTES(scores) + offset
-    if cnp.PyArray_TYPE(scores) == cnp.NPY_FLOAT32:
-        return (<const float*>cell)[0]
-    return (<const double*>cell)[0]
+cdef inline RawMatrix raw_view(cnp.ndarray scores) noexcept:
+    """The last two axes of an array that `score_array` returned."""
+    return RawMatrix(
+        cnp.PyArray_BYTES(scores),
+        scores.strides[scores.ndim - 2],
+        scores.strides[scores.ndim - 1],
+        cnp.PyArray_TYPE(scores) == cnp.NPY_FLOAT32,
+    )
 
 
 cdef inline tuple shape_of(cnp.ndarray array):

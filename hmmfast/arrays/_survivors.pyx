@@ -11,6 +11,8 @@ from libc.stdint cimport int16_t, int64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy, memmove, memset
 
+import numpy as np
+
 cnp.import_array()
 
 
@@ -27,6 +29,18 @@ cdef class Survivors:
 
     def __dealloc__(self):
         free(self.records)
+
+    def __reduce__(self):
+        cdef Py_ssize_t size = (self.stop - self.first) * self.record_size * sizeof(int16_t)
+        records = (<char*>self._pointers(self.first))[:size] if size else b""
+        return Survivors, (self.n_states,), np.frombuffer(records, np.int16)
+
+    def __setstate__(self, records):
+        cdef cnp.ndarray table = np.ascontiguousarray(records, np.int16)
+        cdef Py_ssize_t count = len(table.reshape(-1, self.record_size))
+        self._make_room(count)
+        memcpy(self.records, cnp.PyArray_DATA(table), cnp.PyArray_NBYTES(table))
+        self.first, self.stop = 0, count
 
     def extend(self, cnp.ndarray back_pointers not None, cnp.ndarray possible not None):
         cdef Py_ssize_t t, n = self.n_states, count = back_pointers.shape[0]
@@ -97,7 +111,7 @@ cdef class Survivors:
         return path
 
     cdef int _make_room(self, Py_ssize_t count) except -1:
-        if self.stop + count <= self.capacity:
+        if self.stop + count < self.capacity:
             return 0
         cdef Py_ssize_t kept = self.stop - self.first
         cdef size_t record_bytes = self.record_size * sizeof(int16_t)

@@ -4,6 +4,7 @@ Models and drop-ins build on this layer: they keep a `Chain` and a `EmissionTabl
 each call's sequences with an `Emissions`. `functions.py` documents the results.
 """
 
+import math
 from typing import Any, Literal, NoReturn
 
 import numpy as np
@@ -11,11 +12,12 @@ from numpy.typing import NDArray
 
 from hmmfast._support.checks import check_integer
 from hmmfast.arrays import _call
-from hmmfast.arrays._emissions import Emissions, EmissionTable
 from hmmfast.arrays._call import Call
-from hmmfast.arrays._nbest import best_paths
-from hmmfast.arrays._shares import add_up, run
 from hmmfast.arrays._chain import Chain
+from hmmfast.arrays._emissions import Emissions, EmissionTable
+from hmmfast.arrays._paths import ChainLattice
+from hmmfast.arrays._pieces import sum_in_pieces
+from hmmfast.arrays._shares import add_up, run
 from hmmfast.arrays.results import (
     Counts,
     Decoding,
@@ -29,12 +31,10 @@ from hmmfast.arrays.results import (
 from hmmfast.errors import ImpossibleSequenceError, InputError
 
 __all__ = [
+    "Chain",
+    "EmissionTable",
     "Emissions",
     "OnImpossible",
-    "EmissionTable",
-    "Chain",
-    "Table",
-    "Transitions",
     "backward",
     "beam_search",
     "check_on_impossible",
@@ -45,11 +45,14 @@ __all__ = [
     "log_likelihood",
     "nbest",
     "posteriors",
+    "sample_paths",
     "trellis",
     "viterbi",
 ]
 
-Table, Transitions = EmissionTable, Chain  # until their users have switched
+MAX_PATHS = 1_000_000
+MAX_PATH_STEPS = 1_000_000_000  # in all the paths of one call: 8 GB
+RANDOM_CHUNK = 1 << 20
 
 OnImpossible = Literal["raise", "mark"]
 
@@ -77,21 +80,22 @@ def beam_search(
 
 def log_likelihood(chain: Chain, emissions: Emissions, threads: int | None = None) -> Score:
     call = Call(chain, emissions)
-    run(call, threads, call.forward, _call.NOTHING, None)
+    sum_in_pieces(call, threads, None)
+    run(call, threads, call.forward, _call.NOTHING, None, None)
     return call.result
 
 
 def forward(chain: Chain, emissions: Emissions, threads: int | None = None) -> Forward:
     call = Call(chain, emissions)
     log_alpha = _new_rows(call, -np.inf)
-    run(call, threads, call.forward, _call.LOG_ALPHA, log_alpha)
+    run(call, threads, call.forward, _call.LOG_ALPHA, log_alpha, None)
     return Forward(_with_holes(call, log_alpha, -np.inf), call.result)
 
 
 def backward(chain: Chain, emissions: Emissions, threads: int | None = None) -> Floats:
     call = Call(chain, emissions)
     log_beta = _new_rows(call, -np.inf)
-    run(call, threads, call.forward, _call.LOG_BETA, log_beta)
+    run(call, threads, call.forward, _call.LOG_BETA, log_beta, None)
     return _with_holes(call, log_beta, -np.inf)
 
 
@@ -104,7 +108,7 @@ def filtered(
     """The probability of each state given the steps so far. End scores play no part."""
     call = Call(chain, emissions)
     probabilities = _new_rows(call, 0)
-    run(call, threads, call.forward, _call.FILTERED, probabilities)
+    run(call, threads, call.forward, _call.FILTERED, probabilities, None)
     _settle_impossible(call, on_impossible, probabilities, 0)
     return Posteriors(_with_holes(call, probabilities, 0), call.result)
 
@@ -112,10 +116,11 @@ def filtered(
 def last_filtered(chain: Chain, emissions: Emissions) -> Floats:
     """The last row of `filtered` for one sequence that isn't empty, without the others' memory."""
     call = Call(chain, emissions)
-    probabilities = np.zeros(chain.n_states)
-    run(call, 1, call.forward, _call.LAST_FILTERED, probabilities)
+    log_alpha = np.empty(chain.n_states)
+    call.forward(_call.FILTERED, None, log_alpha, 0, 1)
     _settle_impossible(call, "raise", None, 0)
-    return probabilities
+    weights: Floats = np.exp(log_alpha - log_alpha.max())
+    return weights / weights.sum()
 
 
 def posteriors(
@@ -126,6 +131,7 @@ def posteriors(
 ) -> Posteriors:
     call = Call(chain, emissions)
     probabilities = _new_rows(call, 0)
+    sum_in_pieces(call, threads, probabilities)
     run(call, threads, call.posteriors, probabilities, None)
     _settle_impossible(call, on_impossible, probabilities, 0)
     return Posteriors(_with_holes(call, probabilities, 0), call.result)
@@ -143,22 +149,34 @@ def expected_counts(
     n = chain.n_states
     has_table = emissions.table is not None
     probabilities = _new_rows(call, 0) if keep_posteriors or not has_table else None
-    n_rows = 2 + n + (emissions.n_rows if has_table else 0)
+    n_matrices = 1 if chain.stack is None else len(chain.stack)
+    if chain.is_per_step:
+        call.step_counts, n_matrices = np.zeros((n_matrices * n, chain.stride)), 0
+    arcs_stop = 2 + n_matrices * n
+    n_rows = arcs_stop + (emissions.n_rows if has_table else 0)
 
     def count(first: int, stop: int) -> Floats:
-        counts = np.zeros((n_rows, call.stride))
+        counts = np.zeros((n_rows, chain.stride))
         call.posteriors(probabilities, counts, first, stop)
         return counts
 
+    from_pieces = sum_in_pieces(call, threads, probabilities, n_rows)
     total = add_up(call, threads, count, min_steps=8 * n_rows)
+    if from_pieces is not None:
+        total += from_pieces
+    arcs = total[2:arcs_stop, :n] if call.step_counts is None else call.step_counts[:, :n]
+    if chain.stack is not None:
+        arcs = arcs[: math.prod(chain.stack_shape[:-1])].reshape(chain.stack_shape)
     _settle_impossible(call, on_impossible, probabilities, 0)
     if probabilities is not None:
         probabilities = _with_holes(call, probabilities, 0)
     return Counts(
         start=total[0, :n].copy(),
-        transition=total[2 : 2 + n, :n].T.copy(),
+        transition=arcs,
         end=total[1, :n].copy(),
-        emission=total[2 + n :, :n].copy() if has_table or probabilities is None else probabilities,
+        emission=total[arcs_stop:, :n].copy()
+        if has_table or probabilities is None
+        else probabilities,
         posteriors=probabilities if keep_posteriors else None,
         log_likelihood=call.result,
     )
@@ -183,10 +201,13 @@ def nbest(
     threads: int | None = None,
 ) -> list[Any]:
     """A list of `Decoding`, or for a batch a list of such lists."""
-    n = check_integer(n, "n")
+    n = check_integer(n, "n", most=MAX_PATHS)
     check_on_impossible(on_impossible)
     call = Call(chain, emissions)
     lengths = emissions.lengths.tolist()
+    # There are no more paths than n_states ** length.
+    _check_size(n, sum(min(n, chain.n_states ** min(size, 20)) * size for size in lengths))
+    lattice = ChainLattice(chain, emissions)
     ranked: list[list[Decoding]] = [[] for _ in lengths]
 
     def rank(first: int, stop: int) -> None:
@@ -194,13 +215,55 @@ def nbest(
             scores = np.empty((lengths[index], chain.n_states))
             back_pointers = np.empty(scores.shape, np.int16)
             call.trellis(index, scores=scores, back_pointers=back_pointers)
-            paths = best_paths(chain, emissions, index, scores, back_pointers, n)
+            paths = lattice.best_paths(index, scores, back_pointers, n)
             ranked[index] = [Decoding(_unmasked(emissions, index, path), s) for path, s in paths]
 
     run(call, threads, rank)
     if on_impossible == "raise" and [] in ranked:
         _refuse_impossible(call, ranked.index([]), 0)
     return ranked if emissions.is_batch else ranked[0]
+
+
+def sample_paths(
+    chain: Chain,
+    emissions: Emissions,
+    n: int,
+    seed: Any = None,
+    on_impossible: OnImpossible = "raise",
+    threads: int | None = None,
+) -> Integers:
+    n = check_integer(n, "n", most=MAX_PATH_STEPS)
+    _check_size(n, n * math.prod(emissions.shape))
+    try:
+        generator = np.random.default_rng(seed)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"seed is {seed!r}, but {error}") from None
+    call = Call(chain, emissions)
+    log_alpha = _new_rows(call, -np.inf)
+    run(call, threads, call.forward, _call.LOG_ALPHA, log_alpha, None)
+    _settle_impossible(call, on_impossible, None, 0)
+
+    # Each step of each path gets its random bits first, so that threads can't change the draws.
+    paths = np.empty((n, math.prod(_output_shape(emissions))), np.int64)
+    for first in range(0, paths.size, RANDOM_CHUNK):
+        chunk = paths.reshape(-1)[first : first + RANDOM_CHUNK]
+        chunk[:] = generator.integers(-(2**63), 2**63, len(chunk), np.int64)
+    run(call, threads, ChainLattice(chain, emissions).draw_paths, log_alpha, call.scores, paths)
+    _settle_impossible(call, on_impossible, paths.T, -1)
+    if emissions.kept is None and not emissions.has_padding:
+        return paths.reshape(n, *emissions.shape)
+    is_read = emissions.is_read()
+    whole = np.full((n, *emissions.shape), -1, np.int64)
+    whole[:, is_read] = paths[:, is_read.ravel()] if emissions.kept is None else paths
+    return whole
+
+
+def _check_size(n: int, n_steps: int) -> None:
+    if n > 1 and n_steps > MAX_PATH_STEPS:
+        raise InputError(
+            f"n={n:,} paths would have {n_steps:,} steps in all, and the limit is"
+            f" {MAX_PATH_STEPS:,}. Ask for fewer, or pass fewer sequences at a time"
+        )
 
 
 def check_on_impossible(on_impossible: OnImpossible) -> None:
@@ -226,7 +289,7 @@ def _new_output(call: Call, item: tuple[int, ...], padding: float, dtype: type) 
     """Room for an array of shape `item` at each position."""
     output: NDArray[Any] = np.empty(_output_shape(call.emissions) + item, dtype)
     if call.emissions.has_padding:
-        output.fill(padding)
+        output[~call.emissions.is_read()] = padding
     return output
 
 
@@ -269,7 +332,7 @@ def _settle_impossible(
     if on_impossible == "raise":
         _refuse_impossible(call, impossible[0], beam_width)
     if output is not None:
-        by_position = output.reshape(-1, *output.shape[len(_output_shape(call.emissions)) :])
+        by_position = output.reshape(math.prod(_output_shape(call.emissions)), -1)
         for index in impossible:
             by_position[call.emissions.span(index)] = mark
 

@@ -8,7 +8,7 @@ import pytest
 
 import hmmfast
 from hmmfast._kernels.builds import load_build
-from hmmfast.arrays._chain import use_kernels
+from hmmfast.arrays._transitions import use_kernels
 
 # The AVX-512 build's source with plain vector code, for the CPUs that can't run that build.
 EIGHT_LANES = "eight lanes"

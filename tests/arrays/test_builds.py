@@ -9,8 +9,7 @@ import hmmfast
 SHOW_BUILD = """
 import hmmfast
 from hmmfast.arrays import engine
-from hmmfast.arrays._call import Call
-nine_states = Call(engine.Chain([0] * 9, [[0] * 9] * 9), engine.Emissions([]))
+nine_states = engine.Chain([0] * 9, [[0] * 9] * 9)
 assert nine_states.stride == 8 + hmmfast.build_info().lanes
 print(hmmfast.build_info().kernel)
 """

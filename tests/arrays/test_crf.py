@@ -36,12 +36,37 @@ def test_constraints_allow_exactly_the_well_formed_sequences(tags, grammar):
         (["O", "NOUN"], r"tags\[1\] is 'NOUN'"),
         (["O", "I-PER"], "no tag begins a span"),
         ([], "no tag begins a span"),
+        ({"O": 0, "B": 2}, "must be 0 to 1, but no tag has 1"),
+        ({"O": 1, "B": 1}, "no tag has 0"),
+        ({"O": 0, "B": 1.0}, "the id of 'B' must be an integer"),
+        ({"O", "B"}, "a set doesn't keep"),
         (["B", 1], r"tags\[1\] must be a string"),
     ],
 )
 def test_tags_of_no_scheme(tags, message):
     with pytest.raises(hmmfast.HmmfastError, match=message):
         hmmfast.tag_constraints(tags)
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"O": 2, "B-PER": 0, "I-PER": 1},
+        {2: "O", 0: "B-PER", 1: "I-PER"},
+        {"2": "O", "1": "I-PER", "0": "B-PER"},
+    ],
+)
+def test_ids_decide_the_order_of_tags(tags):
+    expected = hmmfast.tag_constraints(["B-PER", "I-PER", "O"])
+    np.testing.assert_equal(hmmfast.tag_constraints(tags), expected)
+
+
+@pytest.mark.parametrize("special", ["[PAD]", "[CLS]", "<s>", "</s>", "<pad>", "PAD", "START"])
+def test_a_special_tag_is_never_chosen(special):
+    start, trans, end = hmmfast.tag_constraints([special, "O", "B-PER", "I-PER"])
+    scores = [[9, 0, 1, 0], [9, 0, 0, 1], [9, 1, 0, 0]]
+    assert hmmfast.viterbi(start, trans, scores, log_end=end).path.tolist() == [2, 3, 1]
+    assert max(start[0], end[0], *trans[0], *trans[:, 0]) == -np.inf
 
 
 @pytest.mark.full

@@ -4,7 +4,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hmmfast
-from hmmfast.arrays import engine
+from hmmfast.arrays import _pieces, engine
+from hmmfast.arrays._call import Call
 
 pytestmark = pytest.mark.usefixtures("every_build")
 
@@ -136,3 +137,61 @@ def test_a_million_steps_with_perfect_memory(swing):
     probabilities, log_likelihood = hmmfast.posteriors(np.log([0.3, 0.7]), STAY, log_emit)
     assert log_likelihood == pytest.approx(-500_000 * swing, rel=1e-12)
     assert abs(probabilities - [0.3, 0.7]).max() < 1e-9
+
+
+@pytest.mark.parametrize("n", [4, 11])
+def test_a_large_penalty_is_exact_whether_or_not_it_must_be_paid(rng, n):
+    model = reference.random_model(rng, n)
+    model.log_trans[:, 0] = model.log_trans[1, 2] = model.log_start[0] = -1e4
+    table = reference.random_scores(rng, (700, n))
+    table[:, 2:][rng.random((700, n - 2)) < 0.3] = -1e4
+    table[450, 1:] = -2e4  # early in the last sequence, so its later windows are counted first
+    assert_agrees_with_the_reference(model, table, [20, 380, 300])
+    assert not hmmfast.posteriors(*model[:2], table[:400]).probabilities[:, 0].any()
+
+
+@pytest.mark.parametrize(
+    ("n", "kind"),
+    [*((n, "dense") for n in range(2, 9)), (3, "sticky"), (3, "apart"), (4, "forbidden")],
+)
+def test_a_long_sequence_in_pieces_equals_the_whole(rng, monkeypatch, n, kind):
+    model = reference.random_model(rng, n, "holes" if n > 4 else "dense")
+    table = reference.random_scores(rng, (9, n))
+    if kind == "forbidden":
+        model.log_trans[:, 0] = -1e4
+    elif kind != "dense":
+        model = model._replace(log_trans=np.where(np.eye(n), 0, -2.5 if kind == "sticky" else -30))
+        table /= 5 if kind == "sticky" else 500
+    lengths = [140_003, 5, 16_400]
+    rows = rng.integers(0, 9, sum(lengths))
+    chain = engine.Chain(*model)
+    batches = engine.Emissions(table, rows, lengths), engine.Emissions(table[rows], None, lengths)
+
+    def results(threads):
+        return [
+            (
+                *engine.expected_counts(chain, b, True, threads=threads),
+                engine.log_likelihood(chain, b),
+            )
+            for b in batches
+        ]
+
+    call = Call(chain, batches[0])
+    assert (_pieces.sum_in_pieces(call, 1, None, 11 + n) is None) == (kind == "apart")
+    monkeypatch.setattr(_pieces, "RANGE_STEPS", 1 << 15)
+    in_pieces = results(1)
+    np.testing.assert_equal(results(2), in_pieces)
+    monkeypatch.setattr(_pieces, "MIN_STEPS", 10**9)
+    for parts, wholes in zip(in_pieces, results(1), strict=True):
+        for part, whole in zip(parts, wholes, strict=True):
+            assert np.allclose(part, whole, rtol=1e-10, atol=1e-11)
+
+
+def test_faults_in_a_long_sequence_are_named():
+    log_emit = np.zeros((20_000, 2))
+    log_emit[15_000] = -np.inf
+    with pytest.raises(hmmfast.ImpossibleSequenceError, match="step 15000"):
+        hmmfast.posteriors([0, 0], np.zeros((2, 2)), log_emit)
+    log_emit[15_000] = 0, np.nan
+    with pytest.raises(hmmfast.InputError, match=r"log_emit\[15000, 1\] is nan"):
+        hmmfast.log_likelihood([0, 0], np.zeros((2, 2)), log_emit)

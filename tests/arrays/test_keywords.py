@@ -12,6 +12,7 @@ from hmmfast import arrays
 
 pytestmark = pytest.mark.usefixtures("every_build")
 
+MOVES = ["fixed", "indexed", "per step"]
 MASKS = {
     "none": np.ones((4, 5), bool),
     "prefixes": np.arange(5) < np.c_[[5, 2, 0, 1]],
@@ -34,7 +35,7 @@ def enumerated(model, log_emit):
 
 @pytest.mark.parametrize(
     ("layout", "masking", "moves"),
-    [*product(["padded", "ragged"], MASKS, ["fixed"]), ("lone", "holes", "fixed")],
+    [*product(["padded", "ragged"], MASKS, MOVES), *product(["lone"], ["holes"], MOVES)],
 )
 @pytest.mark.parametrize("columns", [None, [3, 0, 3]])
 def test_every_function_agrees_with_enumeration(rng, layout, masking, moves, columns):
@@ -79,6 +80,8 @@ def test_every_function_agrees_with_enumeration(rng, layout, masking, moves, col
     log_likelihood = np.atleast_1d(hmmfast.log_likelihood(*arguments, **options))
     counts = arrays.expected_counts(*arguments, **options)
     nbest = hmmfast.nbest(*arguments, **options, n=3)
+    drawn = arrays.sample_paths(*arguments, **options, n=2000, seed=1).reshape(-1, *mask.shape)
+    assert (drawn[:, ~mask] == -1).all()
     assert_array_equal(counts.probabilities, probabilities)
     path, probabilities = path.reshape(mask.shape), by_sequence(probabilities)
     assert (path[~mask] == -1).all() and (probabilities[~mask] == 0).all()
@@ -97,6 +100,15 @@ def test_every_function_agrees_with_enumeration(rng, layout, masking, moves, col
         assert log_likelihood[b] == pytest.approx(total, abs=1e-12)
         assert_allclose(probabilities[b, kept], states, atol=1e-12)
         assert_allclose(np.exp((log_alpha + log_beta)[b, kept] - total), states, atol=1e-12)
+        for best_path, best_score in ranked[:5]:
+            share = (drawn[:, b, kept] == best_path).all(1).mean()
+            assert share == pytest.approx(np.exp(best_score - total), abs=0.05)
+        assert (
+            model.log_trans[
+                range(1, kept.sum()), drawn[:, b, kept][:, :-1], drawn[:, b, kept][:, 1:]
+            ]
+            > -np.inf
+        ).all()
         starts, ends = starts + states[0], ends + states[-1]
         np.add.at(arc_counts, index[b, kept], arcs)
     assert_allclose(counts.start, starts, atol=1e-12)

@@ -11,7 +11,7 @@ import hmmfast
     seed=st.integers(0, 1000),
     n_states=st.integers(1, 4),
     n_steps=st.integers(1, 5),
-    n=st.sampled_from([1, 2, 5, 30, 10**30]),
+    n=st.sampled_from([1, 2, 5, 30, 10**6]),
     ties=st.booleans(),
 )
 def test_agrees_with_enumeration(seed, n_states, n_steps, n, ties):
@@ -55,3 +55,11 @@ def test_a_batch_has_a_list_for_each_sequence():
     batch = hmmfast.nbest([0, -1], np.zeros((2, 2)), np.zeros((3, 2)), [1, 0, 2], n=3)
     assert [[score for _, score in ranked] for ranked in batch] == [[0, -1], [0], [0, 0, -1]]
     assert batch[1][0].path.tolist() == []
+
+
+def test_too_many_paths_are_refused_at_once():
+    model = np.zeros(4), np.zeros((4, 4))
+    with pytest.raises(hmmfast.InputError, match="n must be at most 1,000,000"):
+        hmmfast.nbest(*model, np.zeros((50, 4)), n=10**9)
+    with pytest.raises(hmmfast.InputError, match="10,000,000,000 steps in all"):
+        hmmfast.nbest(*model, np.zeros((10**5, 4)), n=10**5)

@@ -1,3 +1,5 @@
+import pickle
+
 import array_references as reference
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hmmfast
+from hmmfast.arrays import OnlineFilter, Transitions
 
 STAY = [[0, -np.inf], [-np.inf, 0]]
 
@@ -74,3 +77,34 @@ def test_a_refused_call_changes_nothing():
     decoder.push([-3, 0])
     assert (decoder.finish().tolist(), decoder.score) == ([1, 1], -1)
     assert (decoder.finish().tolist(), decoder.score) == ([], 0)
+
+
+@pytest.mark.usefixtures("every_build")
+@pytest.mark.parametrize(("n", "structure"), [(3, "holes"), (30, "banded")])
+@pytest.mark.parametrize("scale", [1, 400])
+def test_streams_go_on_after_pickling(rng, n, structure, scale):
+    start, trans, _ = reference.random_model(rng, n, structure)
+    log_emit = scale * reference.random_scores(rng, (400, n))
+    streams = hmmfast.OnlineViterbi(start, trans), OnlineFilter(start, Transitions(trans))
+    states, rows = [], []
+    for chunk in log_emit[0], log_emit[1:1], log_emit[1:300], log_emit[300], log_emit[301:]:
+        streams = pickle.loads(pickle.dumps(streams))
+        states.append(streams[0].push(chunk))
+        rows.append(streams[1].push(chunk))
+        assert rows[-1].shape == chunk.shape
+    path = hmmfast.viterbi(start, trans, log_emit).path
+    assert np.concatenate([*states, streams[0].finish()]).tolist() == path.tolist()
+    log_alpha, total = hmmfast.forward(start, trans, log_emit)
+    filtered = np.exp(log_alpha - np.logaddexp.reduce(log_alpha, 1)[:, None])
+    np.testing.assert_allclose(np.vstack(rows), filtered, atol=1e-9)
+    assert streams[1].log_likelihood == pytest.approx(total, rel=1e-12)
+
+
+def test_a_filter_keeps_a_state_that_is_far_behind_and_survives_errors():
+    tracker = OnlineFilter([0, 0], [[0, -np.inf], [-np.inf, 0]])
+    assert tracker.push([0, -5000]) == pytest.approx([1, 0])
+    with pytest.raises(hmmfast.ImpossibleSequenceError, match="step 2"):
+        tracker.push([[0, 0], [-np.inf, -np.inf]])
+    with pytest.raises(hmmfast.InputError, match=r"log_emit\[0, 1\] is nan"):
+        tracker.push([[0, np.nan]])
+    assert tracker.push([-5000, 0]) == pytest.approx([0.5, 0.5])

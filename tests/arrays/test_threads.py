@@ -1,8 +1,7 @@
-import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import array_references as reference
 import numpy as np
@@ -39,9 +38,21 @@ def test_any_thread_count_gives_the_same_bytes(rng, n, structure):
         results = [function(chain, emissions, threads=threads) for function in functions]
         results.append(engine.beam_search(chain, emissions, 3, threads=threads))
         results.append(engine.nbest(chain, emissions, 2, threads=threads))
+        results.append(engine.sample_paths(chain, emissions, 2, seed=0, threads=threads))
         return as_bytes(results)
 
     assert everything(1) == everything(2) == everything(7) == everything(None)
+
+
+@pytest.mark.usefixtures("small_shares")
+def test_keywords_on_threads(rng):
+    log_emit, stack = reference.random_scores(rng, (60, 40, 3)), rng.normal(size=(3, 5, 5))
+    index = rng.integers(0, 3, (60, 40))
+    options = {"mask": rng.random((60, 40)) < 0.8, "emit_columns": [0, 1, 2, 0, 1]}
+    for function in hmmfast.viterbi, hmmfast.arrays.expected_counts:
+        for log_trans, trans_index in (stack, index), (stack[index], None):
+            call = partial(function, np.zeros(5), log_trans, log_emit, trans_index=trans_index)
+            assert as_bytes(call(**options, threads=1)) == as_bytes(call(**options, threads=3))
 
 
 def test_threads_share_prepared_inputs(rng):
@@ -67,6 +78,7 @@ def test_errors_come_out_of_threads():
 
 # Each call would take from minutes to hours. A broadcast array takes no memory.
 ENDLESS_CALLS = """
+import signal, threading, time
 import numpy as np, hmmfast
 from hmmfast.arrays import engine
 
@@ -77,28 +89,21 @@ few, many = (engine.Chain(np.zeros(n), -np.eye(n)) for n in (4, 1000))
 apart = engine.Chain(np.zeros(4), np.where(np.eye(4), 0, -np.inf))
 for call in [
     lambda: engine.log_likelihood(few, emissions(4, 10**11)),
-    lambda: engine.log_likelihood(apart, emissions(4, 10**11)),
+    lambda: engine.log_likelihood(apart, emissions(4, 10**9)),
+    lambda: engine.nbest(few, emissions(4, 500), 10**6),
     lambda: engine.viterbi(many, emissions(1000, 10**6)),
     lambda: engine.viterbi(many, emissions(1000, 2 * 10**6, [10**6] * 2), threads=2),
     lambda: engine.expected_counts(many, engine.Emissions(-np.eye(1000), np.zeros(10**6, "u1"))),
 ]:
+    started = time.process_time()
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     try:
-        print("calling", flush=True)
         call()
     except KeyboardInterrupt:
-        print("interrupted", flush=True)
+        print(time.process_time() - started < 3)
 """
 
 
 def test_ctrl_c_ends_a_long_call():
-    with subprocess.Popen(
-        [sys.executable, "-c", ENDLESS_CALLS], stdout=subprocess.PIPE, text=True
-    ) as process:
-        try:
-            for _ in range(5):
-                assert process.stdout.readline() == "calling\n"
-                time.sleep(0.2)
-                process.send_signal(signal.SIGINT)
-                assert process.stdout.readline() == "interrupted\n"
-        finally:
-            process.kill()
+    command = [sys.executable, "-c", ENDLESS_CALLS]
+    assert subprocess.check_output(command, text=True, timeout=300).split() == ["True"] * 6

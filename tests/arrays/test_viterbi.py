@@ -32,7 +32,7 @@ def test_any_number_of_states_and_either_tie_rule(rng, n):
         assert_decodes_like_the_reference(model, log_emit, lengths, highest_predecessor)
 
 
-@pytest.mark.parametrize("structure", ["banded", "scattered", "floored"])
+@pytest.mark.parametrize("structure", ["banded", "scattered", "floored", "diagonals"])
 @pytest.mark.parametrize("n", [17, 70, 101, 200])
 def test_sparse_transitions(rng, n, structure):
     lengths = [8, 3, 8, 8, 11]
@@ -42,10 +42,10 @@ def test_sparse_transitions(rng, n, structure):
         assert_decodes_like_the_reference(model, log_emit, lengths, highest_predecessor)
 
 
-@pytest.mark.parametrize("sharpness", [0, 0.3, 10])
+@pytest.mark.parametrize("sharpness", [0, 0.05, 0.3, 10])
 @pytest.mark.parametrize("n", [100, 261])
 def test_skipping_hopeless_states_changes_nothing(rng, n, sharpness):
-    lengths = [30, 4, 4, 5, 3]
+    lengths = [130, 4, 4, 5, 3]
     for ties, highest_predecessor in [(False, False), (True, False), (True, True)]:
         model = reference.random_model(rng, n, "dense", ties)
         log_emit = sharpness * reference.random_scores(rng, (sum(lengths), n), ties)

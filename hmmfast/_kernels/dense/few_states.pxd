@@ -1,11 +1,14 @@
-"""A matrix so small that it stays in registers along with the row that it multiplies.
+"""A row of up to eight states times a matrix, as in `product.pxd`.
 
-Kernels for it are compiled for each number of pairs of states.
+So small a matrix stays in registers along with the row. Kernels for it are compiled for each
+number of pairs of states.
 """
 
 from hmmfast._kernels.dense.matrix cimport Matrix
 from hmmfast._native.platform cimport specialised
-from hmmfast._native.vector cimport LANES, add, load, splat, spread, times, times_plus, vec
+from hmmfast._native.vector cimport (
+    LANES, add, load, splat, spread, spread_in_pairs, times, times_plus, vec
+)
 
 
 cdef enum:
@@ -41,7 +44,10 @@ cdef inline specialised spread_sources(int n_pairs, const vec* row, vec* sources
     """Fill `sources[i]` with state i's value."""
     cdef int i
     for i in range(2 * n_pairs):
-        sources[i] = spread(row[i // LANES], i % LANES)
+        if n_pairs == 1:
+            sources[i] = spread_in_pairs(row[0], i)
+        else:
+            sources[i] = spread(row[i // LANES], i % LANES)
 
 
 cdef inline specialised few_sum_product(

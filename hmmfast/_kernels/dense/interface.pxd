@@ -1,12 +1,13 @@
 """What the array kernels read and write, and the table through which a build offers them.
 
-A row holds one double per state. A padded row is `ChainView.stride` doubles long, a whole number
-of vectors, and its extra states are impossible.
+`hmmfast/reference.py` has the recursions that they compute, for T steps and N states. A row holds
+one double per state. A padded row is `stride` doubles long, a whole number of vectors, and its
+extra states are impossible. A position counts steps through the whole batch.
 """
 
-from libc.stdint cimport int16_t, int64_t
+from libc.stdint cimport int16_t, int64_t, uint8_t
 
-from hmmfast._kernels.dense.matrix cimport Matrix
+from hmmfast._kernels.dense.matrix cimport Matrix, RawMatrix
 
 
 cdef extern from *:
@@ -19,7 +20,7 @@ cdef enum:
 
 cdef enum Status:
     DONE
-    BAD_SCORE  # an emission score is NaN or not below SCORE_LIMIT
+    BAD_SCORE  # a score is NaN or not below SCORE_LIMIT
     NO_MEMORY
     STOPPED
 
@@ -29,22 +30,14 @@ cdef enum ForwardOutput:
     NOTHING
     LOG_ALPHA
     LOG_BETA  # the same recursion, run from the last step to the first
-    FILTERED
-    LAST_FILTERED  # of one sequence: each row takes the place of the one before it
+    FILTERED  # end scores play no part
 
 
-cdef struct ChainView:
-    # Start, transition and end scores. Each matrix is laid out when it is first needed.
-    Py_ssize_t n_states
-    Py_ssize_t stride
-    bint highest_predecessor  # the tie rule
-    bint has_end
-    double* log_start  # a padded row
-    double* log_end  # a padded row; zeros when there are no end scores
-    double* log_columns  # a padded row for each destination, indexed by source
+cdef struct TransitionLayouts:
+    # One matrix, in each form that some kernel reads. Each is made when it is first needed.
+    double* log_columns  # a padded row for each destination; NULL if the matrix is sparse
     double* best_arcs  # a padded row: the best score out of each state
-    double* columns  # `log_columns` as weights: exp(log_columns - log_scale)
-    double log_scale
+    double log_scale  # weights are exp(score - log_scale)
     Matrix scores  # for Viterbi
     Matrix weights  # for the forward recursion
     Matrix reverse_weights  # for the backward recursion
@@ -52,8 +45,30 @@ cdef struct ChainView:
     Matrix reverse_arcs  # the possible arcs out of each state
 
 
+cdef struct MatrixStack:
+    # Transitions that change with the step, as the caller holds them.
+    Py_ssize_t n_matrices  # 0 if they don't change
+    RawMatrix first
+    Py_ssize_t matrix_bytes
+    const void* indices  # the matrix that leads into each position; NULL if matrix p leads into p
+    int index_bytes
+    bint is_per_step  # whether no two positions share a matrix
+
+
+cdef struct ChainView:
+    Py_ssize_t n_states
+    Py_ssize_t stride
+    Py_ssize_t step_work  # roughly the nanoseconds that a step takes
+    bint highest_predecessor  # the tie rule
+    bint has_end
+    double* log_start  # a padded row
+    double* log_end  # a padded row; zeros when there are no end scores
+    const TransitionLayouts* trans  # all zeros if the transitions change
+    MatrixStack stack
+
+
 cdef struct EmissionView:
-    # The emission scores of a batch. A position counts steps through the whole batch.
+    # The emission scores of a batch.
     const char* table
     Py_ssize_t row_bytes
     Py_ssize_t cell_bytes
@@ -71,7 +86,7 @@ cdef struct CountRows:
     # Expected counts, as padded rows. The kernels add to them.
     double* start
     double* end
-    double* columns  # a row for each destination
+    double* arcs  # a row for each source of each matrix
     double* emission  # a row for each table row, or NULL
 
 
@@ -81,13 +96,16 @@ cdef struct Share:
     EmissionView emissions
     Py_ssize_t first
     Py_ssize_t stop
+    const uint8_t* is_done  # NULL, or for each sequence whether to pass over it
     Py_ssize_t beam_width  # 0 keeps every state
     ForwardOutput output
 
-    double* scores  # one per sequence. NaN asks for the sequence to be redone by extended_range.pxd
+    double* scores  # one per sequence. NaN gives the sequence up to a slower kernel
     int64_t* path  # one per position
     double* output_rows  # NULL, or an unpadded row per position
+    double* last_row  # NULL, or for one sequence its last row of log alpha, plus any constant
     CountRows counts  # all NULL when they aren't wanted
+    bint spoilt_counts  # whether a sequence was given up after it had added to the counts
 
     Py_ssize_t unchecked  # for `must_stop`
 
@@ -100,26 +118,32 @@ cdef struct TrellisOutput:
     Py_ssize_t dead_step  # the first step at which no state is possible, or -1
 
 
+cdef struct PieceRange:
+    # Some of the pieces into which `pieces.pxd` cuts one long sequence.
+    Py_ssize_t length  # of a piece
+    Py_ssize_t margin  # the steps on either side that are read along with it
+    Py_ssize_t first
+    Py_ssize_t stop
+    bint goes_back  # whether posteriors or counts are wanted
+    double log_likelihood  # these pieces' part of it, or NaN if they must be given up
+
+
 cdef struct Kernels:
     int lanes
     Status (*viterbi)(Share* share) noexcept nogil
     Status (*trellis)(Share* share, TrellisOutput* trellis) noexcept nogil
     Status (*forward)(Share* share) noexcept nogil
     Status (*posteriors)(Share* share) noexcept nogil
+    Status (*pieces)(Share* share, PieceRange* pieces) noexcept nogil
     void (*exponentiate)(double* values, Py_ssize_t count) noexcept nogil
 
 
-cdef inline Py_ssize_t step_work(const Matrix* matrix) noexcept nogil:
-    """Roughly what one step costs, in nanoseconds."""
-    return matrix.n_cells // 4 + 4 * matrix.n_states + 8
-
-
-cdef inline bint is_filtering(const Share* share) noexcept nogil:
-    return share.output == FILTERED or share.output == LAST_FILTERED
+cdef inline bint changes(const ChainView* chain) noexcept nogil:
+    return chain.stack.n_matrices > 0
 
 
 cdef inline double* output_row(const Share* share, Py_ssize_t position) noexcept nogil:
-    return share.output_rows + (0 if share.output == LAST_FILTERED else position * share.chain.n_states)
+    return share.output_rows + position * share.chain.n_states
 
 
 cdef inline const double* opening_scores(const Share* share) noexcept nogil:
@@ -129,6 +153,6 @@ cdef inline const double* opening_scores(const Share* share) noexcept nogil:
 
 cdef inline const double* closing_scores(const Share* share) noexcept nogil:
     """The scores that go with the step at which it ends, or NULL."""
-    if share.output == LOG_BETA or is_filtering(share) or not share.chain.has_end:
+    if share.output == LOG_BETA or share.output == FILTERED or not share.chain.has_end:
         return NULL
     return share.chain.log_end

@@ -53,6 +53,12 @@ cdef inline void scale_row(double* row, Py_ssize_t stride, double factor) noexce
         store(row + v * LANES, times(load(row + v * LANES), splat(factor)))
 
 
+cdef inline void shift_row(double* row, Py_ssize_t stride, double term) noexcept nogil:
+    cdef Py_ssize_t v
+    for v in range(stride // LANES):
+        store(row + v * LANES, add(load(row + v * LANES), splat(term)))
+
+
 cdef inline specialised load_row(int n_vectors, const double* source, vec* row) noexcept nogil:
     cdef int v
     for v in range(n_vectors):

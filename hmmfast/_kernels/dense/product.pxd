@@ -11,9 +11,9 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
 from hmmfast._kernels.dense.matrix cimport (
-    ARCS, DENSE, PANEL_VECTORS, REGISTER_VECTORS, Matrix, count_panels, panel_vector
+    ARCS, DENSE, DIAGONALS, PANEL_VECTORS, REGISTER_VECTORS, Matrix, count_panels, panel_vector
 )
-from hmmfast._native.platform cimport specialised, standalone
+from hmmfast._native.platform cimport specialised, standalone, usually
 from hmmfast._native.vector cimport (
     LANES, add, larger, load, specialise, splat, store, times_plus, vec
 )
@@ -28,6 +28,7 @@ cdef enum:
     PANEL_WIDTH = PANEL_VECTORS * LANES
     TILE_ROWS = 4  # a batch's tile is a panel wide, and these many rows share each load from it
     ROW_VECTORS = 8  # a lone row's tile, and the size of a batch's
+    DIAGONAL_VECTORS = 4  # a tile of DIAGONALS
 
 
 cdef enum Walk:
@@ -81,6 +82,16 @@ cdef inline standalone max_plus_from(
     _one_row(MAX_PLUS, CHOSEN_SOURCES, operands, 0, matrix.n_vectors)
 
 
+cdef inline standalone sum_product_from(
+    const Matrix* matrix, const double* row, const int32_t* sources, Py_ssize_t count, double* out
+) noexcept nogil:
+    """The same for a dense matrix of weights."""
+    cdef Operands operands = _dense_operands(matrix, row, out)
+    operands.sources = sources
+    operands.depth = count
+    _one_row(SUM_PRODUCT, CHOSEN_SOURCES, operands, 0, matrix.n_vectors)
+
+
 cdef inline bint fits_in_registers(const Matrix* matrix) noexcept nogil:
     return matrix.layout == DENSE and matrix.n_vectors <= REGISTER_VECTORS
 
@@ -96,7 +107,7 @@ cdef inline specialised product_in_registers(
     )
     cdef int v
     for v in range(n_vectors):
-        out[v] = splat(_nothing(semiring))
+        out[v] = splat(nothing(semiring))
     _accumulate(semiring, EVERY_SOURCE, operands, 1, n_vectors, out)
 
 
@@ -136,6 +147,12 @@ cdef inline specialised _multiply(
     elif matrix.layout == ARCS:
         for row in range(n_rows):
             _arcs(semiring, matrix, rows + row * operands.left_row, out + row * operands.out_row)
+    elif matrix.layout == DIAGONALS:
+        for row in range(n_rows):
+            multiply_diagonals(
+                semiring, matrix, rows + row * operands.left_row, 0, matrix.n_vectors,
+                out + row * operands.out_row,
+            )
     else:
         _panels(semiring, matrix, operands, n_rows)
 
@@ -204,7 +221,7 @@ cdef inline specialised _tile(
             if operands.onto_out:
                 totals[r * n_vectors + v] = load(out + r * operands.out_row + v * LANES)
             else:
-                totals[r * n_vectors + v] = splat(_nothing(semiring))
+                totals[r * n_vectors + v] = splat(nothing(semiring))
     _accumulate(semiring, walk, operands, n_rows, n_vectors, totals)
     for r in range(n_rows):
         for v in range(n_vectors):
@@ -227,28 +244,74 @@ cdef inline specialised _accumulate(
                 right = load(
                     rights + v // PANEL_VECTORS * operands.right_panel + v % PANEL_VECTORS * LANES
                 )
-                if semiring == MAX_PLUS:
-                    totals[r * n_vectors + v] = larger(totals[r * n_vectors + v], add(left, right))
-                else:
-                    totals[r * n_vectors + v] = times_plus(left, right, totals[r * n_vectors + v])
+                totals[r * n_vectors + v] = _with(semiring, totals[r * n_vectors + v], left, right)
+
+
+cdef inline specialised multiply_diagonals(
+    Semiring semiring,
+    const Matrix* matrix,
+    const double* row,
+    Py_ssize_t first_vector,
+    Py_ssize_t stop_vector,
+    double* out,
+) noexcept nogil:
+    """Compute at least these vectors of `out`. Each diagonal meets a shifted copy of `row`."""
+    cdef Py_ssize_t stride = matrix.n_vectors * LANES, width = DIAGONAL_VECTORS * LANES
+    cdef Py_ssize_t d, i, source, to = first_vector * LANES
+    cdef vec[DIAGONAL_VECTORS] totals
+    cdef double[DIAGONAL_VECTORS * LANES] edge
+    cdef const double* shifted
+    cdef const double* diagonal
+    cdef int v
+    while to < stop_vector * LANES:
+        to = min(to, stride - width)  # the last tile overlaps its neighbour
+        for v in range(DIAGONAL_VECTORS):
+            totals[v] = splat(nothing(semiring))
+        for d in range(matrix.n_diagonals):
+            source, diagonal = to - matrix.jumps[d], matrix.values + d * stride + to
+            if usually(0 <= source <= stride - width):
+                shifted = row + source
+            else:
+                shifted = edge
+                for i in range(width):
+                    edge[i] = row[source + i] if 0 <= source + i < stride else nothing(semiring)
+            for v in range(DIAGONAL_VECTORS):
+                totals[v] = _with(
+                    semiring, totals[v], load(shifted + v * LANES), load(diagonal + v * LANES)
+                )
+        for v in range(DIAGONAL_VECTORS):
+            store(out + to + v * LANES, totals[v])
+        to += width
 
 
 cdef inline specialised _arcs(
     Semiring semiring, const Matrix* matrix, const double* row, double* out
 ) noexcept nogil:
-    cdef Py_ssize_t destination, arc
-    cdef double total
-    for destination in range(matrix.n_states):
-        total = _nothing(semiring)
-        for arc in range(matrix.starts[destination], matrix.starts[destination + 1]):
-            if semiring == MAX_PLUS:
-                total = max(total, row[matrix.sources[arc]] + matrix.values[arc])
-            else:
-                total += row[matrix.sources[arc]] * matrix.values[arc]
-        out[destination] = total
-    for destination in range(matrix.n_states, matrix.n_vectors * LANES):
-        out[destination] = _nothing(semiring)
+    cdef Py_ssize_t to
+    for to in range(matrix.n_states):
+        out[to] = along_arcs(semiring, matrix, row, to)
+    for to in range(matrix.n_states, matrix.n_vectors * LANES):
+        out[to] = nothing(semiring)
 
 
-cdef inline double _nothing(Semiring semiring) noexcept nogil:
+cdef inline double along_arcs(
+    Semiring semiring, const Matrix* arcs, const double* row, Py_ssize_t to
+) noexcept nogil:
+    """One cell of `row` times a matrix of ARCS."""
+    cdef double total = nothing(semiring)
+    cdef Py_ssize_t arc
+    for arc in range(arcs.starts[to], arcs.starts[to + 1]):
+        total = with_arc(semiring, total, row[arcs.sources[arc]], arcs.values[arc])
+    return total
+
+
+cdef inline double with_arc(Semiring semiring, double total, double a, double b) noexcept nogil:
+    return max(total, a + b) if semiring == MAX_PLUS else total + a * b
+
+
+cdef inline vec _with(Semiring semiring, vec total, vec a, vec b) noexcept nogil:
+    return larger(total, add(a, b)) if semiring == MAX_PLUS else times_plus(a, b, total)
+
+
+cdef inline double nothing(Semiring semiring) noexcept nogil:
     return -INFINITY if semiring == MAX_PLUS else 0

@@ -1,13 +1,16 @@
 """The part of a batch that a kernel has in hand: a window of steps from a group of sequences.
 
-A group moves in lockstep, so that its members share each pass over the transition matrix.
-Windows keep the working rows in cache, and the memory the same for any length of sequence.
+A group moves in lockstep, so that its members share each pass over the transition matrix. Window
+k holds the steps from k * capacity on. Windows keep the working rows in cache, and the memory the
+same for any length of sequence.
 """
 
+from libc.math cimport sqrt
+from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
 from hmmfast._kernels.dense.emissions cimport find_scores, needs_converting
-from hmmfast._kernels.dense.interface cimport LOG_BETA, Share
+from hmmfast._kernels.dense.interface cimport LOG_BETA, Share, changes
 from hmmfast._native.arena cimport Arena, take, take_doubles
 
 
@@ -17,6 +20,7 @@ cdef enum:
     MAX_GROUP = 16
     WINDOW_CELLS = 2048  # per sequence
     MIN_WINDOW_STEPS = 128
+    MIN_THRIFTY_STEPS = 8
 
 
 cdef struct Member:
@@ -38,19 +42,26 @@ cdef struct Window:
     Py_ssize_t pitch
     Py_ssize_t stride
     const double** scores  # the emission row of that step is `scores[m * capacity + t]`
-    double* converted
+    double* converted  # room for the emission rows that need converting
+    int32_t* states  # room for two lists of states
 
 
-cdef inline Window new_window(const Share* share, bint one_by_one, Arena* arena) noexcept nogil:
-    """An empty window with room for any group of the share's sequences."""
+cdef inline Window new_window(
+    const Share* share, bint one_by_one, bint is_thrifty, Arena* arena
+) noexcept nogil:
+    """An empty window with room for any group of the share's sequences. `take_rows` comes next."""
     cdef Window window
     memset(&window, 0, sizeof(window))
     cdef Py_ssize_t index, longest = 1, n = share.chain.n_states
     for index in range(share.first, share.stop):
-        longest = max(longest, share.emissions.lengths[index])
+        if not is_done(share, index):
+            longest = max(longest, share.emissions.lengths[index])
+    one_by_one |= changes(share.chain)
     window.max_members = 1 if one_by_one else SMALL_GROUP if n <= CACHED_STATES else MAX_GROUP
     window.max_members = min(window.max_members, share.stop - share.first)
     window.capacity = min(longest, max(MIN_WINDOW_STEPS, WINDOW_CELLS // (n + 4)))
+    if is_thrifty:  # the rows of two windows then take as much as their checkpoints
+        window.capacity = min(window.capacity, MIN_THRIFTY_STEPS + <Py_ssize_t>sqrt(longest / 2.0))
     window.max_windows = (longest + window.capacity - 1) // window.capacity
     window.stride = share.chain.stride
     window.pitch = window.max_members * window.stride
@@ -58,24 +69,32 @@ cdef inline Window new_window(const Share* share, bint one_by_one, Arena* arena)
     window.scores = <const double**>take(arena, window.max_members * window.capacity, sizeof(double*))
     if needs_converting(share.emissions):
         window.converted = take_doubles(arena, window.max_members * window.capacity * n)
-    take_rows(&window, arena)
+    window.states = <int32_t*>take(arena, 2 * n, sizeof(int32_t))
     return window
 
 
-cdef inline void take_rows(Window* window, Arena* arena) noexcept nogil:
-    window.incoming = take_doubles(arena, (2 * window.capacity + 1) * window.pitch)
+cdef inline void take_rows(Window* window, bint keeps_incoming, Arena* arena) noexcept nogil:
+    """Unless it `keeps_incoming`, each outgoing row takes the place of its incoming row."""
+    cdef Py_ssize_t size = window.capacity * window.pitch
+    window.outgoing = take_doubles(arena, window.pitch + (2 if keeps_incoming else 1) * size)
     if not arena.failed:
-        window.outgoing = window.incoming + (window.capacity + 1) * window.pitch
+        window.outgoing += window.pitch
+        window.incoming = window.outgoing + (size if keeps_incoming else 0)
+
+
+cdef inline bint is_done(const Share* share, Py_ssize_t index) noexcept nogil:
+    return share.is_done != NULL and share.is_done[index]
 
 
 cdef inline bint next_member(Share* share, Member* member) noexcept nogil:
-    """Take the share's next sequence, passing over empty ones. False at the end."""
+    """Take the share's next sequence, passing over those that are empty or done. False at the end."""
     while share.first < share.stop:
         member[0] = Member(share.first, share.emissions.firsts[share.first], share.emissions.lengths[share.first])
         share.first += 1
-        if member.length > 0:
+        if member.length == 0:
+            share.scores[member.index] = 0
+        elif not is_done(share, member.index):
             return True
-        share.scores[member.index] = 0
     return False
 
 
@@ -131,6 +150,14 @@ cdef inline Py_ssize_t first_position(
     if direction(share) < 0:
         return window.members[m].first + window.members[m].length - 1 - window.start
     return window.members[m].first + window.start
+
+
+cdef inline Py_ssize_t move_position(
+    const Share* share, const Window* window, Py_ssize_t t
+) noexcept nogil:
+    """The position whose matrix joins a lone member's step t to the one that was taken before."""
+    cdef Py_ssize_t first = first_position(share, window, 0)
+    return first + t if direction(share) > 0 else first - t + 1
 
 
 cdef inline void find_member_scores(

@@ -1,7 +1,7 @@
 """Forward and backward for the sequences that scaled weights can't do exactly.
 
 Every weight here carries an exponent of its own, so a state can trail by any amount and lose no
-precision. The recursions are those of `recursions.pxd`, over the list of possible arcs.
+precision. The recursions are those of `recursions.pxd`, one arc at a time.
 """
 
 from libc.math cimport INFINITY, isnan
@@ -12,10 +12,13 @@ from hmmfast._kernels.dense.forward_backward.extended_float cimport (
     Extended, from_log, to_double, normalised, product, ratio, to_log
 )
 from hmmfast._kernels.dense.interface cimport (
-    BAD_SCORE, DONE, LOG_ALPHA, LOG_BETA, NO_MEMORY, SCORE_LIMIT, STOPPED, Share, Status,
-    closing_scores, is_filtering, opening_scores, output_row, step_work,
+    BAD_SCORE, DONE, FILTERED, LOG_ALPHA, LOG_BETA, NO_MEMORY, SCORE_LIMIT, STOPPED, Share, Status,
+    changes, closing_scores, opening_scores, output_row,
 )
-from hmmfast._kernels.dense.matrix cimport Matrix
+from hmmfast._kernels.dense.matrix cimport (
+    Matrix, RawMatrix, blank_matrix, list_arcs, raw_cell, transposed
+)
+from hmmfast._kernels.dense.matrix_stack cimport matrix_index, raw_matrix
 from hmmfast._native.arena cimport Arena, new_arena, release, take, take_doubles
 from hmmfast._support.interrupts cimport must_stop
 
@@ -26,7 +29,7 @@ cdef enum:
 
 
 cdef struct ExtendedArcs:
-    const Matrix* lists
+    const Matrix* lists  # if the transitions change, every arc
     Extended* weights
 
 
@@ -48,23 +51,30 @@ cdef struct ExtendedRows:
     double exponent  # of the power of two that the last outgoing row has been divided by
 
 
-cdef inline Status redo_given_up(Share* share, bint smooth) noexcept nogil:
-    """Redo each sequence whose score is NaN, as `posteriors` if `smooth`, else as `forward`."""
+cdef inline Status redo_given_up(Share* share, bint goes_back) noexcept nogil:
+    """Redo each sequence whose score is NaN, as `posteriors` if `goes_back`, else as `forward`."""
     cdef Py_ssize_t index, longest = 0, n = share.chain.n_states
     cdef bint reverse = share.output == LOG_BETA
     cdef Arena arena = new_arena()
     cdef ExtendedRows work
     memset(&work, 0, sizeof(work))
-    work.forward = _extend(&share.chain.reverse_arcs if reverse else &share.chain.arcs, &arena)
+    cdef Matrix every_arc = blank_matrix(n, 1, -INFINITY)
+    cdef const Matrix* arcs = &share.chain.trans.arcs
+    cdef const Matrix* reverse_arcs = &share.chain.trans.reverse_arcs
+    cdef double zero = 0
+    if changes(share.chain):
+        list_arcs(&every_arc, RawMatrix(<const char*>&zero, 0, 0, False), n * n, &arena)
+        arcs = reverse_arcs = &every_arc
+    work.forward = _extend(reverse_arcs if reverse else arcs, &arena)
     work.converted = take_doubles(&arena, n)
     work.emit = _take_rows(&arena, 1, n)
     work.incoming = _take_rows(&arena, 1, n)
     work.joint = _take_rows(&arena, 1, n)
     work.outgoing = _take_rows(&arena, CHECKPOINT_STEPS + 1, n)
-    if smooth:
+    if goes_back:
         for index in range(share.first, share.stop):
             longest = max(longest, share.emissions.lengths[index])
-        work.backward = _extend(&share.chain.reverse_arcs, &arena)
+        work.backward = _extend(reverse_arcs, &arena)
         work.returning = _take_rows(&arena, 1, n)
         work.checkpoints = _take_rows(&arena, longest // CHECKPOINT_STEPS + 1, n)
 
@@ -76,7 +86,7 @@ cdef inline Status redo_given_up(Share* share, bint smooth) noexcept nogil:
         work.position = share.emissions.firsts[index] + (work.length - 1 if reverse else 0)
         work.direction = -1 if reverse else 1
         status = _go_forward(share, &work, &share.scores[index])
-        if status == DONE and smooth and share.scores[index] > -INFINITY:
+        if status == DONE and goes_back and share.scores[index] > -INFINITY:
             status = _go_back(share, &work)
     release(&arena)
     return status
@@ -93,6 +103,24 @@ cdef inline ExtendedArcs _extend(const Matrix* lists, Arena* arena) noexcept nog
         for arc in range(lists.n_cells):
             weights[arc] = from_log(lists.values[arc])
     return ExtendedArcs(lists, weights)
+
+
+cdef inline bint _load_matrix(
+    const Share* share, Py_ssize_t position, bint reverse, Extended* weights
+) noexcept nogil:
+    """If the transitions change, weigh those into `position`. False if a score is invalid."""
+    if not changes(share.chain):
+        return True
+    cdef Py_ssize_t source, to, n = share.chain.n_states
+    cdef RawMatrix raw = raw_matrix(&share.chain.stack, matrix_index(&share.chain.stack, position))
+    if reverse:
+        raw = transposed(raw)
+    for to in range(n):
+        for source in range(n):
+            if not raw_cell(raw, source, to) < SCORE_LIMIT:
+                return False
+            weights[to * n + source] = from_log(raw_cell(raw, source, to))
+    return True
 
 
 cdef inline Status _go_forward(Share* share, ExtendedRows* work, double* log_likelihood) noexcept nogil:
@@ -112,6 +140,9 @@ cdef inline Status _go_forward(Share* share, ExtendedRows* work, double* log_lik
             return status
 
     cdef Extended* last = work.outgoing + t * n
+    if share.last_row != NULL:
+        for state in range(n):
+            share.last_row[state] = to_log(last[state], 0)
     if closing_scores(share) != NULL:
         for state in range(n):
             last[state] = product(last[state], from_log(closing_scores(share)[state]))
@@ -124,12 +155,16 @@ cdef inline Status _step_forward(
 ) noexcept nogil:
     """Compute the row `outgoing` from the one that lies before it in memory."""
     cdef Py_ssize_t state, n = share.chain.n_states
+    cdef Py_ssize_t position = work.position + step * work.direction
+    cdef bint reverse = work.direction < 0
     cdef double exponent_before = work.exponent
     if not _find_emission(share, work, step):
         return BAD_SCORE
     if step == 0:
         for state in range(n):
             work.incoming[state] = from_log(opening_scores(share)[state])
+    elif not _load_matrix(share, position + reverse, reverse, work.forward.weights):
+        return BAD_SCORE
     else:
         _multiply(work.forward, outgoing - n, work.incoming)
     for state in range(n):
@@ -138,16 +173,16 @@ cdef inline Status _step_forward(
 
     cdef double* out
     if write_output and share.output_rows != NULL:
-        out = output_row(share, work.position + step * work.direction)
+        out = output_row(share, position)
         if share.output == LOG_ALPHA:
             for state in range(n):
                 out[state] = to_log(outgoing[state], work.exponent)
         elif share.output == LOG_BETA:
             for state in range(n):
                 out[state] = to_log(work.incoming[state], exponent_before)
-        elif is_filtering(share):
+        elif share.output == FILTERED:
             _write_fractions(outgoing, n, out)
-    return STOPPED if must_stop(&share.unchecked, ARC_WORK * step_work(work.forward.lists)) else DONE
+    return STOPPED if must_stop(&share.unchecked, ARC_WORK * share.chain.step_work) else DONE
 
 
 cdef inline Status _go_back(Share* share, ExtendedRows* work) noexcept nogil:
@@ -162,7 +197,7 @@ cdef inline Status _go_back(Share* share, ExtendedRows* work) noexcept nogil:
                 return STOPPED
         for t in reversed(range(count)):
             _step_back(share, work, first + t, work.outgoing + (t + 1) * n)
-            if must_stop(&share.unchecked, 2 * ARC_WORK * step_work(work.backward.lists)):
+            if must_stop(&share.unchecked, 2 * ARC_WORK * share.chain.step_work):
                 return STOPPED
     return DONE
 
@@ -178,18 +213,19 @@ cdef inline void _step_back(
         for state in range(n):
             beta[state] = from_log(share.chain.log_end[state])
     else:
+        _load_matrix(share, position + 1, True, work.backward.weights)
         _multiply(work.backward, work.returning, beta)
     for state in range(n):
         work.joint[state] = product(outgoing[state], beta[state])
     _write_fractions(work.joint, n, posterior)
 
-    if share.counts.columns != NULL:
+    if share.counts.arcs != NULL:
         if step == 0:
             _add_to(share.counts.start, posterior, n)
         if is_last:
             _add_to(share.counts.end, posterior, n)
         else:
-            _count_arcs(share, work, beta, posterior)
+            _count_arcs(share, work, position + 1, beta, posterior)
         if share.counts.emission != NULL:
             _add_to(
                 share.counts.emission + row_at(share.emissions, position) * share.chain.stride, posterior, n
@@ -202,19 +238,29 @@ cdef inline void _step_back(
 
 
 cdef inline void _count_arcs(
-    Share* share, const ExtendedRows* work, const Extended* beta, const double* posterior
+    Share* share,
+    const ExtendedRows* work,
+    Py_ssize_t next_position,
+    const Extended* beta,
+    const double* posterior,
 ) noexcept nogil:
     """Share each state's posterior among the arcs that leave it."""
     cdef const Matrix* lists = work.backward.lists
     cdef Py_ssize_t source, arc, destination
     cdef Extended weight
+    cdef double* counts = share.counts.arcs
+    cdef Py_ssize_t stride = share.chain.stride, size = lists.n_states * stride
+    if changes(share.chain):
+        counts += matrix_index(&share.chain.stack, next_position) * size
+        if share.chain.stack.is_per_step:
+            memset(counts, 0, size * sizeof(double))
     for source in range(lists.n_states):
         if posterior[source] == 0:
             continue
         for arc in range(lists.starts[source], lists.starts[source + 1]):
             destination = lists.sources[arc]
             weight = product(work.returning[destination], work.backward.weights[arc])
-            share.counts.columns[destination * share.chain.stride + source] += (
+            counts[source * stride + destination] += (
                 posterior[source] * ratio(weight, beta[source])
             )
 

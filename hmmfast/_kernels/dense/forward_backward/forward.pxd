@@ -1,4 +1,10 @@
-"""Log-likelihoods, and the rows of the forward recursion as logs or probabilities."""
+"""Log-likelihoods, and the (T, N) rows of the forward recursion as logs or probabilities.
+
+    log_alpha[t, j] = log(incoming[t, j]) + the logs of what it has been divided by + score[t, j]
+
+with `incoming` from `recursions.pxd`. Log beta is the same recursion from the last step to the
+first, over the transposed matrix, and without the last term.
+"""
 
 from libc.math cimport INFINITY, NAN, isnan, log
 
@@ -6,7 +12,7 @@ from hmmfast._kernels.dense.forward_backward.recursions cimport ScaledWindow, pr
 from hmmfast._kernels.dense.forward_backward.scaling cimport SMALLEST_EXACT
 from hmmfast._kernels.dense.forward_backward.weights cimport weigh
 from hmmfast._kernels.dense.interface cimport (
-    BAD_SCORE, DONE, LOG_ALPHA, LOG_BETA, NO_MEMORY, NOTHING, Share, Status, is_filtering,
+    BAD_SCORE, DONE, FILTERED, LOG_BETA, NO_MEMORY, ChainView, Share, Status, changes,
     opening_scores, output_row,
 )
 from hmmfast._kernels.dense.padded_row cimport row_sum
@@ -15,6 +21,7 @@ from hmmfast._kernels.dense.window cimport (
     first_position, last_rows, next_group, resume_from, row_offset,
 )
 from hmmfast._native.arena cimport Arena, new_arena, release
+from hmmfast._native.platform cimport specialised
 from hmmfast._native.vector cimport LANES, add, load, load_part, splat, store_part, vec
 from hmmfast._native.vector_math cimport log_of
 
@@ -37,13 +44,19 @@ cdef inline Status _forward_group(Share* share, ScaledWindow* scaled) noexcept n
     cdef Status status
     for k in range(count_windows(window, 0)):
         status = forward_window(share, scaled, k)
-        if status != DONE or all_given_up(share, window):
+        if status != DONE:
             return status
         for m in range(count_members(window, 0)):
-            if is_filtering(share):
+            if scaled.was_raised[m]:
+                share.scores[window.members[m].index] = NAN
+            elif share.output_rows != NULL and share.output == FILTERED:
                 _write_filtered(share, window, m)
-            elif share.output != NOTHING:
+            elif share.output_rows != NULL:
                 _write_logs(share, scaled, m)
+        if all_given_up(share, window):
+            return DONE
+    if share.last_row != NULL:
+        _write_log_row(share, window, 0, count_steps(window, 0) - 1, 0, share.last_row)
     return DONE
 
 
@@ -63,15 +76,15 @@ cdef inline Status forward_window(Share* share, ScaledWindow* scaled, Py_ssize_t
     for m in range(count_members(window, 0)):
         if not weigh(share, window, m, scaled.weights):
             return BAD_SCORE
+        if k == 0:
+            scaled.was_raised[m] = False
         score = &share.scores[window.members[m].index]
-        scaled.earlier_log_scales[m] = score[0] if k > 0 else -share.chain.log_scale
+        scaled.earlier_log_scales[m] = score[0] if k > 0 else -share.chain.trans.log_scale
         count = count_steps(window, m)
-        scaled.log_scales[m] = count * share.chain.log_scale + row_sum(
+        scaled.log_scales[m] = count * share.chain.trans.log_scale + row_sum(
             scaled.weights.log_scales + m * window.capacity, count
         )
-    cdef Status status = recurse_forward(
-        share, &share.chain.reverse_weights if share.output == LOG_BETA else &share.chain.weights, scaled
-    )
+    cdef Status status = recurse_forward(share, scaled)
     if status != DONE:
         return status
     for m in range(count_members(window, 0)):
@@ -110,27 +123,34 @@ cdef inline void _write_filtered(const Share* share, Window* window, Py_ssize_t 
 
 
 cdef inline void _write_logs(const Share* share, ScaledWindow* scaled, Py_ssize_t m) noexcept nogil:
-    """Write log alpha or log beta, from the incoming weights: no floor has touched those."""
     cdef Window* window = &scaled.window
-    cdef Py_ssize_t t, v, slot, n = share.chain.n_states
+    cdef const ChainView* chain = share.chain
+    cdef Py_ssize_t t, slot, position = first_position(share, window, m)
     cdef double log_scale = scaled.earlier_log_scales[m]
-    cdef const double* incoming
-    cdef double* out
-    cdef vec logs
-    if share.emissions.weights != NULL:
-        find_member_scores(share, window, m, 0, count_steps(window, m))
     for t in range(count_steps(window, m)):
-        slot, incoming = m * window.capacity + t, window.incoming + row_offset(window, m, t)
-        out = output_row(share, first_position(share, window, m) + t * direction(share))
-        log_scale += share.chain.log_scale
+        slot = m * window.capacity + t
+        log_scale += scaled.matrix_log_scales[t] if changes(chain) else chain.trans.log_scale
         if scaled.factors[slot] != 1:
             log_scale -= log(scaled.factors[slot])
-        for v in range(window.stride // LANES):
-            if window.start + t == 0:
-                logs = load(opening_scores(share) + v * LANES)
-            else:
-                logs = add(log_of(load(incoming + v * LANES)), splat(log_scale))
-            if share.output == LOG_ALPHA:
-                logs = add(logs, load_part(window.scores[slot] + v * LANES, n - v * LANES, 0))
-            store_part(out + v * LANES, n - v * LANES, logs)
+        _write_log_row(share, window, m, t, log_scale, output_row(share, position))
         log_scale += scaled.weights.log_scales[slot]
+        position += direction(share)
+
+
+cdef inline specialised _write_log_row(
+    const Share* share, Window* window, Py_ssize_t m, Py_ssize_t t, double log_scale, double* out
+) noexcept nogil:
+    """This starts from the incoming weights, since no floor has touched those."""
+    cdef const double* incoming = window.incoming + row_offset(window, m, t)
+    cdef Py_ssize_t v, slot = m * window.capacity + t, n = share.chain.n_states
+    cdef vec logs
+    if share.emissions.weights != NULL:
+        find_member_scores(share, window, m, t, 1)
+    for v in range(window.stride // LANES):
+        if window.start + t == 0:
+            logs = load(opening_scores(share) + v * LANES)
+        else:
+            logs = add(log_of(load(incoming + v * LANES)), splat(log_scale))
+        if share.output != LOG_BETA:
+            logs = add(logs, load_part(window.scores[slot] + v * LANES, n - v * LANES, 0))
+        store_part(out + v * LANES, n - v * LANES, logs)

@@ -1,9 +1,13 @@
-"""Posteriors and expected counts: forward through every window, then backward.
+"""Posteriors (T, N) and expected counts: forward through every window, then backward.
 
-On the way back a window needs its outgoing rows again. When posteriors are wanted, the rows wait
-in the output that they will become. Otherwise the window is computed again from a checkpoint.
+    counts[i, j] = trans[i, j] * sum over t of (outgoing[t - 1, i] * returning[t, j])
+
+with the rows of `recursions.pxd`. On the way back a window needs its outgoing rows again. When
+posteriors are wanted, the rows wait in the output that they will become. Otherwise the window is
+computed again from a checkpoint.
 """
 
+from libc.math cimport NAN
 from libc.string cimport memcpy
 
 from hmmfast._kernels.dense.emissions cimport row_at
@@ -11,11 +15,15 @@ from hmmfast._kernels.dense.forward_backward.forward cimport all_given_up, forwa
 from hmmfast._kernels.dense.forward_backward.recursions cimport (
     ScaledWindow, prepare_scaled, recurse_backward, recurse_forward
 )
+from hmmfast._kernels.dense.forward_backward.scaling cimport HARMLESS_RETURN
 from hmmfast._kernels.dense.forward_backward.weights cimport weigh
 from hmmfast._kernels.dense.interface cimport (
-    DONE, NO_MEMORY, STOPPED, ChainView, Share, Status, EmissionView, step_work
+    DONE, NO_MEMORY, STOPPED, ChainView, Share, Status, EmissionView, changes
 )
-from hmmfast._kernels.dense.matrix cimport DENSE, Matrix
+from hmmfast._kernels.dense.matrix cimport DENSE, Matrix, dense_column
+from hmmfast._kernels.dense.matrix_stack cimport (
+    REVERSE_WEIGHTS, matrix_index, matrix_into, prepare_cache
+)
 from hmmfast._kernels.dense.padded_row cimport pad_row, row_sum, scale_row, unpad_row
 from hmmfast._kernels.dense.product cimport PANEL_WIDTH, TILE_ROWS, Operands, add_outer_products
 from hmmfast._kernels.dense.window cimport (
@@ -24,7 +32,7 @@ from hmmfast._kernels.dense.window cimport (
 )
 from hmmfast._native.arena cimport Arena, new_arena, release, take, take_doubles
 from hmmfast._native.platform cimport specialised
-from hmmfast._native.vector cimport LANES, add, load, store
+from hmmfast._native.vector cimport LANES, add, larger, largest, load, splat, store, times, vec
 from hmmfast._support.interrupts cimport must_stop
 
 
@@ -45,13 +53,14 @@ cdef struct History:
 cdef inline Status posteriors(Share* share) noexcept nogil:
     """Write each sequence's log-likelihood and posteriors, and its counts onto zeros.
 
-    A sequence that is impossible or given up adds nothing to the counts.
+    A sequence that is impossible or given up adds nothing to them, or else sets `spoilt_counts`.
     """
     cdef Arena arena = new_arena()
     cdef ScaledWindow scaled
     cdef Window* window = &scaled.window
     cdef History history = History(NULL, NULL, 0)
     prepare_scaled(&scaled, share, &arena)
+    prepare_cache(&scaled.reverse_matrices, share.chain, REVERSE_WEIGHTS, &arena)
     scaled.returning = take_doubles(&arena, (window.capacity + 1) * window.pitch)
     if window.max_windows > 1:
         history.checkpoints = take_doubles(&arena, window.max_windows * window.pitch)
@@ -64,13 +73,31 @@ cdef inline Status posteriors(Share* share) noexcept nogil:
         if status == DONE and not all_given_up(share, window):
             status = _go_back(share, &scaled, &history)
     release(&arena)
-
-    cdef Py_ssize_t cell
-    if share.counts.columns != NULL:
-        # Every term of an arc's count has that arc's weight as a factor.
-        for cell in range(share.chain.n_states * share.chain.stride):
-            share.counts.columns[cell] *= share.chain.columns[cell]
+    if status == DONE and share.counts.arcs != NULL and not changes(share.chain):
+        _weigh_counts(share.chain, share.counts.arcs)
     return status
+
+
+cdef inline void _weigh_counts(const ChainView* chain, double* counts) noexcept nogil:
+    """Every term of an arc's count has that arc's weight as a factor."""
+    cdef const Matrix* reverse = &chain.trans.reverse_weights
+    cdef const Matrix* arcs = reverse.arcs
+    cdef const double* weights
+    cdef Py_ssize_t source, to, arc, n = chain.n_states
+    for source in range(n):
+        if reverse.layout == DENSE:
+            weights = dense_column(reverse, source)
+            for to in range(n):
+                counts[to] *= weights[to * reverse.source_stride]
+        else:
+            arc = arcs.starts[source]
+            for to in range(n):
+                if arc < arcs.starts[source + 1] and arcs.sources[arc] == to:
+                    counts[to] *= arcs.values[arc]
+                    arc += 1
+                elif counts[to] != 0:  # a tile counted it; other pages stay untouched
+                    counts[to] = 0
+        counts += chain.stride
 
 
 cdef inline Py_ssize_t _count_positions(const Share* share) noexcept nogil:
@@ -126,18 +153,37 @@ cdef inline Status _go_back(Share* share, ScaledWindow* scaled, History* history
             _carry_back(share, scaled)
             status = _restore(share, scaled, history, k)
         if status == DONE:
-            status = recurse_backward(share, &share.chain.reverse_weights, scaled)
+            status = recurse_backward(share, scaled)
         if status != DONE:
             return status
         for m in range(count_members(window, 0)):
+            if scaled.was_raised[m]:
+                _check_raising(share, scaled, m)
             if share.output_rows != NULL:
                 _write_rows(share, window, m, window.incoming)
-            if share.counts.columns != NULL:
+            if share.counts.arcs != NULL:
                 _count_states(share, window, m)
                 _count_arcs(share, scaled, m)
-                if must_stop(&share.unchecked, count_steps(window, m) * step_work(&share.chain.weights)):
+                if must_stop(&share.unchecked, count_steps(window, m) * share.chain.step_work):
                     return STOPPED
     return DONE
+
+
+cdef inline void _check_raising(Share* share, ScaledWindow* scaled, Py_ssize_t m) noexcept nogil:
+    """Give member m up if the weights that were raised in this window may have mattered."""
+    cdef Window* window = &scaled.window
+    cdef Py_ssize_t t, v, count = count_steps(window, m)
+    cdef vec top = splat(0)
+    for t in range(count):
+        for v in range(window.stride // LANES):
+            top = larger(top, load(scaled.returning + row_offset(window, m, t) + v * LANES))
+    if largest(top) <= HARMLESS_RETURN:
+        return
+    share.scores[window.members[m].index] = NAN
+    share.spoilt_counts |= share.counts.arcs != NULL and not ends_here(window, m)
+    for t in range(count):
+        scale_row(scaled.returning + row_offset(window, m, t), window.stride, 0)
+        scale_row(window.incoming + row_offset(window, m, t), window.stride, 0)
 
 
 cdef inline void _carry_back(const Share* share, ScaledWindow* scaled) noexcept nogil:
@@ -165,7 +211,7 @@ cdef inline Status _restore(Share* share, ScaledWindow* scaled, History* history
     for m in range(count_members(window, 0)):
         weigh(share, window, m, scaled.weights)
     if share.output_rows == NULL:
-        return recurse_forward(share, &share.chain.weights, scaled)
+        return recurse_forward(share, scaled)
     _pop_factors(scaled, history, k)
     for m in range(count_members(window, 0)):
         _read_rows(share, window, m, window.outgoing)
@@ -222,44 +268,70 @@ cdef inline specialised _add_row(
         store(totals + v * LANES, add(load(totals + v * LANES), load(row + v * LANES)))
 
 
-cdef inline void _count_arcs(const Share* share, const ScaledWindow* scaled, Py_ssize_t m) noexcept nogil:
-    """columns[j, i] += outgoing[t - 1, i] * returning[t, j], for member m's steps in the window."""
+cdef inline void _count_arcs(const Share* share, ScaledWindow* scaled, Py_ssize_t m) noexcept nogil:
+    """arcs[i, j] += outgoing[t - 1, i] * returning[t, j], for member m's steps in the window."""
     cdef const Window* window = &scaled.window
-    cdef const ChainView* chain = share.chain
+    cdef const Matrix* reverse = &share.chain.trans.reverse_weights
     cdef Py_ssize_t first = 1 if window.start == 0 else 0
-    cdef Py_ssize_t tile, n = chain.n_states
+    cdef Py_ssize_t tile, t, n = share.chain.n_states
     cdef Operands pairs = Operands(
-        left=scaled.returning + row_offset(window, m, first), left_row=1, left_step=window.pitch,
-        right=window.outgoing + row_offset(window, m, first - 1), right_step=window.pitch,
+        left=window.outgoing + row_offset(window, m, first - 1), left_row=1, left_step=window.pitch,
+        right=scaled.returning + row_offset(window, m, first), right_step=window.pitch,
         right_panel=PANEL_WIDTH, sources=NULL, depth=count_steps(window, m) - first,
-        out=share.counts.columns, out_row=window.stride, onto_out=True,
+        out=share.counts.arcs, out_row=window.stride, onto_out=True,
     )
-    if chain.weights.layout == DENSE:
+    if changes(share.chain):
+        for t in range(first, count_steps(window, m)):
+            _count_step(share, scaled, t)
+    elif reverse.layout == DENSE:
         add_outer_products(pairs, n, window.stride // LANES)
-        return
-    for tile in range((n + TILE_ROWS - 1) // TILE_ROWS):
-        _count_sparse_arcs(&chain.arcs, pairs, tile * TILE_ROWS, min((tile + 1) * TILE_ROWS, n))
+    else:
+        for tile in range((n + TILE_ROWS - 1) // TILE_ROWS):
+            _count_sparse_arcs(
+                reverse.arcs, pairs, tile * TILE_ROWS, min((tile + 1) * TILE_ROWS, n)
+            )
+
+
+cdef inline void _count_step(const Share* share, ScaledWindow* scaled, Py_ssize_t t) noexcept nogil:
+    """Add to the counts of the matrix that leads into step t, weights included."""
+    cdef const Window* window = &scaled.window
+    cdef Py_ssize_t source, v, cell, position = first_position(share, window, 0) + t
+    cdef const Matrix* trans = matrix_into(&scaled.matrices, position)
+    cdef const double* returning = scaled.returning + t * window.pitch
+    cdef double* counts = (
+        share.counts.arcs + matrix_index(&share.chain.stack, position) * trans.n_cells
+    )
+    cdef vec outgoing, count
+    for source in range(trans.n_states):
+        outgoing = splat(window.outgoing[(t - 1) * window.pitch + source])
+        for v in range(trans.n_vectors):
+            cell = source * window.stride + v * LANES
+            count = times(times(outgoing, load(returning + v * LANES)), load(trans.values + cell))
+            if not share.chain.stack.is_per_step:
+                count = add(count, load(counts + cell))
+            store(counts + cell, count)
 
 
 cdef inline void _count_sparse_arcs(
-    const Matrix* arcs, Operands pairs, Py_ssize_t first, Py_ssize_t stop
+    const Matrix* reverse, Operands pairs, Py_ssize_t first, Py_ssize_t stop
 ) noexcept nogil:
-    """Count the arcs into a few states: as a tile if their sources lie close, else one by one."""
-    cdef Py_ssize_t destination, arc, t, source, low = arcs.n_vectors, high = 0
-    for arc in range(arcs.starts[first], arcs.starts[stop]):
-        low = min(low, arcs.sources[arc] // LANES)
-        high = max(high, arcs.sources[arc] // LANES + 1)
-    if 0 < (high - low) * (stop - first) <= arcs.starts[stop] - arcs.starts[first]:
+    """Count the arcs out of a few states: as a tile if their ends lie close, else one by one."""
+    cdef Py_ssize_t source, arc, t, to, low = reverse.n_vectors, high = 0
+    for arc in range(reverse.starts[first], reverse.starts[stop]):
+        low = min(low, reverse.sources[arc] // LANES)
+        high = max(high, reverse.sources[arc] // LANES + 1)
+    if 0 < (high - low) * (stop - first) <= reverse.starts[stop] - reverse.starts[first]:
         pairs.left += first
         pairs.right += low * LANES
         pairs.out += first * pairs.out_row + low * LANES
         add_outer_products(pairs, stop - first, high - low)
         return
-    for destination in range(first, stop):
+    cdef double outgoing
+    for source in range(first, stop):
         for t in range(pairs.depth):
-            for arc in range(arcs.starts[destination], arcs.starts[destination + 1]):
-                source = arcs.sources[arc]
-                pairs.out[destination * pairs.out_row + source] += (
-                    pairs.left[t * pairs.left_step + destination]
-                    * pairs.right[t * pairs.right_step + source]
+            outgoing = pairs.left[t * pairs.left_step + source]
+            for arc in range(reverse.starts[source], reverse.starts[source + 1] if outgoing else 0):
+                to = reverse.sources[arc]
+                pairs.out[source * pairs.out_row + to] += (
+                    outgoing * pairs.right[t * pairs.right_step + to]
                 )

@@ -11,36 +11,39 @@ Backward, with the same factors, which makes each row of posteriors sum to 1:
     posterior[t, i] = outgoing[t, i] * beta[t, i]
     returning[t, i] = factor[t] * emit[t, i] * beta[t, i]
 
-Each has a form for a group of sequences, and one for a row that fits in registers: that of a
-sequence alone, or of a few states. A sequence's result doesn't depend on its group.
+Each is a padded row per step and member. Unlike the reference, this takes no logarithm or
+exponential in the N x N part. Each direction has a form for a group of sequences, and one for a
+row that fits in registers. A sequence's result doesn't depend on its group.
 """
 
 from hmmfast._kernels.dense.few_states cimport (
     FEW_PAIRS, FEW_STATES, FewMatrix, count_pairs, count_vectors, few_sum_product, load_few_matrix
 )
-from hmmfast._kernels.dense.forward_backward.scaling cimport rescale, small_weights
+from hmmfast._kernels.dense.forward_backward.scaling cimport (
+    NEGLIGIBLE, NEGLIGIBLE_IF_RAISED, SMALL_WEIGHT, any_lane, rescale, weights_below
+)
 from hmmfast._kernels.dense.forward_backward.weights cimport EmissionWeights, new_weights
-from hmmfast._kernels.dense.interface cimport DONE, STOPPED, Share, Status, step_work
+from hmmfast._kernels.dense.interface cimport (
+    BAD_SCORE, DONE, LOG_ALPHA, LOG_BETA, STOPPED, ChainView, Share, Status, changes
+)
 from hmmfast._kernels.dense.matrix cimport REGISTER_VECTORS, Matrix
+from hmmfast._kernels.dense.matrix_stack cimport (
+    REVERSE_WEIGHTS, WEIGHTS, MatrixCache, MatrixForm, matrix_into, prepare_cache
+)
 from hmmfast._kernels.dense.padded_row cimport fill_row, load_row
+from hmmfast._kernels.dense.possible_states cimport multiply_possible
 from hmmfast._kernels.dense.product cimport (
     SUM_PRODUCT, fits_in_registers, product_in_registers, sum_product
 )
 from hmmfast._kernels.dense.window cimport (
-    MAX_GROUP, Window, count_members, count_steps, new_window, row_offset
+    MAX_GROUP, Window, count_members, count_steps, move_position, new_window, row_offset, take_rows
 )
 from hmmfast._native.arena cimport Arena, take_doubles
 from hmmfast._native.platform cimport rarely, specialised
 from hmmfast._native.vector cimport (
-    LANES, larger, less_bits, load, smaller, specialise, splat, store, times, vec, where_less
+    LANES, larger, load, smaller, specialise, splat, store, times, vec, where_less
 )
 from hmmfast._support.interrupts cimport must_stop
-
-
-cdef extern from *:
-    # Paths through a state with a smaller posterior are dropped on the way back. That keeps an
-    # unreachable state from overflowing, and a hopeless one from turning subnormal.
-    const double NEGLIGIBLE "0x1p-400"
 
 
 cdef struct ScaledWindow:
@@ -48,20 +51,31 @@ cdef struct ScaledWindow:
     EmissionWeights weights
     double* factors  # indexed like `Window.scores`
     double* returning  # like `Window.incoming`, with one more step: the one after the window
+    MatrixCache matrices  # if the transitions change
+    MatrixCache reverse_matrices
+    double* matrix_log_scales  # then, for each step, the log scale of the matrix that led to it
     # For each member:
     double[MAX_GROUP] earlier_log_scales  # the log of what earlier windows divided its row by
     double[MAX_GROUP] log_scales  # the same for this window
     double[MAX_GROUP] last_betas  # beta at its last step, the same in every state
+    bint[MAX_GROUP] was_raised  # see `scaling.pxd`
 
 
-cdef inline void prepare_scaled(ScaledWindow* scaled, const Share* share, Arena* arena) noexcept nogil:
-    scaled.window = new_window(share, False, arena)
-    scaled.weights = new_weights(share, &scaled.window, arena)
-    scaled.factors = take_doubles(arena, scaled.window.max_members * scaled.window.capacity)
+cdef inline void prepare_scaled(
+    ScaledWindow* scaled, const Share* share, Arena* arena
+) noexcept nogil:
+    cdef Window* window = &scaled.window
+    window[0] = new_window(share, False, False, arena)
+    take_rows(window, True, arena)
+    scaled.weights = new_weights(share, window, arena)
+    scaled.factors = take_doubles(arena, (window.max_members + 1) * window.capacity)
+    scaled.matrix_log_scales = scaled.factors + window.max_members * window.capacity
+    cdef MatrixForm form = REVERSE_WEIGHTS if share.output == LOG_BETA else WEIGHTS
+    prepare_cache(&scaled.matrices, share.chain, form, arena)
 
 
 cdef inline bint _stays_in_registers(const Window* window, const Matrix* matrix) noexcept nogil:
-    return matrix.n_states <= FEW_STATES or window.n_members == 1 and fits_in_registers(matrix)
+    return fits_in_registers(matrix) and (matrix.n_states <= FEW_STATES or window.n_members == 1)
 
 
 cdef inline specialised _recurse_in_registers(
@@ -102,38 +116,73 @@ cdef inline specialised _recurse(
         _forward_in_registers(n_vectors, n_pairs, takes_turns, matrix, scaled)
 
 
-cdef inline Status _poll_after_window(
-    Share* share, const Window* window, const Matrix* matrix
-) noexcept nogil:
-    cdef Py_ssize_t work = window.n_members * count_steps(window, 0) * step_work(matrix)
+cdef inline Status _check_after_window(Share* share, const Window* window) noexcept nogil:
+    cdef Py_ssize_t work = window.n_members * count_steps(window, 0) * share.chain.step_work
     return STOPPED if must_stop(&share.unchecked, work) else DONE
 
 
-cdef inline Status recurse_forward(Share* share, const Matrix* trans, ScaledWindow* scaled) noexcept nogil:
+cdef inline Status recurse_forward(Share* share, ScaledWindow* scaled) noexcept nogil:
     """Fill in the window's incoming and outgoing rows and its factors."""
     cdef Window* window = &scaled.window
-    cdef Py_ssize_t t, m, n_members, n = trans.n_states
+    cdef const ChainView* chain = share.chain
+    cdef const Matrix* trans = (
+        &chain.trans.reverse_weights if share.output == LOG_BETA else &chain.trans.weights
+    )
     if _stays_in_registers(window, trans):
         _recurse_in_registers(False, trans, scaled)
-        return _poll_after_window(share, window, trans)
+        return _check_after_window(share, window)
 
+    cdef Py_ssize_t t, m, n_members
+    cdef const double* wanted[MAX_GROUP]
     for t in range(count_steps(window, 0)):
         n_members = count_members(window, t)
+        scaled.matrix_log_scales[t] = 0
         if window.start + t == 0:
             for m in range(n_members):
-                fill_row(window.incoming + row_offset(window, m, 0), n, 1)
+                fill_row(window.incoming + row_offset(window, m, 0), chain.n_states, 1)
         else:
-            sum_product(
-                trans,
-                window.outgoing + (t - 1) * window.pitch,
-                n_members,
-                window.incoming + t * window.pitch,
-            )
+            if changes(chain):
+                trans = matrix_into(&scaled.matrices, move_position(share, window, t))
+                if not scaled.matrices.is_valid:
+                    return BAD_SCORE
+                scaled.matrix_log_scales[t] = scaled.matrices.log_scale
+                scaled.log_scales[0] += scaled.matrices.log_scale
+            for m in range(n_members):
+                wanted[m] = scaled.weights.rows[m * window.capacity + t]
+                # These outputs leave out a factor that may be 0: the emission, or the end score.
+                if share.output == LOG_BETA or share.output == LOG_ALPHA and (
+                    window.start + t == window.members[m].length - 1
+                ):
+                    wanted[m] = NULL
+            _multiply_rows(trans, window, window.outgoing, t - 1, t, n_members, wanted)
         for m in range(n_members):
             _emit_forward(scaled, m, t)
-        if must_stop(&share.unchecked, n_members * step_work(trans)):
+        if must_stop(&share.unchecked, n_members * chain.step_work):
             return STOPPED
     return DONE
+
+
+cdef inline void _multiply_rows(
+    const Matrix* matrix,
+    Window* window,
+    const double* rows,
+    Py_ssize_t from_step,
+    Py_ssize_t to_step,
+    Py_ssize_t n_members,
+    const double** wanted,
+) noexcept nogil:
+    """Set a step's incoming rows to another's `rows` times `matrix`, at least where `wanted`."""
+    cdef double* out = window.incoming + to_step * window.pitch
+    cdef Py_ssize_t m, first = 0, stride = window.stride
+    rows += from_step * window.pitch
+    # How a row is multiplied depends on that row alone. The ordinary ones go together.
+    for m in range(n_members + 1):
+        if m == n_members or multiply_possible(
+            SUM_PRODUCT, matrix, rows + m * stride, wanted[m], window.states, out + m * stride
+        ):
+            if first < m:
+                sum_product(matrix, rows + first * stride, m - first, out + first * stride)
+            first = m + 1
 
 
 cdef inline void _emit_forward(ScaledWindow* scaled, Py_ssize_t m, Py_ssize_t t) noexcept nogil:
@@ -145,11 +194,13 @@ cdef inline void _emit_forward(ScaledWindow* scaled, Py_ssize_t m, Py_ssize_t t)
     cdef vec weights, small = splat(0)
     for v in range(stride // LANES):
         weights = load(incoming + v * LANES)
-        small = larger(small, small_weights(weights))
+        small = larger(small, weights_below(weights, SMALL_WEIGHT))
         store(outgoing + v * LANES, times(weights, load(emit + v * LANES)))
     scaled.factors[slot] = 1
-    if rarely(less_bits(splat(0), small) != 0):
-        scaled.factors[slot] = rescale(incoming, stride, &scaled.log_scales[m])
+    if rarely(any_lane(small)):
+        scaled.factors[slot] = rescale(
+            incoming, stride, &scaled.log_scales[m], &scaled.was_raised[m]
+        )
         for v in range(stride // LANES):
             store(outgoing + v * LANES, times(load(incoming + v * LANES), load(emit + v * LANES)))
 
@@ -184,62 +235,72 @@ cdef inline specialised _forward_in_registers(
                 load_row(n_vectors, outgoing - window.pitch, row)
             if window.start + t > 0:
                 _multiply_row(n_vectors, n_pairs, trans, &few, outgoing - window.pitch, row)
-            small = small_weights(row[0])
+            small = weights_below(row[0], SMALL_WEIGHT)
             for v in range(1, n_vectors):
-                small = larger(small, small_weights(row[v]))
+                small = larger(small, weights_below(row[v], SMALL_WEIGHT))
             for v in range(n_vectors):
                 store(incoming + v * LANES, row[v])
             factors[slot] = 1
-            if rarely(less_bits(splat(0), small) != 0):
-                factors[slot] = rescale(incoming, n_vectors * LANES, &scaled.log_scales[m])
+            if rarely(any_lane(small)):
+                factors[slot] = rescale(
+                    incoming, n_vectors * LANES, &scaled.log_scales[m], &scaled.was_raised[m]
+                )
                 load_row(n_vectors, incoming, row)
             for v in range(n_vectors):
                 row[v] = times(row[v], load(emit[slot] + v * LANES))
                 store(outgoing + v * LANES, row[v])
 
 
-cdef inline Status recurse_backward(Share* share, const Matrix* reverse, ScaledWindow* scaled) noexcept nogil:
+cdef inline Status recurse_backward(Share* share, ScaledWindow* scaled) noexcept nogil:
     """Fill in the window's returning rows, and replace its incoming rows with the posteriors."""
     cdef Window* window = &scaled.window
-    cdef Py_ssize_t t, m, v, n_continuing, offset, slot, n = reverse.n_states
-    cdef vec beta
+    cdef const Matrix* reverse = &share.chain.trans.reverse_weights
     if _stays_in_registers(window, reverse):
         _recurse_in_registers(True, reverse, scaled)
-        return _poll_after_window(share, window, reverse)
+        return _check_after_window(share, window)
 
+    cdef Py_ssize_t t, m, v, n_continuing, offset, slot, n = share.chain.n_states
+    cdef const double* wanted[MAX_GROUP]
+    cdef double least
+    cdef vec beta
     for t in reversed(range(count_steps(window, 0))):
         n_continuing = count_members(window, t + 1)
-        sum_product(
-            reverse,
-            scaled.returning + (t + 1) * window.pitch,
-            n_continuing,
-            window.incoming + t * window.pitch,
-        )
+        if changes(share.chain) and n_continuing > 0:
+            reverse = matrix_into(&scaled.reverse_matrices, move_position(share, window, t + 1))
+        for m in range(n_continuing):
+            wanted[m] = window.outgoing + row_offset(window, m, t)
+        _multiply_rows(reverse, window, scaled.returning, t + 1, t, n_continuing, wanted)
         for m in range(count_members(window, t)):
             offset, slot = row_offset(window, m, t), m * window.capacity + t
+            least = negligible(scaled.was_raised[m])
             if m >= n_continuing:
                 fill_row(window.incoming + offset, n, scaled.last_betas[m])
             for v in range(window.stride // LANES):
                 beta = load(window.incoming + offset + v * LANES)
-                _emit_backward(
+                emit_backward(
                     &beta,
                     times(load(scaled.weights.rows[slot] + v * LANES), splat(scaled.factors[slot])),
-                    window.outgoing + offset + v * LANES,
+                    load(window.outgoing + offset + v * LANES),
+                    least,
                     window.incoming + offset + v * LANES,
                     scaled.returning + offset + v * LANES,
                 )
-        if must_stop(&share.unchecked, n_continuing * step_work(reverse)):
+        if must_stop(&share.unchecked, n_continuing * share.chain.step_work):
             return STOPPED
     return DONE
 
 
-cdef inline specialised _emit_backward(
-    vec* beta, vec emit, const double* outgoing, double* posteriors, double* returning
+cdef inline double negligible(bint was_raised) noexcept nogil:
+    return NEGLIGIBLE_IF_RAISED if was_raised else NEGLIGIBLE
+
+
+cdef inline specialised emit_backward(
+    vec* beta, vec emit, vec outgoing, double least, double* posteriors, double* returning
 ) noexcept nogil:
     """Store a vector of posteriors, and turn `beta` into returning weights and store those."""
-    cdef vec posterior = times(load(outgoing), beta[0])
-    beta[0] = where_less(splat(NEGLIGIBLE), posterior, times(beta[0], emit))
-    store(posteriors, smaller(posterior, splat(1)))
+    cdef vec posterior = times(outgoing, beta[0])
+    beta[0] = where_less(splat(least), posterior, times(beta[0], emit))
+    store(posteriors, where_less(splat(least), posterior, smaller(posterior, splat(1))))
     store(returning, beta[0])
 
 
@@ -251,6 +312,7 @@ cdef inline specialised _backward_in_registers(
     cdef const double* factors = scaled.factors
     cdef const double** emit = scaled.weights.rows
     cdef Py_ssize_t t, m, slot, offset, n_members = 1, count = count_steps(&window, 0)
+    cdef double least
     cdef Py_ssize_t n_continuing = count_members(&window, count)
     cdef FewMatrix few
     cdef vec[REGISTER_VECTORS] row
@@ -262,6 +324,7 @@ cdef inline specialised _backward_in_registers(
             n_members = count_members(&window, t)
         for m in range(n_members):
             offset, slot = row_offset(&window, m, t), m * window.capacity + t
+            least = negligible(scaled.was_raised[m])
             if m < n_continuing:
                 if takes_turns:
                     load_row(n_vectors, returning + offset + window.pitch, row)
@@ -272,10 +335,11 @@ cdef inline specialised _backward_in_registers(
                 for v in range(n_vectors):
                     row[v] = splat(scaled.last_betas[m])
             for v in range(n_vectors):
-                _emit_backward(
+                emit_backward(
                     &row[v],
                     times(load(emit[slot] + v * LANES), splat(factors[slot])),
-                    window.outgoing + offset + v * LANES,
+                    load(window.outgoing + offset + v * LANES),
+                    least,
                     window.incoming + offset + v * LANES,
                     returning + offset + v * LANES,
                 )

@@ -1,14 +1,16 @@
-"""Turning emission scores into weights, which can be multiplied and added.
+"""Turning a window's emission scores into the weights of `scaling.pxd`.
 
-A step's weights are exp(score - log_scale), where log_scale is the step's best score. A weight
-is 0 only if its score is minus infinity: any other is at least exp(LOG_WEIGHT_FLOOR).
-`scaling.pxd` explains why that floor does no harm.
+    emit[t, j] = exp(score[t, j] - log_scale[t]), where log_scale[t] is the step's best score
+
+A table of scores has its weights ready. Other rows are packed end to end without padding, so that
+no lane of the exponential is wasted.
 """
 
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from hmmfast._kernels.dense.emissions cimport row_at, space_out
+from hmmfast._kernels.dense.forward_backward.scaling cimport exponentiate
 from hmmfast._kernels.dense.interface cimport (
     SCORE_LIMIT, Share, EmissionView, closing_scores, opening_scores
 )
@@ -19,13 +21,8 @@ from hmmfast._native.arena cimport Arena, take, take_doubles
 from hmmfast._native.platform cimport specialised
 from hmmfast._native.vector cimport (
     ALL_LANES, LANES, add, larger, largest, less_bits, load, load_part, splat, store, subtract,
-    vec, where_less,
+    vec,
 )
-from hmmfast._native.vector_math cimport EXP_VECTORS, exp_of
-
-
-cdef extern from *:
-    const double LOG_WEIGHT_FLOOR "(-249.5)"  # 2**-360
 
 
 cdef struct EmissionWeights:
@@ -46,25 +43,6 @@ cdef inline EmissionWeights new_weights(const Share* share, const Window* window
     if share.emissions.weights == NULL:
         weights.computed = take_doubles(arena, window.max_members * _room(share, window))
     return weights
-
-
-cdef inline void exponentiate(double* values, Py_ssize_t count) noexcept nogil:
-    """Replace scores of at most 0 with their weights, rounding `count` up to whole vectors."""
-    cdef Py_ssize_t i, n_vectors = (count + LANES - 1) // LANES
-    for i in range(n_vectors // EXP_VECTORS):
-        _exponentiate(EXP_VECTORS, values + i * EXP_VECTORS * LANES)
-    for i in range(n_vectors - n_vectors % EXP_VECTORS, n_vectors):
-        _exponentiate(1, values + i * LANES)
-
-
-cdef inline specialised _exponentiate(int n_vectors, double* values) noexcept nogil:
-    cdef vec[EXP_VECTORS] x
-    cdef int v
-    for v in range(n_vectors):
-        x[v] = larger(load(values + v * LANES), splat(LOG_WEIGHT_FLOOR))
-    exp_of(n_vectors, x)
-    for v in range(n_vectors):
-        store(values + v * LANES, where_less(splat(-INFINITY), load(values + v * LANES), x[v]))
 
 
 cdef inline bint weigh(const Share* share, Window* window, Py_ssize_t m, EmissionWeights weights) noexcept nogil:
@@ -104,7 +82,6 @@ cdef inline Py_ssize_t _room(const Share* share, const Window* window) noexcept 
 cdef inline bint _weigh_rows(
     const double** scores, Py_ssize_t count, Py_ssize_t n_states, double* out, double* log_scales
 ) noexcept nogil:
-    # The rows are packed without padding, so that no lane of the exponential is wasted.
     cdef uint64_t valid = ALL_LANES
     if n_states <= LANES:
         _subtract_best(1, scores, count, n_states, out, log_scales, &valid)

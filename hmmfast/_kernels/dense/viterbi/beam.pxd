@@ -1,4 +1,7 @@
-"""Cutting a row of scores down to its best states."""
+"""Beam search: before each Viterbi step, a row of N scores is cut down to its best states.
+
+The cutoff is found by selection, in O(N), and not by sorting.
+"""
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t

@@ -1,10 +1,11 @@
 """The Viterbi recursion for up to eight states.
 
-So small a step is bound by latency. The scores stay in registers, and the winners are noted on
-the way forward, where the CPU has time to spare: bit `8 * i + j` of a step's word says that
-state i is a best predecessor of state j. The words wait in the path array that they turn into,
-so no sequence needs any scratch memory. In a batch, a few sequences advance in turns, and each
-fills the others' waiting time.
+    best[t, j] = max over i of (best[t - 1, i] + trans[i, j]) + emit[t, j]
+
+So small a step waits on its own results, which leaves the CPU time to note the winners as it
+goes: bit `8 * i + j` of a step's word says that state i is a best predecessor of state j. The T
+words are kept in the path array that they turn into, so no sequence needs any scratch memory. In
+a batch, a few sequences advance in turns, and each fills the others' waiting time.
 """
 
 from libc.math cimport INFINITY
@@ -16,14 +17,18 @@ from hmmfast._kernels.dense.few_states cimport (
     spread_sources,
 )
 from hmmfast._kernels.dense.interface cimport (
-    BAD_SCORE, DONE, SCORE_LIMIT, STOPPED, ChainView, Share, Status, step_work
+    BAD_SCORE, DONE, NO_MEMORY, STOPPED, ChainView, Share, Status, changes
 )
+from hmmfast._kernels.dense.matrix_stack cimport SCORES, MatrixCache, matrix_into, prepare_cache
 from hmmfast._kernels.dense.padded_row cimport load_row
+from hmmfast._kernels.dense.viterbi.recursion cimport (
+    add_emission, add_emission_row, best_last_state
+)
 from hmmfast._kernels.dense.window cimport Member, next_member
+from hmmfast._native.arena cimport Arena, new_arena, release
 from hmmfast._native.platform cimport leading_zeros, lowest_bit, specialised
 from hmmfast._native.vector cimport (
-    ALL_LANES, LANES, add, equal_bits, larger, less_bits, load, load_part, specialise, splat,
-    store, vec,
+    ALL_LANES, LANES, add, equal_bits, larger, specialise, store, vec
 )
 from hmmfast._support.interrupts cimport must_stop
 
@@ -42,21 +47,17 @@ cdef struct Runner:
     double[FEW_WINDOW_STEPS * FEW_STATES] converted
 
 
-cdef inline Py_ssize_t best_last_state(
-    const double* scores, const double* log_end, Py_ssize_t n_states, double* best_score
-) noexcept nogil:
-    """The lowest of the states that do best, counting `log_end` unless it is NULL."""
-    cdef Py_ssize_t state, best = 0
-    cdef double score, top = -INFINITY
-    for state in range(n_states):
-        score = scores[state] if log_end == NULL else scores[state] + log_end[state]
-        best = state if score > top else best
-        top = max(top, score)
-    best_score[0] = top
-    return best
-
-
 cdef inline Status few_state_viterbi(Share* share) noexcept nogil:
+    cdef Arena arena = new_arena()
+    cdef MatrixCache matrices
+    prepare_cache(&matrices, share.chain, SCORES, &arena)
+    cdef Status status = NO_MEMORY if arena.failed else _run(share, &matrices)
+    release(&arena)
+    return status
+
+
+cdef inline Status _run(Share* share, MatrixCache* matrices) noexcept nogil:
+    cdef Py_ssize_t max_runners = 1 if changes(share.chain) else MAX_RUNNERS
     cdef Runner[MAX_RUNNERS] places
     cdef Runner* runners[MAX_RUNNERS]  # those under way come first
     cdef Py_ssize_t r, count, n_runners = 0
@@ -64,17 +65,22 @@ cdef inline Status few_state_viterbi(Share* share) noexcept nogil:
     for r in range(MAX_RUNNERS):
         runners[r] = &places[r]
     while True:
-        while n_runners < MAX_RUNNERS and _start_next(share, runners[n_runners], &valid):
+        while n_runners < max_runners and _start_next(share, runners[n_runners], &valid):
             n_runners += 1
         if n_runners == 0:
             return DONE
         count = FEW_WINDOW_STEPS
         for r in range(n_runners):
             count = min(count, _steps_left(runners[r]))
-        specialise(n_runners, 1, MAX_RUNNERS, _advance_runners, share, runners, count, &valid)
-        if valid != ALL_LANES:
+        if changes(share.chain):
+            _advance_runners(1, share, matrices, runners, count, &valid)
+        else:
+            specialise(
+                n_runners, 1, MAX_RUNNERS, _advance_runners, share, NULL, runners, count, &valid
+            )
+        if valid != ALL_LANES or not matrices.is_valid:
             return BAD_SCORE
-        if must_stop(&share.unchecked, n_runners * (count + 1) * step_work(&share.chain.scores)):
+        if must_stop(&share.unchecked, n_runners * (count + 1) * share.chain.step_work):
             return STOPPED
         for r in reversed(range(n_runners)):
             if _steps_left(runners[r]) == 0:
@@ -97,50 +103,38 @@ cdef inline bint _start_next(Share* share, Runner* runner, uint64_t* valid) noex
     find_scores(
         share.emissions, chain.n_states, runner.member.first, 1, 1, runner.scores, runner.converted
     )
-    add_emission_row(chain, chain.log_start, runner.scores[0], runner.row, valid)
+    add_emission_row(chain.n_states, chain.log_start, runner.scores[0], runner.row, valid)
     return True
 
 
-cdef inline specialised add_emission_row(
-    const ChainView* chain,
-    const double* incoming,
-    const double* scores,
-    double* outgoing,
+cdef inline specialised _advance_runners(
+    int n_runners,
+    const Share* share,
+    MatrixCache* matrices,  # NULL unless the transitions change
+    Runner** runners,
+    Py_ssize_t count,
     uint64_t* valid,
 ) noexcept nogil:
-    cdef Py_ssize_t v, at, last = chain.stride - LANES, in_last_vector = chain.n_states - last
-    for v in range(last // LANES):
-        at = v * LANES
-        store(outgoing + at, add_emission(load(incoming + at), scores + at, LANES, valid))
-    store(
-        outgoing + last, add_emission(load(incoming + last), scores + last, in_last_vector, valid)
-    )
-
-
-cdef inline vec add_emission(
-    vec incoming, const double* scores, Py_ssize_t count, uint64_t* valid
-) noexcept nogil:
-    """Add `count` emission scores. One that is invalid clears its lane's bit in `valid`."""
-    cdef vec emission = load_part(scores, count, -INFINITY)
-    valid[0] &= less_bits(emission, splat(SCORE_LIMIT))
-    return add(incoming, emission)
-
-
-cdef inline specialised _advance_runners(
-    int n_runners, const Share* share, Runner** runners, Py_ssize_t count, uint64_t* valid
-) noexcept nogil:
     cdef Py_ssize_t r, n = share.chain.n_states
+    cdef Runner* runner
     for r in range(n_runners):
-        find_scores(
-            share.emissions, n, runners[r].position, 1, count, runners[r].scores, runners[r].converted
-        )
-    specialise(count_pairs(n), 1, FEW_PAIRS, _advance, n_runners, share, runners, count, valid)
+        runner = runners[r]
+        find_scores(share.emissions, n, runner.position, 1, count, runner.scores, runner.converted)
+    specialise(
+        count_pairs(n), 1, FEW_PAIRS, _advance, n_runners, share, matrices, runners, count, valid
+    )
     for r in range(n_runners):
         runners[r].position += count
 
 
 cdef inline specialised _advance(
-    int n_pairs, int n_runners, const Share* share, Runner** runners, Py_ssize_t count, uint64_t* valid
+    int n_pairs,
+    int n_runners,
+    const Share* share,
+    MatrixCache* matrices,
+    Runner** runners,
+    Py_ssize_t count,
+    uint64_t* valid,
 ) noexcept nogil:
     """Carry each runner's row through `count` steps."""
     cdef int r, v, n_vectors = count_vectors(n_pairs)
@@ -150,11 +144,16 @@ cdef inline specialised _advance(
     cdef vec[FEW_STATES] sources
     cdef int64_t* words[MAX_RUNNERS]
     cdef uint64_t word, all_valid = valid[0]
-    load_few_matrix(n_pairs, &share.chain.scores, -INFINITY, &trans)
+    if matrices == NULL:
+        load_few_matrix(n_pairs, &share.chain.trans.scores, -INFINITY, &trans)
     for r in range(n_runners):
         words[r] = share.path + runners[r].position
         load_row(n_vectors, runners[r].row, best[r])
     for t in range(count):
+        if matrices != NULL:
+            load_few_matrix(
+                n_pairs, matrix_into(matrices, runners[0].position + t), -INFINITY, &trans
+            )
         for r in range(n_runners):
             word = 0
             spread_sources(n_pairs, best[r], sources)
@@ -208,11 +207,18 @@ cdef inline bint _trace(
     cdef Py_ssize_t t, start
     while length > 1:
         start = max(1, length - 65536)
-        for t in reversed(range(start, length)):
-            winners = <uint64_t>path[t] >> state & bit_0_of_each_byte
-            path[t] = state
-            state = <unsigned>(leading_zeros(winners) ^ 63 if highest else lowest_bit(winners)) >> 3
-        if must_stop(&share.unchecked, 16 * (length - start)):
+        if share.chain.n_states == 2:
+            for t in reversed(range(start, length)):
+                # Bit j says whether state 1 is chosen before j: only a shift waits for `state`.
+                winners = path[t] >> 8 if highest else ~path[t]
+                path[t] = state
+                state = winners >> state & 1
+        else:
+            for t in reversed(range(start, length)):
+                winners = <uint64_t>path[t] >> state & bit_0_of_each_byte
+                path[t] = state
+                state = (leading_zeros(winners) ^ 63 if highest else lowest_bit(winners)) >> 3
+        if must_stop(&share.unchecked, 2 * (length - start)):
             return False
         length = start
     path[0] = state

@@ -1,52 +1,130 @@
-"""A Viterbi step that skips the sources which provably can't win, and so stays exact.
+"""A Viterbi step that skips the arcs which provably can't win, and so stays exact.
 
-The few best states go first. The lowest score that they give any destination is then a bar: a
-state whose score plus its best arc doesn't clear the bar improves no destination. The sharper
-the emissions, the more states that rules out.
+    out[j] = max over i of (row[i] + trans[i, j])
+
+The few best states of `row`, the leaders, go first. An arc from any other state can only win if
+it is a good one, and there are two ways to find those:
+
+- By source. The lowest score that the leaders give any destination is a bar. A state whose score
+  plus its best arc doesn't clear the bar is skipped. That leaves few if emissions are sharp.
+- By destination. Try each destination's few best arcs, which were ranked beforehand. If it then
+  has more than any other state could give it by any other arc, its column is skipped.
 """
 
 from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint64_t
 
 from hmmfast._kernels.dense.interface cimport ChainView
+from hmmfast._kernels.dense.matrix cimport DENSE
 from hmmfast._kernels.dense.padded_row cimport row_min
-from hmmfast._kernels.dense.product cimport max_plus_from
-from hmmfast._native.platform cimport lowest_bit, specialised
+from hmmfast._kernels.dense.product cimport TILE_ROWS, max_plus_from
+from hmmfast._kernels.dense.viterbi.beam cimport prune
+from hmmfast._native.arena cimport Arena, take, take_doubles
+from hmmfast._native.platform cimport lowest_bit, specialised, standalone
 from hmmfast._native.vector cimport (
-    ALL_LANES, LANES, add, larger, less_bits, load, splat, store, vec
+    ALL_LANES, LANES, add, gather, larger, largest, less_bits, load, splat, store, vec
 )
 
 
 cdef enum:
+    MIN_SHORTLIST_STATES = 72  # with fewer, choosing takes as long as it saves
     MANY_STATES = 256
-    MAX_HEATS = 16
+    MAX_GROUPS = 16
+    STEPS_BETWEEN_TRIALS = 24
+    STEPS_BEFORE_RANKING = 48  # ranking the arcs costs about as much as these many whole steps
 
 
-cdef inline Py_ssize_t max_plus_from_contenders(
-    const ChainView* chain, const double* row, int32_t* sources, double* out
+cdef struct Shortlist:
+    Py_ssize_t pause  # how many steps to take in full before trying again
+    Py_ssize_t n_slow_steps  # in which going by source skipped little
+    # The ranked arcs: for each vector of destinations, `n_ranked` vectors of arcs into them.
+    Py_ssize_t n_ranked
+    int32_t* sources
+    double* scores
+    double* cutoffs  # a padded row: no arc into a destination that isn't ranked scores more
+    double* spare  # three rows
+
+
+cdef inline void prepare_shortlist(
+    Shortlist* shortlist, const ChainView* chain, Arena* arena
 ) noexcept nogil:
-    """`row` times the dense matrix. Returns how many sources that took."""
+    shortlist.pause = shortlist.n_slow_steps = shortlist.n_ranked = 0
+    if chain.n_states < MIN_SHORTLIST_STATES or chain.trans.log_columns == NULL:
+        return
+    shortlist.n_ranked = 6 + min(chain.n_states, 1024) // 40
+    shortlist.sources = <int32_t*>take(arena, shortlist.n_ranked * chain.stride, sizeof(int32_t))
+    shortlist.scores = take_doubles(arena, shortlist.n_ranked * chain.stride)
+    shortlist.cutoffs = take_doubles(arena, chain.stride)
+    shortlist.spare = take_doubles(arena, 3 * chain.stride)
+
+
+cdef inline bint max_plus_by_shortlist(
+    Shortlist* shortlist,
+    const ChainView* chain,
+    const double* rows,
+    Py_ssize_t n_rows,
+    int32_t* states,
+    double* out,
+) noexcept nogil:
+    """Consecutive rows times the matrix. False if the whole product is likely to be quicker."""
+    if chain.n_states < MIN_SHORTLIST_STATES or chain.trans.scores.layout != DENSE:
+        return False
+    cdef Py_ssize_t r, n_skipped = 0, n = chain.n_states
+    if shortlist.pause > 0:
+        shortlist.pause -= 1
+        _count_slow_steps(shortlist, chain, n_rows, states)
+        return False
+    for r in range(n_rows):
+        n_skipped += n - _step(
+            shortlist, chain, rows + r * chain.stride, states, out + r * chain.stride
+        )
+    # Shortlists give up the group's shared reading of the matrix, which wide vectors need.
+    if 8 * n_skipped < (5 if LANES > 4 and n_rows >= TILE_ROWS else 2) * n * n_rows:
+        shortlist.pause = STEPS_BETWEEN_TRIALS
+    return True
+
+
+cdef inline Py_ssize_t _step(
+    Shortlist* shortlist, const ChainView* chain, const double* row, int32_t* states, double* out
+) noexcept nogil:
+    """Returns the cost, in rows of the matrix."""
     cdef Py_ssize_t n_leaders, n_others
-    cdef double lead = _lead(row, chain.stride, 8 if chain.n_states < MANY_STATES else MAX_HEATS)
-    _list_sources(True, chain, row, lead, 0, sources, &n_leaders)
-    max_plus_from(&chain.scores, row, sources, n_leaders, False, out)
-    _list_sources(False, chain, row, lead, row_min(out, chain.n_states), sources, &n_others)
+    cdef double lead = _lead(row, chain.stride, 8 if chain.n_states < MANY_STATES else MAX_GROUPS)
+    _list_sources(True, chain, row, lead, 0, states, &n_leaders)
+    max_plus_from(&chain.trans.scores, row, states, n_leaders, False, out)
+    _list_sources(False, chain, row, lead, row_min(out, chain.n_states), states, &n_others)
+
+    # A ranked arc costs about four vectorised ones, and some columns are read after all.
+    cdef Py_ssize_t ranked_cost = LANES * shortlist.n_ranked
+    if shortlist.n_ranked > 0 and n_others > ranked_cost:
+        if shortlist.n_slow_steps < STEPS_BEFORE_RANKING:
+            _count_slow_steps(shortlist, chain, 1, states + chain.n_states)
+        else:
+            _take_ranked_arcs(shortlist, chain, row, out)
+            n_leaders += ranked_cost
+            if _list_doubtful(shortlist, chain, lead, out, states + chain.n_states, &ranked_cost):
+                if ranked_cost < n_others:
+                    _take_columns(chain, row, states + chain.n_states, ranked_cost, out)
+                    return n_leaders + ranked_cost
+            else:
+                return n_leaders
     if n_others > 0:
-        max_plus_from(&chain.scores, row, sources, n_others, True, out)
+        max_plus_from(&chain.trans.scores, row, states, n_others, True, out)
     return n_leaders + n_others
 
 
-cdef inline double _lead(const double* row, Py_ssize_t stride, int n_heats) noexcept nogil:
-    """A score that about 3 * `n_heats` states reach: that of the worst winner of a heat."""
-    cdef double[MAX_HEATS] winners
+cdef inline double _lead(const double* row, Py_ssize_t stride, int n_groups) noexcept nogil:
+    """A score that about 3 * `n_groups` states reach: the lowest of the groups' best scores."""
+    cdef double[MAX_GROUPS] bests
     cdef Py_ssize_t v, i
     cdef vec best
-    for v in range(n_heats // LANES):
+    for v in range(n_groups // LANES):
         best = splat(-DBL_MAX)
-        for i in range(stride // n_heats):
-            best = larger(best, load(row + i * n_heats + v * LANES))
-        store(winners + v * LANES, best)
-    return row_min(winners, n_heats)
+        for i in range(stride // n_groups):
+            best = larger(best, load(row + i * n_groups + v * LANES))
+        store(bests + v * LANES, best)
+    return row_min(bests, n_groups)
 
 
 cdef inline specialised _list_sources(
@@ -71,10 +149,94 @@ cdef inline specialised _list_sources(
             if leaders:
                 chosen |= (behind ^ ALL_LANES) << v * LANES
             else:
-                behind &= less_bits(splat(bar), add(scores, load(chain.best_arcs + state)))
+                behind &= less_bits(splat(bar), add(scores, load(chain.trans.best_arcs + state)))
                 chosen |= behind << v * LANES
         while chosen != 0:
             sources[n_listed] = 64 * word + lowest_bit(chosen)
             n_listed += 1
             chosen &= chosen - 1
     count[0] = n_listed
+
+
+cdef inline void _count_slow_steps(
+    Shortlist* shortlist, const ChainView* chain, Py_ssize_t count, int32_t* room
+) noexcept nogil:
+    """Rank the arcs once a call has lasted long enough to pay for it."""
+    if shortlist.n_ranked == 0 or shortlist.n_slow_steps >= STEPS_BEFORE_RANKING:
+        return
+    shortlist.n_slow_steps += count
+    if shortlist.n_slow_steps >= STEPS_BEFORE_RANKING:
+        _rank_arcs(shortlist, chain, room)
+
+
+cdef inline standalone _rank_arcs(
+    Shortlist* shortlist, const ChainView* chain, int32_t* best
+) noexcept nogil:
+    cdef Py_ssize_t to, k, count, cell, n = chain.n_states, n_ranked = shortlist.n_ranked
+    cdef double* column = shortlist.spare
+    for to in range(chain.stride):
+        count = 0
+        if to < n:
+            for k in range(n):
+                column[k] = chain.trans.log_columns[to * chain.stride + k]
+            count = prune(column, n, n_ranked, best, column + n)
+        shortlist.cutoffs[to] = INFINITY
+        for k in range(n_ranked):
+            cell = (to // LANES * n_ranked + k) * LANES + to % LANES
+            shortlist.sources[cell] = best[k] if k < count else 0
+            shortlist.scores[cell] = column[best[k]] if k < count else -INFINITY
+            shortlist.cutoffs[to] = min(shortlist.cutoffs[to], shortlist.scores[cell])
+
+
+cdef inline standalone _take_ranked_arcs(
+    const Shortlist* shortlist, const ChainView* chain, const double* row, double* out
+) noexcept nogil:
+    cdef const int32_t* sources = shortlist.sources
+    cdef const double* scores = shortlist.scores
+    cdef Py_ssize_t v, _k
+    cdef vec best
+    for v in range(chain.stride // LANES):
+        best = load(out + v * LANES)
+        for _k in range(shortlist.n_ranked):
+            best = larger(best, add(gather(row, sources), load(scores)))
+            sources, scores = sources + LANES, scores + LANES
+        store(out + v * LANES, best)
+
+
+cdef inline bint _list_doubtful(
+    const Shortlist* shortlist,
+    const ChainView* chain,
+    double lead,
+    const double* out,
+    int32_t* doubtful,
+    Py_ssize_t* count,
+) noexcept nogil:
+    """List the destinations that an unranked arc from a state below `lead` might improve."""
+    cdef Py_ssize_t word, v, to, n_listed = 0
+    cdef uint64_t chosen
+    for word in range((chain.stride + 63) // 64):
+        chosen = 0
+        for v in range(min(64, chain.stride - 64 * word) // LANES):
+            to = 64 * word + v * LANES
+            chosen |= less_bits(
+                load(out + to), add(splat(lead), load(shortlist.cutoffs + to))
+            ) << v * LANES
+        while chosen != 0:
+            doubtful[n_listed] = 64 * word + lowest_bit(chosen)
+            n_listed += 1
+            chosen &= chosen - 1
+    count[0] = n_listed
+    return n_listed > 0
+
+
+cdef inline void _take_columns(
+    const ChainView* chain, const double* row, const int32_t* listed, Py_ssize_t count, double* out
+) noexcept nogil:
+    cdef const double* column
+    cdef Py_ssize_t k, v
+    cdef vec best
+    for k in range(count):
+        column, best = chain.trans.log_columns + listed[k] * chain.stride, splat(-INFINITY)
+        for v in range(chain.stride // LANES):
+            best = larger(best, add(load(row + v * LANES), load(column + v * LANES)))
+        out[listed[k]] = largest(best)

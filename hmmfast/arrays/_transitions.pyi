@@ -1,0 +1,9 @@
+from types import ModuleType
+from typing import Any
+
+def use_kernels(build: ModuleType | None = None) -> None: ...
+
+class Transitions:
+    def __init__(self, log_trans: Any) -> None: ...
+    @property
+    def n_states(self) -> int: ...
