@@ -11,6 +11,8 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
+from hmmfast._native.platform cimport rarely
+
 
 cdef enum:
     IN_BLOCK = 1  # the other bits of a character's flags are the caller's
@@ -30,7 +32,7 @@ cdef struct LongWord:
 cdef struct WordLattice:
     Py_ssize_t n_chars
     WordsAt* positions
-    uint8_t* flags        # per character; without IN_BLOCK it is a barrier
+    uint8_t* flags        # per character; a barrier lacks IN_BLOCK, and its log_single is infinity
     double* scores        # out: per character, and one more
     int32_t* lengths      # out: per character, the first word of the best path from there
     LongWord* long_words  # index 0 is unused
@@ -42,23 +44,21 @@ cdef struct WordLattice:
 
 cdef inline void viterbi_words(WordLattice* lattice, double log_total) noexcept nogil:
     """Fill in `scores` and `lengths`."""
-    # Which word wins can't be predicted, so these tables stand in for branches. At a barrier the
-    # lone character wins with a score that loses to the new start.
-    cdef double[2][2] log_least_single = [[-1e300, -1e300], [-INFINITY, 0.0]]
-    cdef double[2] new_start = [0.0, -INFINITY]
+    cdef double[2] ceiling = [0.0, INFINITY]  # brings a barrier's score down to a new start
     cdef int32_t* lengths = lattice.lengths
     cdef WordsAt* positions = lattice.positions
     cdef const uint8_t* flags = lattice.flags
     cdef double* scores = lattice.scores
     cdef const LongWord* word
-    cdef double best, score, least, after_one = 0, after_two = 0
+    cdef double best, score, single, after_one = 0, after_two = 0
     cdef int32_t length, link
-    cdef Py_ssize_t i, in_block
+    cdef Py_ssize_t i
     scores[lattice.n_chars] = 0
     for i in range(lattice.n_chars - 1, -1, -1):
         link = positions[i].longest
-        in_block = flags[i] & IN_BLOCK
-        least = log_least_single[in_block][(link == 0) & (positions[i].log_double < 0)]
+        single = positions[i].log_single
+        if rarely(single < 0) and link == 0 and positions[i].log_double < 0:
+            single = 0
         best = (positions[i].log_double - log_total) + after_two
         length = 2
         while link:
@@ -69,11 +69,16 @@ cdef inline void viterbi_words(WordLattice* lattice, double log_total) noexcept 
             )
             best = larger(score, best)
             link = word.shorter
-        score = (larger(positions[i].log_single, least) - log_total) + after_one
+        score = (single - log_total) + after_one
+        # Which word wins can't be predicted, so there is no branch.
         lengths[i] = 1 + ((length - 1) & -<int32_t>(best >= score))
         after_two = after_one
-        after_one = scores[i] = larger(score, larger(best, new_start[in_block]))
+        after_one = scores[i] = smaller(larger(score, best), ceiling[flags[i] & IN_BLOCK])
 
 
 cdef inline double larger(double a, double b) noexcept nogil:
     return a if a > b else b
+
+
+cdef inline double smaller(double a, double b) noexcept nogil:
+    return a if a < b else b

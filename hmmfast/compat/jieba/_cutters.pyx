@@ -9,14 +9,16 @@ from hmmfast._native.buffer cimport reserve
 from hmmfast._native.platform cimport rarely
 from hmmfast._support.interrupts cimport must_stop
 from hmmfast.compat.jieba._lattice cimport find_words, is_han
-from hmmfast.compat.jieba._words cimport IS_SPACE, Snapshot, EditedWords, WordsView, initial_of
+from hmmfast.compat.jieba._words cimport (
+    IS_RETURN, IS_SPACE, EditedWords, Snapshot, WordsView, initial_of
+)
 from hmmfast.text.cutting._cutter cimport Cutter, Workspace
 from hmmfast.text.cutting._strings cimport Span
 
 
 cdef enum:
     # A long text is cut in windows that end with a block, so that the lattice stays in the cache.
-    WINDOW_LENGTH = 256
+    WINDOW_LENGTH = 512
 
 
 cdef class CharacterTable:
@@ -128,15 +130,14 @@ cdef class RouteCutter(BlockCutter):
         cdef Py_ssize_t length, n_pooled = 0
         cdef bint uses_hmm = self.uses_hmm, joins_pool
         cdef uint8_t dropped_flags = self.dropped_flags
+        cdef uint8_t unusual_flags = IS_RETURN if uses_hmm else IS_RETURN | IN_BLOCK
         viterbi_words(lattice, self.words_view.log_total)
         while True:
-            length, joins_pool = 0, False
-            if at < n_chars:
-                length = lengths[at]
-                joins_pool = (length == 1) & flags[at] & IN_BLOCK
-                if not uses_hmm:
-                    joins_pool &= is_alphanumeric(window[at])
-                if rarely(window[at] == c"\r") and is_line_end(window, at, lattice):
+            length = lengths[at]  # 0 at the end
+            joins_pool = (length == 1) & flags[at] & IN_BLOCK
+            if rarely(flags[at] & unusual_flags):
+                joins_pool &= uses_hmm or is_alphanumeric(window[at])
+                if window[at] == c"\r" and is_line_end(window, at, lattice):
                     length = 2
             # Has a pool of two or more just ended? As two tests, neither could be predicted.
             if n_pooled & (<Py_ssize_t>joins_pool - 1) > 1:

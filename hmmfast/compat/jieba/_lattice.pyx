@@ -8,7 +8,8 @@ from hmmfast._kernels.lattice.words cimport IN_BLOCK, LongWord, WordLattice, Wor
 from hmmfast._native.buffer cimport reserve
 from hmmfast._native.platform cimport prefetch
 from hmmfast.compat.jieba._words cimport (
-    FLAG_BITS, Edit, Initial, Snapshot, EditedWords, WordsView, hint_key, initial_of, is_hinted
+    FLAG_BITS, STANDS_IN, Edit, EditedWords, Initial, Snapshot, WordsView, hint_key, initial_of,
+    is_hinted,
 )
 from hmmfast.text.cutting._cutter cimport Workspace, borrow_workspace, read_str, return_workspace
 from hmmfast.text.cutting._trie cimport (
@@ -44,8 +45,9 @@ cdef void* reserve_lattice(
     lattice.n_chars, lattice.n_long_words = n_chars, 1
     lattice.scores = <double*>(lattice.positions + n_chars)
     lattice.lengths = <int32_t*>(lattice.scores + n_chars + 1)
-    lattice.flags = <uint8_t*>(lattice.lengths + n_chars) + extra
-    return lattice.lengths + n_chars
+    lattice.lengths[n_chars] = 0
+    lattice.flags = <uint8_t*>(lattice.lengths + n_chars + 1) + extra
+    return lattice.lengths + n_chars + 1
 
 
 cdef inline int reserve_long_words(
@@ -193,6 +195,9 @@ cdef int set_word(
 ) noexcept nogil:
     """Add or replace a word, or with minus infinity remove it."""
     cdef int32_t* link = &lattice.positions[start].longest
+    if lattice.flags[start] & STANDS_IN:
+        lattice.flags[start] ^= STANDS_IN
+        lattice.positions[start].log_single = -INFINITY
     if length == 1:
         lattice.positions[start].log_single = log_count
     elif length == 2:

@@ -8,7 +8,10 @@ from hmmfast.text.cutting._trie cimport BranchTable, GrowingTrie, Trie, TrieView
 
 cdef enum:
     NO_TAG = -1
-    IS_SPACE = 2  # a flag beside IN_BLOCK, for whitespace outside the blocks
+    # A character's flags, beside IN_BLOCK.
+    IS_SPACE = 2   # and outside the blocks
+    IS_RETURN = 4  # likewise
+    STANDS_IN = 8  # no word begins with it, so it counts as a word seen once
     FLAG_BITS = 8
     NO_CHILDREN = 0x7FFFFFFF  # past the end of any trie
     HINT_BITS = 20

@@ -72,16 +72,18 @@ cdef class Dictionary:
         table = bytearray(n_chars * sizeof(Initial))
         cdef Initial* initials = <Initial*><char*>table
         for char_ in range(n_chars):
-            initials[char_] = Initial(-INFINITY, NO_CHILDREN, IS_SPACE * is_space(char_))
+            initials[char_] = Initial(INFINITY, NO_CHILDREN, IS_SPACE * is_space(char_))
+        initials[ord("\r")].code |= IS_RETURN
         for start, end in blocks:
             for char_ in range(start, min(end, n_chars)):
                 code = trie_code(trie, char_) & (1 << 32 - FLAG_BITS) - 1
                 node = trie_follow(trie, ROOT, code)
-                initials[char_] = Initial(
-                    log_counts[trie_value(trie, node)],
-                    NO_CHILDREN if node == NOWHERE else trie.nodes[node].base,
-                    code << FLAG_BITS | IN_BLOCK,
-                )
+                code = code << FLAG_BITS | IN_BLOCK
+                if node == NOWHERE:
+                    initials[char_] = Initial(0, NO_CHILDREN, code | STANDS_IN)
+                else:
+                    log_single = log_counts[trie_value(trie, node)]
+                    initials[char_] = Initial(log_single, trie.nodes[node].base, code)
         if len(self.initials_by_blocks) >= MOST_KEPT_TABLES:
             self.initials_by_blocks = {}
         self.initials_by_blocks[blocks] = table

@@ -148,6 +148,29 @@ def test_parallel_mode(ours, peer, texts):
     assert "了网易杭研" in ours.cut(text)
 
 
+@pytest.mark.parametrize("command", ["segment", "segment --search", "tag"])
+def test_the_commands(command, peer, their_tagger, texts, tmp_path):
+    from click.testing import CliRunner
+
+    from hmmfast.cli import main
+
+    lines = [re.sub("[\0-\x1f\x85\u2028\u2029\ud800-\udfff\\\\]", " ", text) for text in texts]
+    source, words, result = (tmp_path / name for name in ("in.txt", "words.txt", "out.txt"))
+    source.write_text("\n".join(lines) + "\n", "utf-8")
+    words.write_text("word,tag,count\n杭研大厦,ns,900\n      3 李小福\n科学院 0\n", "utf-8")
+    for entry in ("杭研大厦", 900, "ns"), ("李小福", 3), ("科学院", 0):
+        their_tagger.tokenizer.add_word(*entry)
+    arguments = [*command.split(), source, "-o", result, "--model=jieba", "--user-dict", words]
+    assert CliRunner().invoke(main, list(map(str, arguments))).exit_code == 0
+    cut = {
+        "segment": their_tagger.tokenizer.cut,
+        "segment --search": their_tagger.tokenizer.cut_for_search,
+        "tag": lambda line: (str(pair) for pair in their_tagger.cut(line) if pair.word.strip()),
+    }[command]
+    found = result.read_text("utf-8").split("\n")[:-1]
+    assert [line.split() for line in found] == [" ".join(cut(line)).split() for line in lines]
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("n_edits", [0, 5000])
 @pytest.mark.parametrize("mode", MODES)
