@@ -195,7 +195,8 @@ class Job:
 def _punctuation_flags() -> bytes:
     """By code point: Unicode's punctuation, and ASCII's in both widths, such as + and ～."""
     # Unicode has no punctuation past its first two planes.
-    flags = bytearray(unicodedata.category(chr(code))[0] == "P" for code in range(0x20000))
+    classes = "".join(map(unicodedata.category, map(chr, range(0x20000))))[::2]
+    flags = bytearray(classes, "ascii").translate(bytes(byte == ord("P") for byte in range(256)))
     for code in map(ord, string.punctuation):
         flags[code] = flags[code + ord("！") - ord("!")] = True
     return bytes(flags)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 import sys
 from collections import Counter
 from pathlib import Path
@@ -75,6 +76,15 @@ def test_lower_case_comes_after_tagging_and_before_stop_words():
     assert lines(job, ["The Bush Ran"]) == ["bush/PROPN"]
     write_lines(Path("in.txt"), ["Ab ab AB The"])
     assert count_words("in.txt", Job(None, lowercase=True, stop_words=["the"]))[0] == {"ab": 3}
+
+
+def test_each_option_reaches_workers_and_receipts(segmenter, tagger):
+    options = {"field": ["a", "b.c"], "search": True, "sentences": True, "lowercase": True}
+    options |= {"keep_tags": ["NN"], "word_tags": {"书": "NN"}}
+    jobs = [Job(segmenter, tagger, **{name: value}) for name, value in options.items()]
+    fingerprints = [job.fingerprint for job in jobs]
+    assert len({*fingerprints, Job(segmenter, tagger).fingerprint}) == len(jobs) + 1
+    assert [pickle.loads(pickle.dumps(job)).fingerprint for job in jobs[::5]] == fingerprints[::5]
 
 
 @in_records
@@ -156,4 +166,6 @@ def test_partition_folders_become_columns_when_joined(extension):
     else:
         is_json = extension == ".jsonl"
         rows = map(json.loads, read_lines(output)) if is_json else pq.read_table(output).to_pylist()
-        assert list(rows) == [{"text": "x", "day": n, "city": "a,b", "tokens": ["x"]} for n in (1, 2)]
+        assert list(rows) == [
+            {"text": "x", "day": n, "city": "a,b", "tokens": ["x"]} for n in (1, 2)
+        ]

@@ -63,7 +63,7 @@ def read(file: io.BufferedReader, name: str, job: Job, is_written: bool) -> Iter
             raise InputError(f"{name}: {fault}")
         first_row = 1
         for group, batch in _batches(parquet, None if is_written else sorted(set(wanted))):
-            yield partial(_parse, name, job, is_written, batch, metadata, group, first_row)
+            yield partial(_parse, name, job, batch, metadata, group, first_row)
             first_row += len(batch)
 
 
@@ -84,14 +84,12 @@ def _batches(parquet: Any, columns: list[str] | None) -> Iterator[tuple[int, Any
             yield index, batch
 
 
-def _parse(
-    name: str, job: Job, is_written: bool, batch: Any, metadata: Any, group: int, first_row: int
-) -> Records:
+def _parse(name: str, job: Job, batch: Any, metadata: Any, group: int, first_row: int) -> Records:
     with _naming(name):
         fields = [FieldTexts(batch, path, job.field is not None) for path in job.text_fields]
     texts = as_column(*(field.texts for field in fields))
     rows = cache(lambda: [row for field in fields for row in field.rows()])
-    if len(fields) > 1 and not is_written:  # lines of tokens come row by row
+    if len(fields) > 1 and job.output_format is not None:  # lines of tokens come row by row
         order = sorted(range(len(texts)), key=rows().__getitem__)
         texts = texts.reordered(order)
         rows().sort()
