@@ -14,6 +14,8 @@ from threadpoolctl import threadpool_limits
 # have loaded NumPy already, whose spare BLAS threads would spin on the core being timed.
 os.environ.update(machine.ONE_THREAD)
 threadpool_limits(1)
+# Users have bytecode, so no command should be timed compiling its source.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 HERE = Path(__file__).parent
 ROWS: list[results.Row] = []
