@@ -125,6 +125,22 @@ def test_a_trace_holds_the_operations_and_not_their_result():
     assert_close(traced(emissions * 2, tags, mask), theirs(emissions * 2, tags, mask))
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_compiling_inference_mode_autocast_and_checkpoints():
+    from torch.utils.checkpoint import checkpoint
+
+    ours, theirs = layers(dtype=torch.float32)
+    emissions, tags, mask = batch(dtype=torch.float32)
+    expected = theirs(emissions, tags, mask)
+    assert_close(torch.compile(ours, backend="eager")(emissions, tags, mask), expected)
+    for mode in torch.inference_mode(), torch.autocast("cpu"):
+        with mode:
+            assert_close(ours(emissions.clone(), tags, mask), expected)
+    checkpoint(ours, emissions, tags, mask, use_reentrant=False).backward()
+    expected.backward()
+    assert_close(ours.transitions.grad, theirs.transitions.grad)
+
+
 def test_other_devices_get_the_peers_code():
     emissions, tags, _ = (part.to("meta") for part in batch())
     with pytest.raises(RuntimeError, match="meta") as error:  # Its asserts need real values.

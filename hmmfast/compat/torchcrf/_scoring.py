@@ -15,7 +15,6 @@ import torch
 from torch import Tensor
 
 from hmmfast.arrays import engine
-from hmmfast.arrays.results import Counts
 from hmmfast.compat._arrays import Array, Floats, describe_first
 from hmmfast.errors import InputError
 
@@ -117,15 +116,18 @@ class LogLikelihoods(torch.autograd.Function):
         gains[steps.firsts] = log_start[tags[steps.firsts]]
         gains[steps.lasts] += log_end[tags[steps.lasts]]
         gains += scored.rows.take(cells)
-        context.save_for_backward(emissions, start, moves, end)
-        context.parts = scored, counts, tags, cells, arcs, by_peer
+        if counts:
+            # Autograd frees saved tensors after `backward`, even if the loss itself is kept.
+            large = map(torch.from_numpy, (counts.emission, tags, cells, arcs))
+            context.save_for_backward(emissions, start, moves, end, *large)
+            context.parts = steps, (counts.start, counts.transition, counts.end), by_peer
         each = np.add.reduceat(gains, steps.firsts) - log_sums
         return torch.from_numpy(each).to(torch.promote_types(emissions.dtype, moves.dtype))
 
     @staticmethod
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
-        scored, counts, tags, cells, arcs, by_peer = context.parts
-        tensors, steps = context.saved_tensors, scored.steps
+        (steps, totals, by_peer), saved = context.parts, context.saved_tensors
+        tensors, (posteriors, tags, cells, arcs) = saved[:4], (t.numpy() for t in saved[4:])
         if torch.is_grad_enabled():  # create_graph=True: the gradient must be differentiable too.
             wanted = [tensor for tensor in tensors if tensor.requires_grad]
             found = iter(
@@ -133,14 +135,19 @@ class LogLikelihoods(torch.autograd.Function):
             )
             return *(next(found) if t.requires_grad else None for t in tensors), *[None] * 4
 
-        n_tags, weights = len(counts.start), upstream.double().numpy()
+        n_tags, weights = posteriors.shape[1], upstream.double().numpy()
         step_weights = weights.repeat(steps.lengths)
-        start, moves, end = _weighted_counts(scored, counts, weights)
-        rows = np.empty(scored.rows.shape, scored.rows.dtype)
-        is_even = (weights == weights[:1]).all()
-        factors = -weights[:1].sum() if is_even else -step_weights[:, np.newaxis]
-        np.multiply(counts.emission, factors, out=rows, casting="same_kind")
-        rows.put(cells, (1 - counts.emission.take(cells)) * step_weights)
+        if (weights == weights[:1]).all():
+            factors = weights[:1].sum()
+            start, moves, end = (factors * table for table in totals)
+        else:
+            factors = step_weights[:, np.newaxis]
+            start, moves, end = _weighted_counts(_ScoredSteps(tensors, steps), weights)
+        rows = np.empty(
+            posteriors.shape, float if tensors[0].dtype == torch.float64 else np.float32
+        )
+        np.multiply(posteriors, -factors, out=rows, casting="same_kind")
+        rows.put(cells, (1 - posteriors.take(cells)) * step_weights)
         step_weights[steps.firsts] = 0  # No move leads into a first step.
         gradients = (
             steps.pad(rows),
@@ -152,13 +159,13 @@ class LogLikelihoods(torch.autograd.Function):
         return *map(torch.from_numpy, gradients), *[None] * 4
 
 
-def _weighted_counts(scored: _ScoredSteps, counts: Counts, weights: Floats) -> list[Floats]:
+def _weighted_counts(scored: _ScoredSteps, weights: Floats) -> list[Floats]:
     """Expected starts, moves and ends. The engine sums a batch, so each weight gets its own."""
-    totals = [np.zeros_like(table) for table in (counts.start, counts.transition, counts.end)]
+    totals = [np.zeros(parameter.shape) for parameter in scored.arrays[1:]]
     distinct, groups = np.unique(weights, return_inverse=True)
     for group, weight in enumerate(distinct):
-        part = counts if len(distinct) == 1 else scored.run(engine.expected_counts, groups == group)
-        for total, table in zip(totals, (part.start, part.transition, part.end), strict=True):
+        counts = scored.run(engine.expected_counts, groups == group)
+        for total, table in zip(totals, (counts.start, counts.transition, counts.end), strict=True):
             total += weight * table
     return totals
 
