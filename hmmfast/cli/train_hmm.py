@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -20,10 +21,9 @@ from hmmfast.models.sequence_files import read_sequences
 from hmmfast.text.labelled import read_tagged
 
 LABELLED_ONLY = ("format", "column", "word_column")
-UNLABELLED_ONLY = (
-    *("n_states", "restarts", "iterations", "seed"),
-    *("characters", "delimiter", "skip_lines", "skip_columns"),
-)
+LAYOUT = ("delimiter", "skip_lines", "skip_columns")
+SEARCH = ("n_states", "restarts", "max_iterations", "seed")
+UNLABELLED_ONLY = (*LAYOUT, *SEARCH, "characters")
 
 
 def _number_option(
@@ -49,7 +49,7 @@ def _number_option(
 @_number_option("--skip-columns", 0, None, "Columns of row names to leave out.")
 @click.option("--end", is_flag=True, help="Also learn in which states sequences end.")
 @_number_option("--restarts", 1, 6, "Random models to start from.")
-@_number_option("--iterations", 1, 500, "Most iterations of a restart.")
+@_number_option("--iterations max_iterations", 1, 500, "Most iterations of a restart.")
 @_number_option("--seed", 0, 0, "Seed of the random models.")
 @format_option
 @column_options
@@ -58,24 +58,11 @@ def _number_option(
 @click.pass_context
 def command(
     context: click.Context,
+    /,
     corpora: tuple[Path, ...],
     output: Path,
-    n_states: int | None,
     labelled: bool,
-    characters: bool,
-    delimiter: str | None,
-    missing: tuple[str, ...],
-    skip_lines: int | None,
-    skip_columns: int | None,
-    end: bool,
-    restarts: int,
-    iterations: int,
-    seed: int,
-    format: str | None,
-    column: str | None,
-    word_column: int | None,
-    encoding: str,
-    threads: int | None,
+    **options: Any,
 ) -> None:
     """Train an HMM on files with one sequence of symbols a line.
 
@@ -92,42 +79,7 @@ def command(
             raise click.UsageError(
                 f"{option.opts[0]} doesn't apply {'with' if labelled else 'without'} --labelled"
             )
-    if labelled:
-        tagged = (
-            [(None if symbol in missing else symbol, state) for symbol, state in pairs]
-            for path in corpora
-            for pairs in read_tagged(
-                path, format=format, column=column, word_column=word_column, encoding=encoding
-            )
-        )
-        hmm = HMM.from_labelled(tagged, end=end)
-    elif n_states is None:
-        raise click.UsageError("give --states N, or --labelled if the files name the states")
-    elif characters and delimiter is not None:
-        raise click.UsageError("give --characters or --delimiter, not both")
-    else:
-        delimiter = "" if characters else "\t" if delimiter == r"\t" else delimiter
-        sequences = (
-            sequence
-            for path in corpora
-            for sequence in read_sequences(
-                path,
-                delimiter=delimiter,
-                missing=missing,
-                encoding=encoding,
-                skip_lines=skip_lines,
-                skip_columns=skip_columns,
-            )
-        )
-        hmm = HMM.from_unlabelled(
-            sequences,
-            n_states,
-            seed,
-            restarts=restarts,
-            end=end,
-            max_iterations=iterations,
-            threads=threads,
-        )
+    hmm = _count_labelled(corpora, options) if labelled else _learn_unlabelled(corpora, options)
     hmm.save(output)
     summary = f"{output}: {len(hmm.states)} states, {len(hmm.symbols):,} symbols"
     if len(hmm.symbols) <= 12:  # Enough to show that a header was taken for a sequence.
@@ -135,3 +87,26 @@ def command(
     if hmm.training:
         summary += f", log-likelihood {hmm.training.history[-1]:,.2f}; {hmm.training.reason}"
     click.echo(summary, err=True)
+
+
+def _count_labelled(corpora: tuple[Path, ...], options: dict[str, Any]) -> HMM:
+    reading = {name: options[name] for name in (*LABELLED_ONLY, "encoding")}
+    tagged = (
+        [(None if symbol in options["missing"] else symbol, state) for symbol, state in pairs]
+        for path in corpora
+        for pairs in read_tagged(path, **reading)
+    )
+    return HMM.from_labelled(tagged, end=options["end"])
+
+
+def _learn_unlabelled(corpora: tuple[Path, ...], options: dict[str, Any]) -> HMM:
+    if options["n_states"] is None:
+        raise click.UsageError("give --states N, or --labelled if the files name the states")
+    if options["characters"] and options["delimiter"] is not None:
+        raise click.UsageError("give --characters or --delimiter, not both")
+    reading = {name: options[name] for name in (*LAYOUT, "missing", "encoding")}
+    if options["characters"] or reading["delimiter"] == r"\t":
+        reading["delimiter"] = "" if options["characters"] else "\t"
+    sequences = (sequence for path in corpora for sequence in read_sequences(path, **reading))
+    learning = {name: options[name] for name in (*SEARCH, "end", "threads")}
+    return HMM.from_unlabelled(sequences, **learning)

@@ -170,3 +170,8 @@ def test_threads_share_a_model(random_hmm):
     sequences = np.random.default_rng(0).integers(0, 4, (64, 2000)).tolist()
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(random_hmm.decode, sequences)) == random_hmm.decode_batch(sequences)
+
+
+def test_nbest_refuses_an_n_past_its_limit(boxes):
+    with pytest.raises(InputError, match="at most"):
+        boxes.nbest(["red", "white"], 10**9)

@@ -9,7 +9,7 @@ from scipy.special import xlogy
 from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Array, Floats, as_floats
 from hmmfast.compat.hmmlearn import _peer
-from hmmfast.compat.hmmlearn._inputs import check_width, checked_symbols, spans, without_missing
+from hmmfast.compat.hmmlearn._inputs import checked_symbols, spans, without_missing
 from hmmfast.compat.hmmlearn._peer import Estimator, overrides
 from hmmfast.errors import InputError
 
@@ -116,8 +116,10 @@ class ScoredBatch:
             else:  # Most of a large alphabet doesn't occur.
                 self.symbols, self.rows = np.unique(self.rows, return_inverse=True)
             asked = self.symbols[:, np.newaxis]
-        elif hasattr(model, "n_features"):
-            check_width(self.X, model.n_features)
+        elif (width := asked.shape[1]) != getattr(model, "n_features", width):
+            raise InputError(
+                f"X has {width} columns, but the model has {model.n_features} features"
+            )
         return as_floats(getattr(model, names.log_hook)(asked))
 
     def _score_each_sequence(

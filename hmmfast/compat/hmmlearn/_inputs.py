@@ -89,8 +89,3 @@ def checked_symbols(X: Array, n_symbols: int) -> Array:
         wrong = describe_first("X", X, (X < 0) | (n_symbols <= X))
         raise InputError(f"{wrong}, but the model emits symbols 0 to {n_symbols - 1}")
     return X.ravel()
-
-
-def check_width(X: Array, n_features: int) -> None:
-    if X.shape[1] != n_features:
-        raise InputError(f"X has {X.shape[1]} columns, but the model has {n_features} features")

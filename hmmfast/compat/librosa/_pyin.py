@@ -4,11 +4,9 @@ pYIN's model has no legal path across a sudden leap in pitch, and counts on the 
 puts under zero probabilities. So here the floor stays even where a legal path exists.
 """
 
-from importlib import import_module
-from typing import Any
-
 from hmmfast.compat._arrays import Array
 from hmmfast.compat.librosa._decoding import Logarithm, LogScores, decode
+from hmmfast.compat.librosa.sequence import __getattr__ as __getattr__  # librosa's other names
 
 
 def viterbi(
@@ -18,7 +16,3 @@ def viterbi(
         return log.frames(prob), log.transitions(transition, transition_min_prob), log(p_init)
 
     return decode(prob, scores, keep_floor=True)[0]
-
-
-def __getattr__(name: str) -> Any:
-    return getattr(import_module("librosa.sequence"), name)
