@@ -132,11 +132,12 @@ class ListBuilder:
     def __init__(self, cutter: Cutter, results: Sequence[str], lowercase: bool = False) -> None:
         keeps_spans = "offsets" in results or "entities" in results
         self._writer, self._results = ListWriter(cutter, keeps_spans, lowercase), results
-        self._tag_names = _string_array(cutter.tag_names or ())
+        self._tag_names: Any = cutter.tag_names and _string_array(cutter.tag_names)
 
     def build(self, texts: Column, is_split: bool = False) -> list[Any]:
         """An array per result. Texts that are split into sentences give lists of lists."""
-        validity, list_ends, word_ends, words, tags, spans = map(_pooled, self._writer.write(texts))
+        *buffers, tags, spans = self._writer.write(texts)
+        validity, list_ends, word_ends, words = map(_pooled, buffers)
         n_tokens = word_ends.size // 4 - 1
 
         def items(result: str) -> Any:
@@ -147,7 +148,7 @@ class ListBuilder:
             if result == "offsets":
                 return pa.FixedSizeListArray.from_arrays(_integers(spans), 2)
             pairs = memoryview(spans).cast("i")
-            starts, ends = (_integers(pa.py_buffer(pairs[i::2].tobytes())) for i in range(2))
+            starts, ends = (_integers(pairs[i::2].tobytes()) for i in range(2))
             fields = [items("tokens"), starts, ends, items("tags")]
             return pa.StructArray.from_arrays(fields, ["text", "start", "end", "type"])
 
@@ -158,7 +159,8 @@ class ListBuilder:
         return arrays
 
 
-def _integers(buffer: Any) -> Any:
+def _integers(data: Any) -> Any:
+    buffer = _pooled(data)
     return pa.Array.from_buffers(pa.int32(), buffer.size // 4, [None, buffer])
 
 
