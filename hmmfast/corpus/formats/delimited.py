@@ -26,7 +26,7 @@ from hmmfast.text.bulk._columns import Column, count_line_feeds
 from hmmfast.text.bulk._delimited import DelimitedRows, Dialect
 from hmmfast.text.bulk._writers import FieldWriter
 
-SEPARATORS = b",\t;|"
+SEPARATORS = [b",", b"\t", b";", b"|"]
 # Excel's way to name the separator, on a line above the header.
 DECLARED_SEPARATOR = re.compile(rb'"?sep=([\t -~])"?[\r\n]', re.IGNORECASE)
 BADLY_QUOTED, NOT_UTF8 = -1, -2
@@ -62,8 +62,10 @@ def read(
         return
     header, end = _header_of(data, usual, is_quoted, job)
     number = 1 + count_line_feeds(data[:end].rstrip(b"\r\n").removesuffix(header.line))
-    if _decoded(header.above + header.line) != (header.above + header.line).decode(errors="ignore"):
-        raise undecodable(name, number, encoding)
+    try:
+        data[:end].decode()
+    except UnicodeDecodeError as error:
+        raise undecodable(name, 1 + count_line_feeds(data[: error.start]), encoding) from None
     if fault := fault_in_header(list(header.names), job, is_written):
         fault = fault if header.names else _bad_quotes(header.dialect)
         raise InputError(f"{name}, line {number}: {fault}")
@@ -97,7 +99,7 @@ def _header_of(data: bytes, usual: bytes, is_quoted: bool, job: Job) -> tuple[He
     if declared := DECLARED_SEPARATOR.match(data, first):
         usual, first = declared[1], declared.end()
     candidates = []
-    for separator in map(bytes, zip(dict.fromkeys(usual + SEPARATORS), strict=True)):
+    for separator in dict.fromkeys([usual, *SEPARATORS]):
         rows: list[list[str]] = []
         starts = [first]
         while len(rows) <= MAX_ROWS_ABOVE_HEADER and (starts[-1] < len(data) or not rows):
@@ -108,17 +110,17 @@ def _header_of(data: bytes, usual: bytes, is_quoted: bool, job: Job) -> tuple[He
                 break
         index, is_found = find_header(rows, job)
         rank = (0, index) if is_found else (1, -len(rows[index]))
-        candidates.append((rank, separator, rows[index], starts[index], starts[index + 1]))
+        candidates.append((rank, separator, starts[index], starts[index + 1]))
         if rank == (0, 0):
             break
-    _, separator, names, start, end = min(candidates, key=lambda candidate: candidate[0])
+    _, separator, start, end = min(candidates, key=lambda candidate: candidate[0])
 
     line = data[start:end].rstrip(b"\r\n")
     # A header typed as `id, text` shows that a space after a separator belongs to no field.
     is_padded = 0 < line.count(separator) == line.count(separator + b" ")
     dialect = Dialect(separator, is_quoted, is_padded)
     names = list(map(_decoded, dialect.split_row(line)[0] or []))
-    above = b"".join(title + b"\n" for title in data[:start].lstrip().splitlines())
+    above = b"".join(title + b"\n" for title in data[:start].lstrip(b" \r\n").splitlines())
     return Header(tuple(respelled(names, job)), separator, dialect, above, line), end
 
 
