@@ -16,6 +16,7 @@ from torch import Tensor
 
 from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Array, Floats, describe_first
+from hmmfast.compat.torchcrf._gradient import write_gradient
 from hmmfast.errors import InputError
 
 _SCORE_NAMES = "emissions", "start_transitions", "transitions", "end_transitions"
@@ -30,7 +31,7 @@ class LiveSteps:
 
     def __init__(self, shape: Sequence[int], mask: Tensor | None, batch_first: bool) -> None:
         is_on = np.ones(shape, bool) if mask is None else mask.numpy()
-        positions = np.arange(is_on.size).reshape(shape)
+        positions = np.arange(is_on.size, dtype=np.int64).reshape(shape)
         self.is_on = is_on
         if not batch_first:
             is_on, positions = is_on.T, positions.T
@@ -44,13 +45,6 @@ class LiveSteps:
     def pick(self, padded: Array) -> Array:
         flat = padded.reshape(self.is_on.size, *padded.shape[2:])
         return flat if self._is_whole else flat.take(self.positions, axis=0)
-
-    def pad(self, picked: Array) -> Array:
-        """The reverse of `pick`, with zeros at the steps that are off."""
-        if not self._is_whole:
-            flat = np.zeros((self.is_on.size, picked.shape[1]), picked.dtype)
-            flat[self.positions], picked = picked, flat
-        return picked.reshape(*self.is_on.shape, picked.shape[1])
 
 
 class _ScoredSteps:
@@ -110,15 +104,14 @@ class LogLikelihoods(torch.autograd.Function):
             scored.run(engine.viterbi)  # raises, naming the sequence and the step
 
         _, log_start, log_trans, log_end = scored.arrays
-        # Each step's cell in the emissions, and that of the move into it in the transitions.
-        cells, arcs = np.arange(len(tags)) * len(start) + tags, np.roll(tags, 1) * len(start) + tags
+        arcs = np.roll(tags, 1) * len(start) + tags  # the flat index of the move into each step
         gains = log_trans.take(arcs).astype(np.float64)
         gains[steps.firsts] = log_start[tags[steps.firsts]]
         gains[steps.lasts] += log_end[tags[steps.lasts]]
-        gains += scored.rows.take(cells)
+        gains += scored.rows.take(np.arange(len(tags)) * len(start) + tags)
         if counts:
             # Autograd frees saved tensors after `backward`, even if the loss itself is kept.
-            large = map(torch.from_numpy, (counts.emission, tags, cells, arcs))
+            large = map(torch.from_numpy, (counts.emission, tags, arcs))
             context.save_for_backward(emissions, start, moves, end, *large)
             context.parts = steps, (counts.start, counts.transition, counts.end), by_peer
         each = np.add.reduceat(gains, steps.firsts) - log_sums
@@ -127,7 +120,7 @@ class LogLikelihoods(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         (steps, totals, by_peer), saved = context.parts, context.saved_tensors
-        tensors, (posteriors, tags, cells, arcs) = saved[:4], (t.numpy() for t in saved[4:])
+        tensors, (posteriors, tags, arcs) = saved[:4], (t.numpy() for t in saved[4:])
         if torch.is_grad_enabled():  # create_graph=True: the gradient must be differentiable too.
             wanted = [tensor for tensor in tensors if tensor.requires_grad]
             found = iter(
@@ -136,21 +129,18 @@ class LogLikelihoods(torch.autograd.Function):
             return *(next(found) if t.requires_grad else None for t in tensors), *[None] * 4
 
         n_tags, weights = posteriors.shape[1], upstream.double().numpy()
+        precision = np.float64 if tensors[0].dtype == torch.float64 else np.float32
+        # Allocated first, it takes the place of the rows that `forward` picked, not fresh pages.
+        rows = np.zeros((steps.is_on.size, n_tags), precision)
         step_weights = weights.repeat(steps.lengths)
         if (weights == weights[:1]).all():
-            factors = weights[:1].sum()
-            start, moves, end = (factors * table for table in totals)
+            start, moves, end = (weights[:1].sum() * table for table in totals)
         else:
-            factors = step_weights[:, np.newaxis]
             start, moves, end = _weighted_counts(_ScoredSteps(tensors, steps), weights)
-        rows = np.empty(
-            posteriors.shape, float if tensors[0].dtype == torch.float64 else np.float32
-        )
-        np.multiply(posteriors, -factors, out=rows, casting="same_kind")
-        rows.put(cells, (1 - posteriors.take(cells)) * step_weights)
+        write_gradient(posteriors, tags, step_weights, steps.positions, rows)
         step_weights[steps.firsts] = 0  # No move leads into a first step.
         gradients = (
-            steps.pad(rows),
+            rows.reshape(tensors[0].shape),
             np.bincount(tags[steps.firsts], weights, n_tags) - start,
             np.bincount(arcs, step_weights, n_tags**2).reshape(moves.shape) - moves,
             np.bincount(tags[steps.lasts], weights, n_tags) - end,
