@@ -160,18 +160,20 @@ def test_baum_welch(race, count, length, target):
     )
 
 
-@pytest.mark.parametrize(("n_states", "count"), [(4, 1), (16, 4)])
+@pytest.mark.parametrize(("n_states", "count"), [(4, 3), (16, 2)])
 def test_refine_on_two_threads(race, n_states, count):
     hmm, data = random_model(n_states), Data(count, 1_200_000)
 
     def refine(threads):
-        return hmm.refine(data.arrays, max_iterations=2, threads=threads, progress=False).emission
+        return hmm.refine(
+            data.arrays, max_iterations=ITERATIONS, threads=threads, tolerance=0
+        ).emission
 
     race(
         f"`HMM.refine`, {n_states} states, {data.name}, 2 threads",
         lambda: refine(2),
         {"hmmfast, 1 thread": lambda: refine(1)},
-        work=2 * data.n_steps,
+        work=ITERATIONS * data.n_steps,
         unit="steps",
         target=1.7,
         threads=2,

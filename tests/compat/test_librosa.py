@@ -62,6 +62,15 @@ def test_binary_agrees(shape, dtype):
     assert_agrees("viterbi_binary", prob, transitions, p_state=p_state, p_init=p_init)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("scale", [1, 2.0**20, 2.0**50, 2.0**75])
+def test_probabilities_near_the_floor(dtype, scale):
+    prob = (np.random.default_rng(0).uniform(1, 2, (2, 9)) * scale * np.finfo(dtype).tiny).astype(
+        dtype
+    )
+    assert_agrees("viterbi", prob, STICKY)
+
+
 def test_zeros_that_the_best_path_avoids_change_nothing():
     prob = np.random.default_rng(0).random((60, 80))
     prob[::7, ::2] = 0

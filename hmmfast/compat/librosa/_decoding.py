@@ -22,6 +22,7 @@ class Logarithm:
 
     def __init__(self, prob: Array, keep_floor: bool) -> None:
         self._tiny = np.finfo(prob.dtype if prob.dtype.kind == "f" else np.float32).tiny
+        self._tiny_is_lost = np.float64(self._tiny) * 2.0**70  # in rounding, beside anything larger
         self._keep_floor = keep_floor
 
     def __call__(self, probabilities: Array) -> Array:
@@ -33,8 +34,12 @@ class Logarithm:
                 blocks[0], ["external_loop", "buffered"], access, buffersize=_BLOCK_SIZE
             )
         for source, target in blocks:
+            lowest = source.min(initial=1)
+            if source.dtype == target.dtype and lowest > self._tiny_is_lost:
+                np.log(source, out=target)
+                continue
             np.log(np.add(source, self._tiny, out=target), out=target)
-            if not self._keep_floor and source.min(initial=1) == 0:
+            if lowest == 0 and not self._keep_floor:
                 np.putmask(target, source == 0, -np.inf)
         return logs
 

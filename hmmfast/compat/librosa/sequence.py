@@ -15,6 +15,8 @@ from hmmfast.compat._arrays import Array, describe_first, sums_to_one
 from hmmfast.compat.librosa._decoding import Logarithm, LogScores, decode
 from hmmfast.compat.librosa._peer import PATH_TYPE, BadShape, BadValue
 
+_BITS_OF_ONE = np.float64(1).view(np.uint64)
+
 
 def viterbi(
     prob: ArrayLike,
@@ -158,6 +160,9 @@ def _shaped(name: str, values: ArrayLike, shape: tuple[int, ...]) -> Array:
 
 
 def _in_range(name: str, values: Array) -> Array:
+    # As unsigned integers, the floats from 0 to 1 are the smallest, so one pass is enough for them.
+    if values.dtype == np.float64 and values.view(np.uint64).max(initial=0) <= _BITS_OF_ONE:
+        return values
     if not 0 <= values.min(initial=0) <= values.max(initial=0) <= 1:
         wrong = describe_first(name, values, ~((values >= 0) & (values <= 1)))
         raise BadValue(f"{wrong}, but a probability lies between 0 and 1")
