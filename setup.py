@@ -21,10 +21,11 @@ BUILD = Path("build", f"{'checked' if CHECKED else 'release'}-numpy-{numpy.__ver
 # Contraction into fused multiply-adds would make sums differ between instruction sets.
 FLAGS = ["-ffp-contract=off", "-fno-math-errno", *(["-O1", "-g1"] if CHECKED else ["-O3", "-g0"])]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
+AVX2_FLAGS = ["-mavx2", "-mfma", "-mbmi", "-mbmi2"]
 # A module whose name ends like this is built for that instruction set, on x86-64 only.
 WIDE_FLAGS = {
-    "avx2": ["-mavx2", "-mfma"],
-    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mavx512bw", "-mfma"],
+    "avx2": AVX2_FLAGS,
+    "avx512": [*AVX2_FLAGS, "-mavx512f", "-mavx512dq", "-mavx512vl", "-mavx512bw"],
 }
 PLATFORM = sysconfig.get_platform()  # the target's, in a cross build
 IS_X86_64 = PLATFORM.endswith(("x86_64", "amd64"))

@@ -15,6 +15,8 @@
 #define PREFETCH(address) __builtin_prefetch(address)
 #define LOWEST_BIT(bits) __builtin_ctzll(bits)
 #define LEADING_ZEROS(bits) __builtin_clzll(bits)
+#define COUNT_BITS(bits) __builtin_popcountll(bits)
+#define EXCHANGE(place, value) __atomic_exchange_n(place, value, __ATOMIC_ACQ_REL)
 
 /* Keep these in step with the instruction sets' flags in setup.py. */
 #if defined(__x86_64__)
@@ -23,7 +25,9 @@
 #define CPU_HAS(feature) 0
 #endif
 
-static inline int cpu_runs_avx2(void) { return CPU_HAS("avx2") && CPU_HAS("fma"); }
+static inline int cpu_runs_avx2(void) {
+    return CPU_HAS("avx2") && CPU_HAS("fma") && CPU_HAS("bmi") && CPU_HAS("bmi2");
+}
 
 static inline int cpu_runs_avx512(void) {
     return cpu_runs_avx2() && CPU_HAS("avx512f") && CPU_HAS("avx512dq") && CPU_HAS("avx512vl") &&

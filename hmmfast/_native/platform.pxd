@@ -15,6 +15,8 @@ cdef extern from "platform.h" nogil:
     void prefetch "PREFETCH" (const void* address)  # starts a load that is needed soon
     int lowest_bit "LOWEST_BIT" (uint64_t bits)  # `bits` is not 0
     int leading_zeros "LEADING_ZEROS" (uint64_t bits)  # `bits` is not 0
+    int count_bits "COUNT_BITS" (uint64_t bits)
+    void* exchange "EXCHANGE" (void** place, void* value)  # atomic; returns the old value
 
     bint cpu_runs_avx2()
     bint cpu_runs_avx512()

@@ -129,6 +129,12 @@ SMALL_HELPER void add_eight(int16_t *sum, const int16_t *a, const int16_t *b) {
 #endif
 typedef uint32_t uints __attribute__((vector_size(4 * N_UINTS)));
 
+SMALL_HELPER uints load_uints(const uint32_t *from) {
+    uints x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
 SMALL_HELPER void store_uints(uint32_t *to, uints x) { memcpy(to, &x, sizeof x); }
 
 SMALL_HELPER unsigned zero_lanes(uints x) {
@@ -158,6 +164,21 @@ SMALL_HELPER uints uints_from_triples(const uint8_t *bytes) {
     for (int i = 0; i < 4; i++) memcpy(words + i, bytes + 3 * i, 4);
     return (uints){words[0], words[1], words[2], words[3]};
 #endif
+}
+
+/* Sixty-four bytes */
+
+SMALL_HELPER uint64_t find_among_64(const uint8_t *bytes, uint8_t wanted) {
+    uint64_t places = 0;
+#if defined(__SSE2__)
+    for (int i = 0; i < 64; i += 16) {
+        __m128i some = _mm_loadu_si128((const __m128i *)(bytes + i));
+        places |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(some, _mm_set1_epi8(wanted))) << i;
+    }
+#else
+    for (int i = 0; i < 64; i++) places |= (uint64_t)(bytes[i] == wanted) << i;
+#endif
+    return places;
 }
 
 #endif

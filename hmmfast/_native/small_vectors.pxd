@@ -1,6 +1,6 @@
 """The short vectors that text is cut with. A set of lanes is a number with a bit for each."""
 
-from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "small_vectors.h" nogil:
@@ -32,10 +32,13 @@ cdef extern from "small_vectors.h" nogil:
     ctypedef uint32_t uints
     enum: N_UINTS
     const uints UINTS_COUNTING  # 0, 1, 2 and so on
+    uints load_uints(const uint32_t* source)
     void store_uints(uint32_t* target, uints x)
     unsigned zero_lanes(uints x)
     uints uints_from_bytes(const uint8_t* data)  # a byte in each lane
     uints uints_from_triples(const uint8_t* data)  # the four bytes from every third one on
+
+    uint64_t find_among_64(const uint8_t* data, uint8_t wanted)  # a bit for each byte that is it
 
 
 ctypedef fused quad:

@@ -8,6 +8,7 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
 from hmmfast._native.buffer cimport Buffer, reserve
+from hmmfast._native.platform cimport exchange
 from hmmfast.text.cutting._strings cimport Span, slices, widen
 
 from hmmfast._support.threads import run_in_order, thread_count
@@ -32,14 +33,12 @@ cdef void release_workspace(Workspace* work) noexcept nogil:
     memset(work, 0, sizeof(Workspace))
 
 
-# One idle workspace, guarded by the GIL, spares a loop over short texts its allocations.
-cdef Workspace* idle_workspace = NULL
+# One idle workspace spares a loop over short texts its allocations. It changes hands atomically.
+cdef void* idle_workspace = NULL
 
 
 cdef Workspace* borrow_workspace() except NULL:
-    global idle_workspace
-    cdef Workspace* work = idle_workspace
-    idle_workspace = NULL
+    cdef Workspace* work = <Workspace*>exchange(&idle_workspace, NULL)
     if work == NULL:
         work = <Workspace*>calloc(1, sizeof(Workspace))
         if work == NULL:
@@ -48,10 +47,9 @@ cdef Workspace* borrow_workspace() except NULL:
 
 
 cdef void return_workspace(Workspace* work) noexcept:
-    global idle_workspace
-    if idle_workspace == NULL and work.chars.capacity <= KEPT_LENGTH * sizeof(uint32_t):
-        idle_workspace = work
-    else:
+    if work.chars.capacity <= KEPT_LENGTH * sizeof(uint32_t):
+        work = <Workspace*>exchange(&idle_workspace, work)
+    if work != NULL:
         release_workspace(work)
         free(work)
 

@@ -10,6 +10,7 @@ A text is given as codes: what each character reads as, below 2**21 - 1.
 cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
+from hmmfast._native.bit_sets cimport LIST_PADDING, list_zeros
 from hmmfast._native.platform cimport prefetch, specialised
 
 
@@ -41,6 +42,8 @@ cdef struct Search:
     uint64_t* keys
     uint32_t* starts
     uint32_t* slots
+    uint32_t* lacking  # by start: the bits that a filter should have and doesn't
+    uint32_t* hashes
     Match* matches
     size_t n_matches
 
@@ -55,13 +58,16 @@ cdef class WordIndex:
 
 
 cdef inline size_t search_size(size_t n_starts) noexcept nogil:
-    return (n_starts + CODES_PADDING) * (16 + MAX_INDEXED_LENGTH * sizeof(Match))
+    return (n_starts + LIST_PADDING) * (24 + MAX_INDEXED_LENGTH * sizeof(Match))
 
 
 cdef inline Search lay_out_search(char* memory, size_t n_starts) noexcept nogil:
-    cdef size_t size = n_starts + CODES_PADDING
+    cdef size_t size = n_starts + LIST_PADDING
     cdef uint32_t* starts = <uint32_t*>(memory + 8 * size)
-    return Search(<uint64_t*>memory, starts, starts + size, <Match*>(starts + 2 * size), 0)
+    return Search(
+        <uint64_t*>memory, starts, starts + size, starts + 2 * size, starts + 3 * size,
+        <Match*>(starts + 4 * size), 0,
+    )
 
 
 cdef inline uint64_t opening_key(const uint32_t* codes, size_t length) noexcept nogil:
@@ -139,37 +145,63 @@ cdef inline void find_words(
 cdef inline specialised find_by_opening(
     size_t length, IndexView index, const uint32_t* codes, size_t n_starts, Search* search
 ) noexcept nogil:
+    cdef uint32_t* slots = search.slots
+    cdef uint32_t* lacking = search.lacking
+    cdef uint32_t hash_
+    cdef size_t i
+    for i in range(n_starts):
+        hash_ = opening_hash(codes + i, length)
+        slots[i], lacking[i] = hash_ >> index.filter_shift, filter_bits(hash_)
+    for i in range(n_starts):
+        lacking[i] &= ~index.filter_[slots[i]]
+    walk_together(length, index, codes, list_zeros(lacking, n_starts, search.starts), search)
+
+
+cdef inline void find_long_words_among(
+    IndexView index, const uint32_t* codes, size_t n_starts, Search* search
+) noexcept nogil:
+    """`find_words` for three characters or more, at only the places in `search.starts`."""
+    cdef uint32_t* starts = search.starts
+    cdef uint32_t* lacking = search.lacking
+    cdef uint32_t hash_
+    cdef size_t i, n_walks = 0
+    for i in range(n_starts):
+        hash_ = opening_hash(codes + starts[i], 3)
+        lacking[i] = filter_bits(hash_) & ~index.filter_[hash_ >> index.filter_shift]
+    for i in range(n_starts):
+        starts[n_walks] = starts[i]
+        n_walks += lacking[i] == 0
+    search.n_matches = 0
+    walk_together(3, index, codes, n_walks, search)
+
+
+cdef inline specialised walk_together(
+    size_t length, IndexView index, const uint32_t* codes, size_t n_walks, Search* search
+) noexcept nogil:
+    """Add the words that open with `length` characters at `search.starts`."""
     cdef uint64_t* keys = search.keys
     cdef uint32_t* starts = search.starts
     cdef uint32_t* slots = search.slots
-    cdef uint32_t* bits = <uint32_t*>search.keys  # free until the keys are made
     cdef Match* match = search.matches + search.n_matches
-    cdef size_t i, n_tried, n_walks = 0
-    cdef uint32_t hash_, slot, start, code, is_found
-    cdef IndexNode node
-    for i in range(n_starts):
-        hash_ = opening_hash(codes + i, length)
-        slots[i], bits[i] = hash_ >> index.filter_shift, filter_bits(hash_)
-    # Here and below, every item is written and only a wanted one is kept, to spare a branch.
-    for i in range(n_starts):
-        starts[n_walks] = i
-        n_walks += bits[i] & ~index.filter_[slots[i]] == 0
+    cdef const IndexNode* node
+    cdef size_t i, n_tried
+    cdef uint32_t start, code
     for i in range(n_walks):
         keys[i] = opening_key(codes + starts[i], length)
         slots[i] = home_slot(&index, keys[i])
         prefetch(index.nodes + slots[i])
-
     while n_walks:
         n_tried, n_walks = n_walks, 0
         for i in range(n_tried):
-            start, slot = starts[i], find_slot(&index, slots[i], keys[i])
-            node = index.nodes[slot]
-            is_found = node.key != 0
+            slots[i] = find_slot(&index, slots[i], keys[i])
+        # Every item is written and only a wanted one is kept, which spares a branch.
+        for i in range(n_tried):
+            start, node = starts[i], index.nodes + slots[i]
             match[0] = Match(start, length, node.value)
-            match += is_found & (node.value != NO_WORD)
+            match += (node.key != 0) & (node.value != NO_WORD)
             if length > 2:
                 code = codes[start + length]
-                starts[n_walks], keys[n_walks] = start, next_key(slot, code)
+                starts[n_walks], keys[n_walks] = start, next_key(slots[i], code)
                 n_walks += node.next_codes >> (code & 31) & 1
         for i in range(n_walks):
             slots[i] = home_slot(&index, keys[i])

@@ -4,6 +4,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
+from hmmfast._native.bit_sets cimport LIST_PADDING
 from hmmfast._native.buffer cimport reserve
 from hmmfast._native.small_vectors cimport float_quad, int_quad
 from hmmfast._support.interrupts cimport check_interrupts, must_stop
@@ -87,7 +88,7 @@ cdef class BmesCutter(Cutter):
                 return -1
         if (
             lay_out(n_chars, work, &steps, &block) < 0
-            or reserve(&work.spans, (n_chars + 2) * sizeof(Span)) == NULL
+            or reserve(&work.spans, (n_chars + LIST_PADDING) * sizeof(Span)) == NULL
             or self.settle_gaps(chars, steps, edges, &block, work) < 0
             or self.decode(steps, &block, False, work) < 0
             or self.preferred is not None and self.prefer_words(chars, steps, edges, &block, work) < 0

@@ -1,14 +1,15 @@
 """The passes that every text goes through: characters, gaps, the recursion and the trace."""
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 from hmmfast._kernels.lattice.bmes cimport (
     STATE_S, ArcScores, bmes_advance, bmes_previous, ends_word
 )
+from hmmfast._native.bit_sets cimport list_bits
 from hmmfast._native.small_vectors cimport (
-    float_quad, float_quad_add, float_quad_of, int_quad, int_quad_add, int_quad_lane, int_quad_of,
-    int_quad_widen,
+    find_among_64, float_quad, float_quad_add, float_quad_of, int_quad, int_quad_add, int_quad_lane,
+    int_quad_of, int_quad_widen,
 )
 from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.segmenter._scores cimport BOUNDARY, ArcRow, ArcTables
@@ -138,21 +139,26 @@ cdef inline float_quad advance_classic(
 cdef inline Py_ssize_t trace_words(Steps steps, Span* spans) noexcept nogil:
     """Write the best path's words, less whitespace, and return their number.
 
-    `spans` has room for n_chars + 2.
+    `spans` has room for n_chars + LIST_PADDING.
     """
-    cdef Span* last = spans + steps.n_chars + 1
-    cdef Span* word = last
-    cdef Span span
+    cdef uint64_t* cuts = steps.cuts
+    cdef uint64_t bits = 0, spaces, after_space = 1
     cdef int state = STATE_S
-    cdef Py_ssize_t t, n_words = 0
-    # Every step writes, and only the end of a word moves on: there is no branch to mispredict.
-    for t in range(steps.n_chars, 0, -1):
-        state = bmes_previous(steps.back_pointers[t], state)
-        word.start = (word - 1).end = t
-        word -= ends_word(state)
-    word.start = 0
-    while word < last:
-        span = spans[n_words] = word[0]
-        n_words += steps.kinds[span.start] != SPACE
-        word += 1
-    return n_words
+    cdef Py_ssize_t t = steps.n_chars, first, n_starts = 0, n_ends = 0
+    cuts[t // 64 + 1] = 0
+    while t >= 0:
+        first = t & ~63
+        while t >= first:
+            state = bmes_previous(steps.back_pointers[t], state)
+            bits, t = 2 * bits + ends_word(state), t - 1
+        cuts[first // 64], bits = bits, 0
+    for first in range(0, steps.n_chars + 1, 64):
+        # The spaces that are tokens by themselves. Others are inside user words.
+        bits = cuts[first // 64]
+        spaces = find_among_64(steps.kinds + first, SPACE) & bits
+        spaces &= bits >> 1 | cuts[first // 64 + 1] << 63
+        n_starts += list_bits(bits & ~spaces, first, <uint32_t*>&spans[n_starts].start, 2)
+        bits &= ~(spaces << 1 | after_space)
+        n_ends += list_bits(bits, first, <uint32_t*>&spans[n_ends].end, 2)
+        after_space = spaces >> 63
+    return n_ends  # the end of the text was listed as a start too

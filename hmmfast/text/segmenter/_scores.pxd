@@ -4,17 +4,19 @@
               + previous[symbol t - 1]
               + a row for each listed word that covers characters t - 1 and t
 
-The last two terms are only in a `crf` model. Rows are in the order of `bmes.pxd`'s two vectors.
+The last two terms are only in a `crf` model. The trick is that a step reads one cache line of
+the large tables, its pair's bucket, which also tells whether a long word may start there. Rows are in the order of `bmes.pxd`'s two vectors.
 """
 
 cimport cython
 from libc.stdint cimport int16_t, uint16_t, uint32_t, uint64_t
 
 from hmmfast._kernels.lattice.bmes cimport ArcScores
-from hmmfast._native.platform cimport lowest_bit, prefetch, rarely, specialised
+from hmmfast._native.bit_sets cimport list_zeros
+from hmmfast._native.platform cimport lowest_bit, prefetch, specialised, usually
 from hmmfast._native.small_vectors cimport add_eight, find_among_four
 from hmmfast.text.cutting._word_index cimport (
-    MAX_INDEXED_LENGTH, IndexView, Match, Search, WordIndex, find_words
+    MAX_INDEXED_LENGTH, IndexView, Match, Search, WordIndex, filter_bits, find_long_words_among
 )
 from hmmfast.text.segmenter._rules cimport Automaton
 
@@ -34,8 +36,9 @@ cdef struct ArcRow:
 # One cache line, so that a pair costs one miss. A key that finds it full goes to the next one.
 cdef struct Bucket:
     uint32_t keys[PAIRS_PER_BUCKET]  # 0 where there is no pair
-    uint32_t overflowed              # 0 or OVERFLOWED, which are not keys
-    ArcRow rows[PAIRS_PER_BUCKET]
+    # OVERFLOWED, and a Bloom filter of the third symbols of the words whose first pair's home it is.
+    uint32_t flags
+    ArcRow rows[PAIRS_PER_BUCKET]    # with the previous symbol's row already added
 
 # What a word adds at its first pair of characters, at each inner pair, and at its last.
 cdef struct WordArcs:
@@ -46,8 +49,8 @@ cdef struct WordArcs:
 cdef struct ArcTables:
     ArcScores* classic  # by symbol, then by symbol after the boundary; NULL in the other kinds
     ArcRow* single
-    ArcRow* previous    # NULL but in a `crf` model
-    WordArcs* words     # the same; by a word's value in the vocabulary's index
+    ArcRow* previous    # NULL but in a `crf` model; row -1 is zeros
+    WordArcs* words     # NULL but in a `crf` model; by a word's value in the vocabulary's index
     Bucket* buckets
     uint32_t n_buckets
     uint32_t n_symbols
@@ -67,59 +70,81 @@ cdef class CompiledTables:
     cdef ArcRow* copy_rows(self, const int16_t[:, ::1] stored) except NULL
     cdef int map_characters(self, const uint32_t[::1] starts, const uint32_t[::1] values) except -1
     cdef int index_pairs(self, const uint32_t[::1] pairs, const int16_t[:, ::1] rows) except -1
+    cdef void note_openings(self, const uint32_t[::1] spelled) noexcept
     cdef int check_rules(self, const uint16_t[:, ::1] moves, acceptances) except -1
     cpdef WordIndex vocabulary(self)
 
 
 cdef inline uint32_t pair_key(uint32_t before, uint32_t symbol) noexcept nogil:
-    """Inverted, which makes every key larger than OVERFLOWED."""
+    """Inverted, so that no key is 0."""
     return ~(before << 16 | symbol)
 
 
+cdef inline uint32_t pair_hash(uint32_t key) noexcept nogil:
+    return (key ^ key >> 13) * 0x9E3779B1U
+
+
 cdef inline uint32_t home_bucket(uint32_t key, uint32_t n_buckets) noexcept nogil:
-    return <uint64_t><uint32_t>((key ^ key >> 13) * 0x9E3779B1U) * n_buckets >> 32
+    return <uint64_t>pair_hash(key) * n_buckets >> 32
 
 
-cdef inline const ArcRow* find_pair(
-    const Bucket* bucket, uint32_t key, const ArcRow* otherwise
-) noexcept nogil:
-    """A pair's row, searching from its home. No branch depends on whether there is one."""
-    cdef unsigned found = find_among_four(bucket.keys, key) | bucket.overflowed ^ OVERFLOWED
-    while rarely(found == 0):
-        bucket += 1
-        found = find_among_four(bucket.keys, key) | bucket.overflowed ^ OVERFLOWED
-    cdef size_t place = lowest_bit(found), is_absent = -<size_t>(place == PAIRS_PER_BUCKET)
-    cdef size_t row = <size_t>bucket.rows + place * sizeof(ArcRow)
-    return <ArcRow*>(row ^ (row ^ <size_t>otherwise) & is_absent)
+cdef inline uint32_t third_symbol_bits(uint32_t key, uint32_t third) noexcept nogil:
+    return filter_bits(<uint32_t>(pair_hash(key) + third * 0x85EBCA77U) >> 22) & ~<uint32_t>OVERFLOWED
+
+
+cdef inline size_t find_pair(const Bucket** bucket, uint32_t key) noexcept nogil:
+    """Move from a pair's home to its bucket, and return its place there, or PAIRS_PER_BUCKET.
+
+    No branch depends on whether the pair is there.
+    """
+    cdef unsigned found
+    while True:
+        found = find_among_four(bucket[0].keys, key) & OVERFLOWED - 1 | ~bucket[0].flags & OVERFLOWED
+        if usually(found):
+            return lowest_bit(found)
+        bucket[0] += 1
 
 
 cdef inline specialised look_up_pairs(
-    bint has_previous,
+    bint has_words,
     ArcTables tables,
     const uint32_t* symbols,
     size_t n_steps,
-    Search* search,  # only its memory is used
+    Search* search,  # `lacking` is left 0 at each step that may be the second of a long word
     ArcRow* rows,
 ) noexcept nogil:
-    cdef uint32_t* keys = search.slots
-    cdef uint32_t* homes = <uint32_t*>search.keys
+    cdef uint32_t* keys = search.hashes
+    cdef uint32_t* homes = search.slots
+    cdef uint32_t* lacking = search.lacking
     cdef const uint32_t* before = symbols - 1
-    cdef const ArcRow* row
-    cdef size_t t, last = n_steps - 1
-    for t in range(n_steps):
+    cdef const Bucket* bucket
+    cdef size_t t, place, row, is_absent
+    for t in range(n_steps + 7 & ~7):  # whole vectors
         keys[t] = pair_key(before[t], symbols[t])
         homes[t] = home_bucket(keys[t], tables.n_buckets)
+        if has_words:
+            lacking[t] = third_symbol_bits(keys[t], symbols[t + 1])
+    for t in range(PAIRS_AHEAD):
+        homes[n_steps + t] = 0
     for t in range(min(n_steps, <size_t>PAIRS_AHEAD)):
         prefetch(tables.buckets + homes[t])
-        homes[n_steps + t] = homes[last]
     for t in range(n_steps):
-        if n_steps > PAIRS_AHEAD:
-            prefetch(tables.buckets + homes[t + PAIRS_AHEAD])
-        row = find_pair(tables.buckets + homes[t], keys[t], tables.single + symbols[t])
-        if has_previous:
-            add_eight(rows[t].scores, row.scores, tables.previous[before[t]].scores)
+        prefetch(tables.buckets + homes[t + PAIRS_AHEAD])
+        bucket = tables.buckets + homes[t]
+        if has_words:
+            lacking[t] &= ~bucket.flags
+        place = find_pair(&bucket, keys[t])
+        is_absent = -((place + 1) // (PAIRS_PER_BUCKET + 1))
+        row = <size_t>bucket.rows + place * sizeof(ArcRow)
+        row ^= (row ^ <size_t>(tables.single + symbols[t])) & is_absent
+        if has_words:
+            add_eight(
+                rows[t].scores,
+                (<ArcRow*>row).scores,
+                tables.previous[<Py_ssize_t>(before[t] | ~is_absent)].scores,
+            )
         else:
-            rows[t] = row[0]
+            rows[t] = (<ArcRow*>row)[0]
 
 
 cdef inline void add_row(ArcRow* row, const ArcRow* more) noexcept nogil:
@@ -139,16 +164,19 @@ cdef inline void score_block(
     if tables.words == NULL:
         look_up_pairs(False, tables[0], symbols + first, n_steps, search, rows)
         return
-    look_up_pairs(True, tables[0], symbols + first, n_steps, search, rows)
-    # A word that starts before the block may reach into it. Pairs include two-character words.
+    # A word that starts before the block may reach into it, so that stretch is scored again. The
+    # pairs' own rows include the words of two characters.
     cdef size_t i, inner, reach = min(first, <size_t>MAX_INDEXED_LENGTH)
     cdef const WordArcs* word
     cdef ArcRow* start
     cdef Match match
-    find_words(vocabulary, symbols + first - reach, reach + n_steps - 1, 3, search)
+    symbols, rows, n_steps = symbols + first - reach, rows - reach, n_steps + reach
+    look_up_pairs(True, tables[0], symbols, n_steps, search, rows)
+    n_steps = list_zeros(search.lacking + 1, n_steps - 1, search.starts)
+    find_long_words_among(vocabulary[0], symbols, n_steps, search)
     for i in range(search.n_matches):
         match = search.matches[i]
-        word, start = tables.words + match.value, rows - reach + match.start
+        word, start = tables.words + match.value, rows + match.start
         add_row(start + 1, &word.first)
         for inner in range(2, match.length - 1):
             add_row(start + inner, &word.inner)

@@ -56,8 +56,8 @@ cdef class CompiledTables:
             return
         cdef const int16_t[:, ::1] stored = tables.arc_scores
         self.arcs.single = self.copy_rows(stored[:n_symbols])
-        self.index_pairs(tables.pairs, stored[n_symbols:])
         if tables.word_scores is None:
+            self.index_pairs(tables.pairs, stored[n_symbols:])
             return
         if tables.previous_scores.shape != (n_symbols, N_ARCS):
             raise InputError("its scores for the previous symbol have the wrong shape")
@@ -65,6 +65,7 @@ cdef class CompiledTables:
             raise InputError("its word scores have the wrong shape")
         self.arcs.previous = self.copy_rows(tables.previous_scores)
         self.arcs.words = <WordArcs*>self.copy_rows(tables.word_scores)
+        self.index_pairs(tables.pairs, stored[n_symbols:])
         cdef const int32_t[::1] classes = tables.word_classes
         cdef size_t n_classes = len(tables.word_scores) // 3
         for row in range(classes.shape[0]):
@@ -81,9 +82,24 @@ cdef class CompiledTables:
         if self.indexed_vocabulary is None:
             symbols = self.spell(self.tables.vocabulary_lines())
             index = WordIndex(symbols, BOUNDARY, 2, self.tables.word_classes)
+            if self.arcs.words != NULL:
+                self.note_openings(symbols)
             # Two threads may both get here, and cutters keep whichever index they were given.
             self.indexed_vocabulary = index
         return self.indexed_vocabulary
+
+    cdef void note_openings(self, const uint32_t[::1] spelled) noexcept:
+        """Set the buckets' filters for the words of three symbols or more."""
+        cdef Py_ssize_t at, start = 0
+        cdef uint32_t key
+        for at in range(spelled.shape[0]):
+            if spelled[at] == BOUNDARY:
+                if at - start >= 3:
+                    key = pair_key(spelled[start], spelled[start + 1])
+                    self.arcs.buckets[home_bucket(key, self.arcs.n_buckets)].flags |= (
+                        third_symbol_bits(key, spelled[start + 2])
+                    )
+                start = at + 1
 
     def spell(self, str lines not None):
         """The symbols of words that each end a line, less any that opens with two digits or letters.
@@ -119,7 +135,8 @@ cdef class CompiledTables:
         return &memory[-<size_t>&memory[0] % CACHE_LINE]
 
     cdef ArcRow* copy_rows(self, const int16_t[:, ::1] stored) except NULL:
-        cdef ArcRow* rows = <ArcRow*>self.allocate(stored.shape[0] * sizeof(ArcRow))
+        """The rows in the kernel's order, after one of zeros."""
+        cdef ArcRow* rows = <ArcRow*>self.allocate((stored.shape[0] + 1) * sizeof(ArcRow)) + 1
         cdef Py_ssize_t i
         for i in range(stored.shape[0]):
             copy_row(&stored[i, 0], rows + i)
@@ -159,16 +176,18 @@ cdef class CompiledTables:
             bucket = home = buckets + home_bucket(key, n_buckets)
             if max(pairs[i] >> 16, pairs[i] & 0xFFFF) >= self.arcs.n_symbols:
                 raise InputError(f"its character pair {i} has no symbol")
-            if find_pair(home, key, NULL) != NULL:
+            if find_pair(<const Bucket**>&bucket, key) != PAIRS_PER_BUCKET:
                 raise InputError(f"its character pair {i} is repeated")
             while bucket.keys[PAIRS_PER_BUCKET - 1]:
-                bucket.overflowed = OVERFLOWED
+                bucket.flags = OVERFLOWED
                 bucket += 1
             if bucket - home >= MAX_PROBES:
                 raise InputError("its character pairs can't be indexed")
             place = (bucket.keys[0] != 0) + (bucket.keys[1] != 0)
             bucket.keys[place] = key
             copy_row(&rows[i, 0], bucket.rows + place)
+            if self.arcs.previous != NULL:
+                add_row(bucket.rows + place, self.arcs.previous + (pairs[i] >> 16))
         return 0
 
     cdef int check_rules(self, const uint16_t[:, ::1] moves, acceptances) except -1:
