@@ -24,8 +24,9 @@ def save(**sheets):
     return workbook
 
 
-def values(path="out.xlsx"):
-    return {sheet.title: list(map(list, sheet.values)) for sheet in openpyxl.load_workbook(path)}
+def values(**options):
+    workbook = openpyxl.load_workbook("out.xlsx", **options)
+    return {sheet.title: list(map(list, sheet.values)) for sheet in workbook}
 
 
 def test_every_sheet_with_the_column_gains_tokens_and_the_rest_stays():
@@ -69,6 +70,16 @@ def test_filters_and_tables_take_in_the_new_column():
     assert table.column_names == ["id", "text", "tokens"]
 
 
+def test_a_space_between_runs_of_rich_text_stays():
+    from openpyxl.cell.rich_text import CellRichText
+
+    save(sheet=[["text"], [CellRichText(["a", " ", "b"])], [" "]])
+    convert_files("in.xlsx", "out.xlsx", SPLIT)
+    with zipfile.ZipFile("out.xlsx") as workbook:
+        assert not any(b"<t> </t>" in workbook.read(name) for name in workbook.namelist())
+    assert values()["sheet"][1:] == [["a b", "a b"], [" ", None]]
+
+
 def test_tokens_alone_and_counts():
     save(sheet=[["a", "b"], ["x_x000D_y", "z"], ["x", None]])
     convert_files("in.xlsx", "out.txt", Job(None, field=["a", "b"]))
@@ -85,16 +96,32 @@ def test_text_and_csv_become_workbooks_of_text():
     assert values() == {"Sheet": [["id", "text", "tokens"], ["007", "a\nb", "a b"]]}
 
 
-def test_a_formula_gives_its_saved_result():
-    save(sheet=[["text"], ['="a "&"b"']])
+def test_formulas_give_and_keep_their_saved_results():
+    workbook = save(notes=[["=1<2"]], sheet=[["text"], ['="a <"&"b"', "=1/4", "=1/0", "=NOW()"]])
+    workbook["sheet"]["D2"].number_format = "yyyy-mm-dd"
+    workbook.save("in.xlsx")
     with pytest.raises(InputError, match="sheet 'sheet', row 2: a formula has no saved result"):
         convert_files("in.xlsx", "out.xlsx", SPLIT)
+
+    results = iter([("b", 1), ("str", "a &lt;b"), ("n", 0.25), ("e", "#DIV/0!"), ("n", 45293)])
+
+    def as_excel_saves(match):
+        kind, value = next(results)
+        return f' t="{kind}">{match[1].decode()}<v>{value}</v>'.encode()
+
     with zipfile.ZipFile("in.xlsx") as old, zipfile.ZipFile("saved.xlsx", "w") as new:
         for name in old.namelist():
-            data = old.read(name).replace(b'<c r="A2">', b'<c r="A2" t="str">')
-            new.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>a b</v>", data))
+            formula = rb">(<f>[^<]*</f>)(?:<v ?/>|<v></v>)"
+            new.writestr(name, re.sub(formula, as_excel_saves, old.read(name)))
     convert_files("saved.xlsx", "out.xlsx", SPLIT)
-    assert values()["sheet"][1] == ['="a "&"b"', "a b"]
+    assert values()["sheet"][1] == ['="a <"&"b"', "=1/4", "=1/0", "=NOW()", "a <b"]
+    assert values(data_only=True) == {
+        "notes": [[True]],
+        "sheet": [
+            ["text", None, None, None, "tokens"],
+            ["a <b", 0.25, "#DIV/0!", datetime.datetime(2024, 1, 2), "a <b"],
+        ],
+    }
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 from hmmfast._support.extras import require
 from hmmfast.corpus.formats.delimited import another_header, partition_cells
+from hmmfast.corpus.formats.excel_repairs import repaired, saved_cells
 from hmmfast.corpus.formats.tables import (
     MAX_ROWS_ABOVE_HEADER,
     cell_writer,
@@ -52,9 +53,7 @@ class Sheet:
 
     @cached_property
     def formula_results(self) -> list[tuple[Any, ...]]:
-        worksheet = _load(self.workbook, read_only=True, data_only=True)[self.title]
-        worksheet.reset_dimensions()
-        return list(worksheet.iter_rows())
+        return saved_cells(self.workbook, self.title)
 
 
 @dataclass(frozen=True)
@@ -173,10 +172,10 @@ def _set_text(cell: Any, text: str, place: str) -> None:
         cell.value, cell.data_type = text, "s"
 
 
-def _save(workbook: Any, file: BinaryIO) -> None:
+def _saved(workbook: Any) -> bytes:
     data = io.BytesIO()  # a zip file seeks, which a pipe or an upload can't
     workbook.save(data)
-    file.write(data.getbuffer())
+    return data.getvalue()
 
 
 def _widen_ranges(worksheet: Any, header_row: int, first_column: int, names: list[str]) -> None:
@@ -225,7 +224,7 @@ class WorkbookCopy:
             for number, texts in rows:
                 for column, text in enumerate(texts, first_column):
                     _set_text(worksheet.cell(number, column), text, records.file)
-        _save(workbook, file)
+        file.write(repaired(_saved(workbook), workbook, first.rest.sheet.workbook))
 
 
 class NewWorkbook:
@@ -267,7 +266,7 @@ class NewWorkbook:
             self.add_row([*cells(lines[row]), *partition.values(), *new])
 
     def save(self, file: BinaryIO) -> None:
-        _save(self.workbook, file)
+        file.write(_saved(self.workbook))
 
 
 READERS = {"xlsx": read}
