@@ -26,7 +26,8 @@ def as_floats(values: ArrayLike) -> Floats:
 
 def sums_to_one(probabilities: Array, axis: int = -1) -> bool:
     """False for NaN too."""
-    return bool(abs(probabilities.sum(axis) - 1.0).max(initial=0) <= _SUM_TOLERANCE)
+    are_close = abs(np.add.reduce(probabilities, axis) - 1.0) <= _SUM_TOLERANCE
+    return bool(how_many(are_close) == are_close.size)
 
 
 def describe_first(name: str, values: Array, wrong: Array) -> str:

@@ -65,9 +65,9 @@ def test_binary_agrees(shape, dtype):
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("scale", [1, 2.0**20, 2.0**50, 2.0**75])
 def test_probabilities_near_the_floor(dtype, scale):
-    prob = (np.random.default_rng(0).uniform(1, 2, (2, 9)) * scale * np.finfo(dtype).tiny).astype(
-        dtype
-    )
+    prob = (
+        np.random.default_rng(0).uniform(1, 2, (2, 20_000)) * scale * np.finfo(dtype).tiny
+    ).astype(dtype)
     assert_agrees("viterbi", prob, STICKY)
 
 

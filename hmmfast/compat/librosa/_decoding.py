@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hmmfast.arrays import engine
-from hmmfast.compat._arrays import Array, Floats, as_floats
+from hmmfast.compat._arrays import Array, Floats, as_floats, how_many
 from hmmfast.compat.librosa._peer import PATH_TYPE, BadValue
 from hmmfast.errors import InputError
 
@@ -22,25 +22,27 @@ class Logarithm:
 
     def __init__(self, prob: Array, keep_floor: bool) -> None:
         self._tiny = np.finfo(prob.dtype if prob.dtype.kind == "f" else np.float32).tiny
-        self._tiny_is_lost = np.float64(self._tiny) * 2.0**70  # in rounding, beside anything larger
         self._keep_floor = keep_floor
 
     def __call__(self, probabilities: Array) -> Array:
+        if probabilities.size <= _BLOCK_SIZE:
+            return self._of_block(probabilities, None)
         logs = np.empty_like(probabilities, np.result_type(probabilities, self._tiny))
-        blocks: Any = [(probabilities, logs)]
-        if logs.size > _BLOCK_SIZE:
-            access: Any = [["readonly"], ["writeonly"]]
-            blocks = np.nditer(
-                blocks[0], ["external_loop", "buffered"], access, buffersize=_BLOCK_SIZE
-            )
-        for source, target in blocks:
-            lowest = source.min(initial=1)
-            if source.dtype == target.dtype and lowest > self._tiny_is_lost:
-                np.log(source, out=target)
-                continue
-            np.log(np.add(source, self._tiny, out=target), out=target)
-            if lowest == 0 and not self._keep_floor:
-                np.putmask(target, source == 0, -np.inf)
+        access: Any = [["readonly"], ["writeonly"]]
+        flags: Any = ["external_loop", "buffered"]
+        for block, out in np.nditer((probabilities, logs), flags, access, buffersize=_BLOCK_SIZE):
+            # Beside values this large, adding the least normal changes no bit.
+            if block.dtype == out.dtype and block.min() > np.float64(self._tiny) * 2.0**70:
+                np.log(block, out=out)
+            else:
+                self._of_block(block, out)
+        return logs
+
+    def _of_block(self, probabilities: Array, out: Array | None) -> Array:
+        logs: Array = np.add(probabilities, self._tiny, out=out)
+        np.log(logs, out=logs)
+        if not self._keep_floor and how_many(probabilities) < logs.size:
+            np.copyto(logs, -np.inf, where=probabilities == 0)
         return logs
 
     def frames(self, prob: Array) -> Array:
@@ -79,7 +81,7 @@ def decode(
         paths, logp = _viterbi(*scores(Logarithm(prob, keep_floor)))
     except InputError as error:
         raise BadValue(str(error)) from error
-    if (is_impossible := logp == -np.inf).any():
+    if how_many(is_impossible := logp == -np.inf):
         if keep_floor:
             raise BadValue("every path needs a state whose p_state is 0; lower transition_min_prob")
         floor_paths, floor_logp = decode(prob, scores, keep_floor=True)
@@ -100,4 +102,4 @@ def _viterbi(log_frames: Array, log_trans: Floats, log_init: Array) -> tuple[Arr
         engine.Emissions(log_frames.reshape(-1, n_states), None, lengths),
         on_impossible="mark",
     )
-    return path.astype(PATH_TYPE).reshape(*channels, n_steps), np.reshape(score, channels)
+    return path.astype(PATH_TYPE).reshape(*channels, n_steps), np.asarray(score).reshape(channels)

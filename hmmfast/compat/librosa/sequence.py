@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmfast.compat._arrays import Array, describe_first, sums_to_one
+from hmmfast.compat._arrays import Array, describe_first, how_many, sums_to_one
 from hmmfast.compat.librosa._decoding import Logarithm, LogScores, decode
 from hmmfast.compat.librosa._peer import PATH_TYPE, BadShape, BadValue
 
@@ -119,7 +119,7 @@ def __getattr__(name: str) -> Any:
 
 def _has_silence(prob: Array) -> bool:
     """Whether each channel has a frame of all zeros, so that no path avoids a zero."""
-    return not prob[..., 0, :].all() and not prob.any(axis=-2).all(axis=-1).any()
+    return bool(how_many(prob[..., 0, :] == 0)) and not prob.any(axis=-2).all(axis=-1).any()
 
 
 def _over_marginals(log_frames: Array, log_marginals: Array) -> Array:
