@@ -14,6 +14,7 @@ from hmmfast.cli import main
 ROOT = Path(__file__).parents[1]
 JOBS = [
     "segment",
+    "segment --search",
     "segment --model jieba",
     "segment --threads 2",
     "tag",

@@ -55,7 +55,8 @@ def test_counts_and_rejects_are_those_of_one_process(cluster, segmenter):
     for number in range(5):
         records = [json.dumps({"text": line}) for line in many_lines(100, number)]
         write_lines(Path(f"in/{number}.jsonl"), [*records, f"bad {number}"])
-    job, address = Job(segmenter.with_words(["到北"]), stop_words=["了"]), cluster.scheduler_address
+    job = Job(segmenter.with_words(["到北"], force=True), stop_words=["了"])
+    address = cluster.scheduler_address
     counts, summary = count_words("in", job, scheduler=address, rejects="spread")
     assert (counts, summary) == count_words(Path("in").absolute(), job, rejects="local")
     assert "到北" in counts

@@ -22,7 +22,7 @@ BAD = {
     '{"text": ["a"]}': "is an array, not a string",
     '{"text": "\\ud800"}': "surrogate",
     '{"text": "a", "tokens": 7}': "already a field 'tokens'.*--output-field",
-    "[" * 100_000: "recursion",
+    "[" * 100_000: "nested too deeply",
 }
 
 

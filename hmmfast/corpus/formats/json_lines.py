@@ -138,8 +138,8 @@ class Parser:
         except json.JSONDecodeError as error:
             reason = f"{error.msg.removesuffix(' at')} at column {error.colno}"
             return f"not valid JSON: {reason}{ONE_PER_LINE}"
-        except RecursionError as error:
-            return str(error)
+        except RecursionError:
+            return "nested too deeply"
         if not isinstance(record, dict):
             return f"not a JSON object{ONE_PER_LINE}"
         if path < 0:
