@@ -40,7 +40,7 @@ def _number_option(
 @model_output_option
 @_number_option("--states -n n_states", 1, None, "Number of hidden states.")
 @click.option("--labelled", is_flag=True, help="Count symbol/STATE text, CoNLL-U or columns.")
-@click.option("--characters", is_flag=True, help="Each character is a symbol. Reads FASTA too.")
+@click.option("--characters", is_flag=True, help="Each character is a symbol.")
 @click.option(
     "--delimiter", "-d", metavar="CHAR", help="What separates symbols.  [default: spaces]"
 )
@@ -64,7 +64,7 @@ def command(
     labelled: bool,
     **options: Any,
 ) -> None:
-    """Train an HMM on files with one sequence of symbols a line.
+    """Train an HMM on files with one sequence of symbols a line, or on FASTA.
 
     \b
     hmmfast train hmm rolls.txt --states 2 -o dice.hmm

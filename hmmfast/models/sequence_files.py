@@ -18,10 +18,12 @@ NumberedLines = Iterable[tuple[int, str]]
 _DELIMITED = re.compile(
     r"F+([,;|，；、])(?:(?: *F+\1|\1)+(?: *F+)?|F+)".replace("F", r"[^\s,;|，；、]")
 )
-_JSON = re.compile(r'\[\s*["\'\d\[].*,.*\],?|\{\s*".*')
+_JSON = re.compile(r'\[\s*["\'\d\[][^,]*,.*\],?|\{\s*".*')
+_FASTA = re.compile(r"> ?\w.*\n\s*[A-Za-z][A-Za-z*.-]*\s*")
+_FASTQ = re.compile(r"@\w.*\n[A-Za-z]+\s*\n\+.*")
 _DECIMAL = re.compile(r"[-+]?\d*[.,]\d+(?:[eE][-+]?\d+)?")
-# A file's layout is judged from this many lines.
-_SAMPLE_LINES = 20
+# A file's layout is judged from the start of its first lines.
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 20, 10_000
 _MOST_HEADER_LINES = 5
 
 
@@ -34,7 +36,7 @@ def read_sequences(
     skip_lines: int | None = None,
     skip_columns: int | None = None,
 ) -> Iterator[Observations]:
-    """The sequence on each line that isn't blank, or those of a FASTA file if `delimiter` is "".
+    """The sequence on each line that isn't blank, or those of a FASTA file.
 
     `skip_lines` are left out at the top, and `skip_columns` at the left. With None, anything there
     that looks like a title, a header or row names is an error. See `split_symbols` for the rest.
@@ -43,7 +45,10 @@ def read_sequences(
     filled = ((number, line) for number, line in lines if line.strip())
     sample = list(islice(filled, _SAMPLE_LINES))
     try:
-        if sample and delimiter == "" and sample[0][1].startswith(">"):
+        top = [line for _, line in sample]
+        if _FASTQ.fullmatch("\n".join(top[:3])):
+            raise InputError(f"line {sample[0][0]}: this is FASTQ; convert it to FASTA")
+        if not delimiter and _FASTA.fullmatch("\n".join(top[:2])):
             yield from _fasta_sequences(chain(sample, filled), missing)
             return
         _check_separators(sample, delimiter)
@@ -58,7 +63,7 @@ def read_sequences(
                 yield symbols
         survey.check(skip_lines is None, skip_columns is None)
     except InputError as error:
-        if str(error).startswith(os.fspath(path)):  # `read_lines` names the file itself.
+        if str(error).startswith(f"{path}, line "):  # `read_lines` names the file itself.
             raise
         raise InputError(f"{path}, {error}") from None
 
@@ -114,7 +119,11 @@ def _fault(line: str, delimiter: str | None) -> str | None:
         return None
     if delimiter and "\t" in line.strip():
         return "the symbols seem to be separated by tabs; give --delimiter '\\t'"
-    if match := _DELIMITED.fullmatch(line.strip()):
+    start = line[:_SAMPLE_CHARACTERS].strip()
+    # Between characters, punctuation is a separator only if every field is one character.
+    if (match := _DELIMITED.fullmatch(start)) and (
+        delimiter != "" or all(len(field.strip()) < 2 for field in start.split(match[1]))
+    ):
         return (
             f"the symbols seem to be separated by {match[1]!r}; say so with --delimiter, or give"
             " --delimiter ' ' if that is part of them"

@@ -48,6 +48,7 @@ def test_train_reads_files_as_people_save_them(run, tmp_path, data, options):
         ("甲、乙、丙\n".encode(), QUICK, "separated by '、'"),
         (b"a;b;c\n", [*QUICK, "-d,"], "separated by ';'"),
         (b"a\tb\n", [*QUICK, "-d,"], "separated by tabs"),
+        (b"@read1\nACGT\n+\nIIII\n", [*QUICK, "--characters"], "FASTQ"),
         (b"A,C,G\n", [*QUICK, "--characters"], "separated by ','"),
         (b'["a", "b"]\n', [*QUICK, "-d,"], "JSON"),
         (b'"a"\t"b"\n', QUICK, "in quotes"),
@@ -72,11 +73,19 @@ def test_train_names_the_fault_and_writes_nothing(run, tmp_path, data, options, 
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [data]
 
 
-def test_fasta_is_read_by_record_in_any_case(run, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--characters"]])
+def test_fasta_is_read_by_record_in_any_case(run, tmp_path, options):
     (tmp_path / "in.fa").write_bytes(b">chr1 test\r\nACgt\r\nnNA\r\n\r\n>chr2\r\nTT\r\n")
-    run("train", "hmm", "in.fa", "-o", "out.hmm", "--characters", "--missing", "N", *QUICK)
+    run("train", "hmm", "in.fa", "-o", "out.hmm", *options, "--missing", "N", *QUICK)
     expected = HMM.from_unlabelled([[*"ACGT", None, None, "A"], "TT"], 2, max_iterations=3)
     assert (tmp_path / "out.hmm").read_bytes() == expected.to_bytes()
+
+
+@pytest.mark.parametrize("text", ["你好，世界。\n你好，你好。\n", "><>\n<<>\n"])
+def test_punctuation_among_characters_is_a_symbol(run, tmp_path, text):
+    (tmp_path / "in.txt").write_text(text, "utf-8")
+    run("train", "hmm", "in.txt", "-o", "out.hmm", "--characters", *QUICK)
+    assert set(HMM.load("out.hmm").symbols) == set(text) - {"\n"}
 
 
 def test_what_looks_like_a_title_can_be_kept(run, tmp_path):

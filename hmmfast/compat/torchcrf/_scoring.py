@@ -60,7 +60,7 @@ class _ScoredSteps:
         if sequences is not None:
             rows, lengths = rows[sequences.repeat(lengths)], lengths[sequences]
         try:
-            chain = engine.Chain(*self.arrays[1:])
+            chain = engine.Chain(self.arrays[1], self.arrays[2], self.arrays[3])
             return function(
                 chain, engine.Emissions(rows, None, lengths), threads=torch.get_num_threads()
             )
