@@ -16,7 +16,6 @@ from harness import Call, Command, optional
 from harness.contenders import same
 
 import hmmfast
-from hmmfast import arrays
 from hmmfast._kernels.builds import load_build
 from hmmfast.arrays._transitions import use_kernels
 
@@ -308,7 +307,7 @@ def test_few_possible_states(race):
     rng = np.random.default_rng(0)
     log_start, log_trans = -rng.random(6000), -rng.random((6000, 6000))
     log_emit = np.where(rng.random((10, 6000)) < 40 / 6000, -rng.random((10, 6000)), -np.inf)
-    prepared = arrays.Transitions(log_trans)
+    prepared = hmmfast.Transitions(log_trans)
     race(
         "`viterbi`, 40 of 6,000 states possible, 10 steps, prepared",
         lambda: hmmfast.viterbi(log_start, prepared, log_emit).path,
@@ -339,7 +338,7 @@ def test_penalties_for_what_is_forbidden(race, shape):
     ("name", "n", "shape"), [("viterbi", 50, "short"), ("expected_counts", 4, "long")]
 )
 def test_two_threads(race, name, n, shape):
-    problem, function = Problem.random(n, 10 * STEPS[n], shape), getattr(arrays, name)
+    problem, function = Problem.random(n, 10 * STEPS[n], shape), getattr(hmmfast, name)
     race(
         f"`{name}`, {problem.size}, 2 threads",
         problem.ours(function, threads=2),
@@ -373,10 +372,10 @@ def push_in_chunks(stream_class, problem):
 
 OTHER_CALLS = {
     "`nbest`, 5 paths": lambda problem: problem.ours(hmmfast.nbest, n=5),
-    "`sample_paths`, 5 paths": lambda problem: problem.ours(arrays.sample_paths, n=5),
+    "`sample_paths`, 5 paths": lambda problem: problem.ours(hmmfast.sample_paths, n=5),
     "`beam_search`, width 8": lambda problem: problem.ours(hmmfast.beam_search, width=8),
-    "`OnlineViterbi`": lambda problem: partial(push_in_chunks, arrays.OnlineViterbi, problem),
-    "`OnlineFilter`": lambda problem: partial(push_in_chunks, arrays.OnlineFilter, problem),
+    "`OnlineViterbi`": lambda problem: partial(push_in_chunks, hmmfast.OnlineViterbi, problem),
+    "`OnlineFilter`": lambda problem: partial(push_in_chunks, hmmfast.OnlineFilter, problem),
 }
 
 

@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 else:
     # Names load on first use, so that cutting text doesn't wait for NumPy to import.
     _NAMES = {
-        "arrays": "OnlineViterbi backward beam_search build_info forward log_likelihood nbest"
-        " posteriors tag_constraints viterbi",
+        "arrays": "OnlineFilter OnlineViterbi Transitions backward beam_search build_info"
+        " expected_counts forward log_likelihood nbest posteriors sample_paths tag_constraints"
+        " viterbi",
         "errors": "HmmfastError ImpossibleSequenceError InputError InputTypeError"
         " MissingExtraError ModelFileError",
         "models": "HMM MarkovChain",

@@ -162,11 +162,11 @@ HELPER double vec_largest(vec x) {
 #endif
 }
 
-/* Call function(n, ...) with n as a constant, if it is from `low` to `high`, and at most 12. */
+/* Call function(n, ...) with n as a constant, if it is from `low` to `high`, and at most 16. */
 #define SPECIALISE(n, low, high, ...)                                                        \
     switch (n) {                                                                             \
         CASES(0, low, high, __VA_ARGS__) CASES(4, low, high, __VA_ARGS__)                    \
-        CASES(8, low, high, __VA_ARGS__)                                                     \
+        CASES(8, low, high, __VA_ARGS__) CASES(12, low, high, __VA_ARGS__)                   \
     }
 #define CASES(k, ...)                                                                        \
     CASE(k + 1, __VA_ARGS__) CASE(k + 2, __VA_ARGS__) CASE(k + 3, __VA_ARGS__)               \

@@ -22,8 +22,9 @@ cdef TransitionLayouts NO_LAYOUTS  # all zeros
 
 
 def prepare(log_start, log_trans, log_emit, lengths, log_end, mask, trans_index, emit_columns):
-    emissions = Emissions(log_emit, None, lengths, mask, emit_columns)
-    return Chain(log_start, log_trans, log_end, emissions, trans_index), emissions
+    # `__new__` saves a small call a noticeable part of its time.
+    emissions = Emissions.__new__(Emissions, log_emit, None, lengths, mask, emit_columns)
+    return Chain.__new__(Chain, log_start, log_trans, log_end, emissions, trans_index), emissions
 
 
 @cython.final

@@ -15,7 +15,10 @@ SCORE_LIMIT = 1e290  # as in interface.pxd
 
 
 def as_array(value: Any, name: str) -> NDArray[Any]:
-    if isinstance(value, np.ndarray) and hasattr(value, "mask"):
+    parts = value if isinstance(value, list | tuple) else [value]
+    if any(
+        issubclass(kind, np.ndarray) and hasattr(kind, "mask") for kind in set(map(type, parts))
+    ):
         raise InputTypeError(
             f"{name} is a masked array, and its mask could mean several things. Pass"
             f" {name}.filled(-np.inf) for what is impossible, {name}.filled(0) for missing"
@@ -85,7 +88,7 @@ def refuse_scores(scores: NDArray[Any], name: str, is_read: Any = True) -> NoRet
     refuse_score(name, place, scores[place])
 
 
-def refuse_score(name: str, place: Iterable[object], score: float) -> NoReturn:
+def refuse_score(name: str, place: Iterable[object], score: object) -> NoReturn:
     raise InputError(
         f"{cell_name(name, place)} is {score}. A score must be a number"
         f" below {SCORE_LIMIT:g}, or minus infinity for what is impossible"

@@ -31,6 +31,7 @@ cdef class Emissions:
     cdef cnp.ndarray given_spans  # the same before the mask
     cdef int64_t[2] only_span  # what `view` reads for a lone sequence
 
+    cdef cnp.ndarray _new_output(self, Py_ssize_t n_states, int dtype, double padding)
     cdef int _set_rows(self, cnp.ndarray indices) except -1
     cdef int _set_lengths(self, object lengths) except -1
     cdef int _set_spans(self, cnp.ndarray spans) except -1

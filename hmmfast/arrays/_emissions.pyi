@@ -23,6 +23,7 @@ class Emissions:
     n_steps: int
     n_sequences: int
     n_rows: int
+    n_positions: int
     shape: tuple[int, ...]
     """The shape of a path."""
     is_batch: bool
@@ -46,6 +47,12 @@ class Emissions:
     ) -> None: ...
     def span(self, index: int) -> slice:
         """A sequence's positions."""
+    def new_path(self) -> NDArray[np.int64]:
+        """Room for a state at each position, with -1 as padding."""
+    def new_rows(self, n_states: int, padding: float) -> NDArray[np.float64]:
+        """Room for a row at each position."""
+    def with_holes(self, output: NDArray[Any], padding: float) -> NDArray[Any]:
+        """One of those, with padding put back where the mask left steps out."""
     def given_steps(self, index: int) -> NDArray[np.bool_]:
         """For each step of a sequence as it was given, whether the mask keeps it."""
     def is_read(self) -> NDArray[np.bool_]:

@@ -9,6 +9,8 @@ from hmmfast._kernels.dense.interface cimport MAX_LANES, SCORE_LIMIT
 from hmmfast.arrays._scores cimport score_array, shape_of
 from hmmfast.arrays._transitions cimport kernels_for
 
+import math
+
 import numpy as np
 
 from hmmfast.arrays._checks import as_integers, as_mask, refuse_scores
@@ -130,6 +132,32 @@ cdef class Emissions:
         if not 0 <= index < self.n_sequences:
             raise IndexError(index)
         return slice(self.view.firsts[index], self.view.firsts[index] + self.view.lengths[index])
+
+    @property
+    def n_positions(self):
+        return len(self.kept) if self.kept is not None else math.prod(self.shape)
+
+    def new_path(self):
+        return self._new_output(-1, cnp.NPY_INT64, -1)
+
+    def new_rows(self, Py_ssize_t n_states, double padding):
+        return self._new_output(n_states, cnp.NPY_FLOAT64, padding)
+
+    cdef cnp.ndarray _new_output(self, Py_ssize_t n_states, int dtype, double padding):
+        cdef tuple shape = self.shape if self.kept is None else (len(self.kept),)
+        cdef cnp.npy_intp[3] sizes = [shape[0], shape[len(shape) - 1], 0]
+        sizes[len(shape)] = n_states
+        output = cnp.PyArray_EMPTY(len(shape) + (n_states >= 0), sizes, dtype, False)
+        if self.has_padding:
+            output[~self.is_read()] = padding
+        return output
+
+    def with_holes(self, output, padding):
+        if self.kept is None:
+            return output
+        whole = np.full(self.shape + output.shape[1:], padding, output.dtype)
+        whole[self.mask] = output
+        return whole
 
     def given_steps(self, Py_ssize_t index):
         first, length = (0, self.shape[0]) if not self.is_batch else self.given_spans[:, index]

@@ -36,11 +36,16 @@ def sum_in_pieces(
     call: Call, threads: int | None, probabilities: Floats | None, n_count_rows: int = 0
 ) -> Floats | None:
     """Finish the sequences that this suits, and return their counts, if any are wanted."""
+    if call.emissions.n_steps < MIN_STEPS or call.chain.stack is not None:
+        return None
+    is_few = 2 <= call.chain.n_states <= MAX_STATES
+    return _attempt_all(call, threads, probabilities, n_count_rows) if is_few else None
+
+
+def _attempt_all(
+    call: Call, threads: int | None, probabilities: Floats | None, n_count_rows: int
+) -> Floats | None:
     chain, emissions = call.chain, call.emissions
-    if emissions.n_steps < MIN_STEPS or not 2 <= chain.n_states <= MAX_STATES:
-        return None
-    if chain.stack is not None:
-        return None
     threads = thread_count(threads if emissions.n_steps >= 2 * RANGE_STEPS else 1)
     lengths = emissions.lengths  # a copy, in which a finished sequence is set to 0
     min_steps = 8 * n_count_rows  # with fewer, adding the counts up takes longer than counting

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, log
 
 from hmmfast._kernels.dense.interface cimport SCORE_LIMIT
 from hmmfast._kernels.dense.matrix cimport (
-    NOT_LAID_OUT, blank_matrix, count_if_sparse, fill_dense, lay_out_dense, lay_out_sparse,
+    DENSE, NOT_LAID_OUT, blank_matrix, count_if_sparse, fill_dense, lay_out_dense, lay_out_sparse,
     list_arcs, reverse_arcs, take_arcs, transposed,
 )
 from hmmfast._native.arena cimport release, take_doubles
@@ -171,7 +171,7 @@ cdef class Transitions:
         cdef Py_ssize_t n_arcs = -1
         arcs[0] = layouts.scores = self._blank(-INFINITY)
         if self.n_states > ALWAYS_DENSE_STATES:
-            arcs.background = _find_extremes(layouts, self.n_states, self.stride)
+            arcs.background = _find_floor(layouts.log_columns, self.n_states, self.stride)
             n_arcs = count_if_sparse(raw, self.n_states, arcs.background)
         if n_arcs < 0:
             lay_out_dense(&layouts.scores, raw, &self.arena)
@@ -179,6 +179,8 @@ cdef class Transitions:
             list_arcs(arcs, raw, n_arcs, &self.arena)
             check_memory(&self.arena)
             lay_out_sparse(&layouts.scores, arcs, &self.arena)
+        if layouts.scores.layout == DENSE and self.n_states > ALWAYS_DENSE_STATES:
+            _find_best_arcs(layouts, self.n_states, self.stride)
         return check_memory(&self.arena)
 
     cdef int need_weights(self, bint reverse) except -1:
@@ -280,16 +282,28 @@ cdef double _largest(const double* values, Py_ssize_t count) noexcept:
     return top
 
 
-cdef double _find_extremes(TransitionLayouts* layouts, Py_ssize_t n, Py_ssize_t stride) noexcept:
-    """Fill in `best_arcs`, and return the lowest score."""
+cdef void _find_best_arcs(TransitionLayouts* layouts, Py_ssize_t n, Py_ssize_t stride) noexcept:
     cdef Py_ssize_t source, to
-    cdef const double* column
-    cdef double lowest = INFINITY
+    cdef double* best = layouts.best_arcs
     for source in range(stride):
-        layouts.best_arcs[source] = -INFINITY
+        best[source] = -INFINITY
     for to in range(n):
-        column = layouts.log_columns + to * stride
+        for source in range(stride):
+            best[source] = max(best[source], layouts.log_columns[to * stride + source])
+
+
+cdef double _find_floor(const double* columns, Py_ssize_t n, Py_ssize_t stride) noexcept:
+    """The lowest score, if the middle column has it often. Otherwise minus infinity."""
+    cdef const double* middle = columns + n // 2 * stride
+    cdef Py_ssize_t source, to, n_lowest = 0, n_lower = 0
+    cdef double lowest = INFINITY
+    for source in range(n):
+        lowest = min(lowest, middle[source])
+    for source in range(n):
+        n_lowest += middle[source] == lowest
+    if 8 * n_lowest < n:
+        return -INFINITY
+    for to in range(n):
         for source in range(n):
-            layouts.best_arcs[source] = max(layouts.best_arcs[source], column[source])
-            lowest = min(lowest, column[source])
-    return lowest
+            n_lower += columns[to * stride + source] < lowest
+    return lowest if n_lower == 0 else -INFINITY

@@ -87,16 +87,16 @@ def log_likelihood(chain: Chain, emissions: Emissions, threads: int | None = Non
 
 def forward(chain: Chain, emissions: Emissions, threads: int | None = None) -> Forward:
     call = Call(chain, emissions)
-    log_alpha = _new_rows(call, -np.inf)
+    log_alpha = emissions.new_rows(chain.n_states, -np.inf)
     run(call, threads, call.forward, _call.LOG_ALPHA, log_alpha, None)
-    return Forward(_with_holes(call, log_alpha, -np.inf), call.result)
+    return Forward(emissions.with_holes(log_alpha, -np.inf), call.result)
 
 
 def backward(chain: Chain, emissions: Emissions, threads: int | None = None) -> Floats:
     call = Call(chain, emissions)
-    log_beta = _new_rows(call, -np.inf)
+    log_beta = emissions.new_rows(chain.n_states, -np.inf)
     run(call, threads, call.forward, _call.LOG_BETA, log_beta, None)
-    return _with_holes(call, log_beta, -np.inf)
+    return emissions.with_holes(log_beta, -np.inf)
 
 
 def filtered(
@@ -107,10 +107,10 @@ def filtered(
 ) -> Posteriors:
     """The probability of each state given the steps so far. End scores play no part."""
     call = Call(chain, emissions)
-    probabilities = _new_rows(call, 0)
+    probabilities = emissions.new_rows(chain.n_states, 0)
     run(call, threads, call.forward, _call.FILTERED, probabilities, None)
     _settle_impossible(call, on_impossible, probabilities, 0)
-    return Posteriors(_with_holes(call, probabilities, 0), call.result)
+    return Posteriors(emissions.with_holes(probabilities, 0), call.result)
 
 
 def last_filtered(chain: Chain, emissions: Emissions) -> Floats:
@@ -120,7 +120,8 @@ def last_filtered(chain: Chain, emissions: Emissions) -> Floats:
     call.forward(_call.FILTERED, None, log_alpha, 0, 1)
     _settle_impossible(call, "raise", None, 0)
     weights: Floats = np.exp(log_alpha - log_alpha.max())
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights
 
 
 def posteriors(
@@ -130,11 +131,11 @@ def posteriors(
     threads: int | None = None,
 ) -> Posteriors:
     call = Call(chain, emissions)
-    probabilities = _new_rows(call, 0)
+    probabilities = emissions.new_rows(chain.n_states, 0)
     sum_in_pieces(call, threads, probabilities)
     run(call, threads, call.posteriors, probabilities, None)
     _settle_impossible(call, on_impossible, probabilities, 0)
-    return Posteriors(_with_holes(call, probabilities, 0), call.result)
+    return Posteriors(emissions.with_holes(probabilities, 0), call.result)
 
 
 def expected_counts(
@@ -148,7 +149,7 @@ def expected_counts(
     call = Call(chain, emissions)
     n = chain.n_states
     has_table = emissions.table is not None
-    probabilities = _new_rows(call, 0) if keep_posteriors or not has_table else None
+    probabilities = emissions.new_rows(n, 0) if keep_posteriors or not has_table else None
     n_matrices = 1 if chain.stack is None else len(chain.stack)
     if chain.is_per_step:
         call.step_counts, n_matrices = np.zeros((n_matrices * n, chain.stride)), 0
@@ -169,10 +170,10 @@ def expected_counts(
         arcs = arcs[: math.prod(chain.stack_shape[:-1])].reshape(chain.stack_shape)
     _settle_impossible(call, on_impossible, probabilities, 0)
     if probabilities is not None:
-        probabilities = _with_holes(call, probabilities, 0)
+        probabilities = emissions.with_holes(probabilities, 0)
     return Counts(
         start=total[0, :n].copy(),
-        transition=arcs,
+        transition=np.ascontiguousarray(arcs),
         end=total[1, :n].copy(),
         emission=total[arcs_stop:, :n].copy()
         if has_table or probabilities is None
@@ -187,7 +188,7 @@ def trellis(chain: Chain, emissions: Emissions) -> Trellis:
     if emissions.is_batch:
         raise InputError("a trellis shows one sequence, but a batch was given")
     call = Call(chain, emissions)
-    scores = _new_rows(call, -np.inf)
+    scores = emissions.new_rows(chain.n_states, -np.inf)
     back_pointers = np.empty(scores.shape, np.int16)
     call.trellis(0, scores=scores, back_pointers=back_pointers)
     return Trellis(scores, back_pointers.astype(np.int64))
@@ -239,12 +240,12 @@ def sample_paths(
     except (TypeError, ValueError) as error:
         raise InputError(f"seed is {seed!r}, but {error}") from None
     call = Call(chain, emissions)
-    log_alpha = _new_rows(call, -np.inf)
+    log_alpha = emissions.new_rows(chain.n_states, -np.inf)
     run(call, threads, call.forward, _call.LOG_ALPHA, log_alpha, None)
     _settle_impossible(call, on_impossible, None, 0)
 
     # Each step of each path gets its random bits first, so that threads can't change the draws.
-    paths = np.empty((n, math.prod(_output_shape(emissions))), np.int64)
+    paths = np.empty((n, emissions.n_positions), np.int64)
     for first in range(0, paths.size, RANDOM_CHUNK):
         chunk = paths.reshape(-1)[first : first + RANDOM_CHUNK]
         chunk[:] = generator.integers(-(2**63), 2**63, len(chunk), np.int64)
@@ -274,37 +275,12 @@ def check_on_impossible(on_impossible: OnImpossible) -> None:
 def _decode(
     call: Call, beam_width: int, on_impossible: OnImpossible, threads: int | None
 ) -> Decoding:
-    path = _new_output(call, (), -1, np.int64)
+    emissions = call.emissions
+    path = emissions.new_path()
     run(call, threads, call.viterbi, path, beam_width)
     if call.any_impossible or on_impossible != "raise":
         _settle_impossible(call, on_impossible, path, -1, beam_width)
-    return Decoding(_with_holes(call, path, -1), call.result)
-
-
-def _output_shape(emissions: Emissions) -> tuple[int, ...]:
-    return emissions.shape if emissions.kept is None else emissions.kept.shape
-
-
-def _new_output(call: Call, item: tuple[int, ...], padding: float, dtype: type) -> NDArray[Any]:
-    """Room for an array of shape `item` at each position."""
-    output: NDArray[Any] = np.empty(_output_shape(call.emissions) + item, dtype)
-    if call.emissions.has_padding:
-        output[~call.emissions.is_read()] = padding
-    return output
-
-
-def _new_rows(call: Call, padding: float) -> Floats:
-    return _new_output(call, (call.chain.n_states,), padding, np.float64)
-
-
-def _with_holes(call: Call, output: NDArray[Any], padding: float) -> NDArray[Any]:
-    """`output`, with padding put back where the mask left steps out."""
-    emissions = call.emissions
-    if emissions.kept is None:
-        return output
-    whole = np.full(emissions.shape + output.shape[1:], padding, output.dtype)
-    whole[emissions.mask] = output
-    return whole
+    return Decoding(emissions.with_holes(path, -1), call.result)
 
 
 def _unmasked(emissions: Emissions, index: int, path: Integers) -> Integers:
@@ -332,7 +308,7 @@ def _settle_impossible(
     if on_impossible == "raise":
         _refuse_impossible(call, impossible[0], beam_width)
     if output is not None:
-        by_position = output.reshape(math.prod(_output_shape(call.emissions)), -1)
+        by_position = output.reshape(call.emissions.n_positions, -1)
         for index in impossible:
             by_position[call.emissions.span(index)] = mark
 

@@ -174,6 +174,7 @@ def test_an_invalid_emission_is_named_wherever_it_is(function, n, switch):
             r"log_emit\[1, 0, 0\] is nan",
         ),
         ({"log_emit": np.ma.zeros((4, 2))}, InputTypeError, "log_emit is a masked array"),
+        ({"log_emit": [np.ma.zeros(2)]}, InputTypeError, "log_emit is a masked array"),
         ({"log_trans": np.ma.zeros((2, 2))}, InputTypeError, "log_trans is a masked array"),
         ({"mask": [True] * 3}, InputError, r"mask must have shape \(4,\)"),
         ({"mask": [1, 1, 2, 0]}, InputError, r"mask\[2\] is 2"),

@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hmmfast
-from hmmfast import arrays
 
 pytestmark = pytest.mark.usefixtures("every_build")
 
@@ -78,9 +77,9 @@ def test_every_function_agrees_with_enumeration(rng, layout, masking, moves, col
     log_beta = by_sequence(hmmfast.backward(*arguments, **options))
     probabilities = hmmfast.posteriors(*arguments, **options).probabilities
     log_likelihood = np.atleast_1d(hmmfast.log_likelihood(*arguments, **options))
-    counts = arrays.expected_counts(*arguments, **options)
+    counts = hmmfast.expected_counts(*arguments, **options)
     nbest = hmmfast.nbest(*arguments, **options, n=3)
-    drawn = arrays.sample_paths(*arguments, **options, n=2000, seed=1).reshape(-1, *mask.shape)
+    drawn = hmmfast.sample_paths(*arguments, **options, n=2000, seed=1).reshape(-1, *mask.shape)
     assert (drawn[:, ~mask] == -1).all()
     assert_array_equal(counts.probabilities, probabilities)
     path, probabilities = path.reshape(mask.shape), by_sequence(probabilities)

@@ -49,7 +49,7 @@ def test_keywords_on_threads(rng):
     log_emit, stack = reference.random_scores(rng, (60, 40, 3)), rng.normal(size=(3, 5, 5))
     index = rng.integers(0, 3, (60, 40))
     options = {"mask": rng.random((60, 40)) < 0.8, "emit_columns": [0, 1, 2, 0, 1]}
-    for function in hmmfast.viterbi, hmmfast.arrays.expected_counts:
+    for function in hmmfast.viterbi, hmmfast.expected_counts:
         for log_trans, trans_index in (stack, index), (stack[index], None):
             call = partial(function, np.zeros(5), log_trans, log_emit, trans_index=trans_index)
             assert as_bytes(call(**options, threads=1)) == as_bytes(call(**options, threads=3))

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hmmfast
-from hmmfast import InputError, arrays
+from hmmfast import InputError
 
 sparse = pytest.importorskip("scipy.sparse")
 pytestmark = pytest.mark.usefixtures("every_build")
@@ -24,7 +24,7 @@ def assert_agrees_with_the_reference(model, log_emit, log_trans, **options):
         assert_array_equal(found.path, path)
         assert found.score == score
     expected = reference.forward_backward(model, log_emit, float)
-    counts = arrays.expected_counts(*arguments, **options)
+    counts = hmmfast.expected_counts(*arguments, **options)
     for actual, wanted in [
         (hmmfast.forward(*arguments, **options).log_alpha, expected.log_alpha),
         (hmmfast.backward(*arguments, **options), expected.log_beta),
@@ -49,7 +49,7 @@ def test_sparse_and_prepared_matrices(rng, n, structure, few_possible):
     if few_possible:
         log_emit[:7, 1:][rng.random((7, n - 1)) > 0.03] = -np.inf
     for given in model.log_trans, as_sparse(model.log_trans):
-        prepared = pickle.loads(pickle.dumps(arrays.Transitions(given)))
+        prepared = pickle.loads(pickle.dumps(hmmfast.Transitions(given)))
         assert_allclose(*assert_agrees_with_the_reference(model, log_emit, prepared), atol=1e-9)
 
 
@@ -124,6 +124,6 @@ NAN_INTO_STEP_2 = np.where(np.arange(16).reshape(4, 2, 2) % 9 == 0, np.nan, 0)
     ],
 )
 def test_bad_transitions(log_trans, options, message):
-    for function in hmmfast.viterbi, hmmfast.backward, hmmfast.nbest, arrays.expected_counts:
+    for function in hmmfast.viterbi, hmmfast.backward, hmmfast.nbest, hmmfast.expected_counts:
         with pytest.raises(InputError, match=message):
             function([0, 0], log_trans, np.zeros((4, 2)), **options)

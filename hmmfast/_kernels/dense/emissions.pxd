@@ -48,6 +48,18 @@ cdef inline void space_out(
         first = <const char*>first + step_bytes
 
 
+cdef inline void _pick_cells(
+    const char* row, EmissionView view, Py_ssize_t n_states, double* out
+) noexcept nogil:
+    cdef Py_ssize_t state
+    if view.is_float32:
+        for state in range(n_states):
+            out[state] = read_score(row + view.cell_offsets[state], True)
+    else:
+        for state in range(n_states):
+            out[state] = read_score(row + view.cell_offsets[state], False)
+
+
 cdef inline void find_scores(
     EmissionView view,
     Py_ssize_t n_states,
@@ -75,11 +87,7 @@ cdef inline void find_scores(
     cdef bint is_packed = view.is_float32 and view.cell_bytes == sizeof(float)
     if view.cell_offsets != NULL:
         for t in range(count):
-            row = <const char*>scores[t]
-            for state in range(n_states):
-                converted[t * n_states + state] = read_score(
-                    row + view.cell_offsets[state], view.is_float32
-                )
+            _pick_cells(<const char*>scores[t], view, n_states, converted + t * n_states)
     elif is_packed and view.row_indices == NULL and step_bytes == n_states * view.cell_bytes:
         for t in range(count * n_states):
             converted[t] = (<const float*>scores[0])[t]

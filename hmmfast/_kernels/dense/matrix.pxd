@@ -24,7 +24,7 @@ cdef enum Layout:
 
 
 cdef enum:
-    REGISTER_VECTORS = 12
+    REGISTER_VECTORS = 14
     PANEL_VECTORS = 2  # a panel is these many neighbouring vectors of destinations
     ALWAYS_DENSE_VECTORS = 6
     MAX_DIAGONALS = 12
@@ -93,13 +93,18 @@ cdef inline double* dense_column(const Matrix* matrix, Py_ssize_t to) noexcept n
 
 cdef inline void fill_dense(Matrix* matrix, RawMatrix raw) noexcept nogil:
     """Copy `raw` to `matrix.values`, a panel at a time so that either may be the transpose."""
-    cdef Py_ssize_t panel, source, j, first, n = matrix.n_states
+    cdef Py_ssize_t panel, source, j, k, first, n = matrix.n_states
     cdef Py_ssize_t width = PANEL_VECTORS * matrix.lanes, stride = matrix.n_vectors * matrix.lanes
     cdef double* cells
     for panel in range(count_panels(matrix.n_vectors)):
         first = panel * width
         for source in range(n):
             cells = matrix.values + panel * matrix.panel_stride + source * matrix.source_stride
+            if first + width <= n and not raw.is_float32:
+                for j in range(width // 4):  # a fixed count is unrolled
+                    for k in range(4 * j, 4 * j + 4):
+                        cells[k] = raw_cell(raw, source, first + k)
+                continue
             for j in range(min(width, stride - first)):
                 cells[j] = raw_cell(raw, source, first + j) if first + j < n else matrix.impossible
     matrix.layout = DENSE
@@ -130,10 +135,16 @@ cdef inline bint take_arcs(Matrix* arcs, Py_ssize_t n_arcs, Arena* arena) noexce
 
 
 cdef inline Py_ssize_t count_if_sparse(RawMatrix raw, Py_ssize_t n, double bar) noexcept nogil:
-    """How many cells are above `bar`, or NaN. If that is over half of them, -1."""
+    """How many cells are above `bar`, or NaN. -1 if that seems to be over half of them."""
     cdef Py_ssize_t source, to, count = 0
     if 0 < raw.source_bytes < raw.destination_bytes:  # read it in the order of its memory
         raw = transposed(raw)
+    for source in range(1, 5):
+        for to in range(n):
+            count += raw_cell(raw, source * n // 5, to) <= bar
+    if count < n // 2:  # in these four rows
+        return -1
+    count = 0
     for source in range(n):
         for to in range(n):
             count += not raw_cell(raw, source, to) <= bar

@@ -17,12 +17,13 @@ from hmmfast._kernels.dense.matrix cimport (
 )
 from hmmfast._kernels.dense.padded_row cimport pad_row, row_max, scale_row, shift_row
 from hmmfast._native.arena cimport Arena, take, take_doubles
-from hmmfast._native.platform cimport rarely, standalone
-from hmmfast._native.vector cimport ALL_LANES, LANES, less_bits, load, splat
+from hmmfast._native.platform cimport prefetch, rarely, standalone
+from hmmfast._native.vector cimport ALL_LANES, LANES, less_bits, load, splat, store, vec, where_less
 
 
 cdef enum:
     CACHE_CELLS = 1 << 23
+    PREFETCH_BYTES = 2048  # where a later step's matrix usually lies
 
 
 cdef enum MatrixForm:
@@ -97,21 +98,26 @@ cdef inline standalone _lay_out(
     cdef Py_ssize_t i, n = cache.matrix.n_states, n_cells = cache.matrix.n_cells
     cdef Py_ssize_t stride = cache.matrix.source_stride
     cdef double* cells = cache.matrix.values
-    cdef Matrix scores
+    cdef Matrix copy
     if cache.form == REVERSE_WEIGHTS:
         raw = transposed(raw)
-    if raw.destination_bytes == sizeof(double) and not raw.is_float32:
+    cdef const char* row = raw.cells
+    cdef vec scores, valid = splat(1)
+    if raw.destination_bytes != sizeof(double) or raw.is_float32:
+        copy = blank_matrix(n, LANES, -INFINITY)
+        copy.values = cells
+        fill_dense(&copy, raw)
+        row = <const char*>cells
+    elif n != stride or raw.source_bytes != stride * raw.destination_bytes:
         for i in range(n):
-            pad_row(<double*>(raw.cells + i * raw.source_bytes), n, -INFINITY, cells + i * stride)
-    else:
-        scores = blank_matrix(n, LANES, -INFINITY)
-        scores.values = cells
-        fill_dense(&scores, raw)
-
-    cdef uint64_t valid = ALL_LANES
+            pad_row(<double*>(row + i * raw.source_bytes), n, -INFINITY, cells + i * stride)
+        row = <const char*>cells
     for i in range(n_cells // LANES):
-        valid &= less_bits(load(cells + i * LANES), splat(SCORE_LIMIT))
-    cache.is_valid &= valid == ALL_LANES
+        prefetch(raw.cells + i * sizeof(vec) + PREFETCH_BYTES)
+        scores = load(<const double*>row + i * LANES)
+        valid = where_less(scores, splat(SCORE_LIMIT), valid)
+        store(cells + i * LANES, scores)
+    cache.is_valid &= less_bits(splat(0), valid) == ALL_LANES
     if cache.form == SCORES:
         return
     cdef double best = row_max(cells, n_cells)

@@ -65,10 +65,11 @@ cdef inline Window new_window(
     window.max_windows = (longest + window.capacity - 1) // window.capacity
     window.stride = share.chain.stride
     window.pitch = window.max_members * window.stride
+    cdef Py_ssize_t n_rows = window.max_members * window.capacity
     window.members = <Member*>take(arena, window.max_members, sizeof(Member))
-    window.scores = <const double**>take(arena, window.max_members * window.capacity, sizeof(double*))
+    window.scores = <const double**>take(arena, n_rows, sizeof(double*))
     if needs_converting(share.emissions):
-        window.converted = take_doubles(arena, window.max_members * window.capacity * n)
+        window.converted = take_doubles(arena, n_rows * n)
     window.states = <int32_t*>take(arena, 2 * n, sizeof(int32_t))
     return window
 
@@ -87,9 +88,11 @@ cdef inline bint is_done(const Share* share, Py_ssize_t index) noexcept nogil:
 
 
 cdef inline bint next_member(Share* share, Member* member) noexcept nogil:
-    """Take the share's next sequence, passing over those that are empty or done. False at the end."""
+    """Take the share's next sequence that is neither empty nor done. False at the end."""
     while share.first < share.stop:
-        member[0] = Member(share.first, share.emissions.firsts[share.first], share.emissions.lengths[share.first])
+        member[0] = Member(
+            share.first, share.emissions.firsts[share.first], share.emissions.lengths[share.first]
+        )
         share.first += 1
         if member.length == 0:
             share.scores[member.index] = 0

@@ -92,7 +92,9 @@ cdef inline Status redo_given_up(Share* share, bint goes_back) noexcept nogil:
     return status
 
 
-cdef inline Extended* _take_rows(Arena* arena, Py_ssize_t count, Py_ssize_t n_states) noexcept nogil:
+cdef inline Extended* _take_rows(
+    Arena* arena, Py_ssize_t count, Py_ssize_t n_states
+) noexcept nogil:
     return <Extended*>take(arena, count * n_states, sizeof(Extended))
 
 
@@ -123,7 +125,9 @@ cdef inline bint _load_matrix(
     return True
 
 
-cdef inline Status _go_forward(Share* share, ExtendedRows* work, double* log_likelihood) noexcept nogil:
+cdef inline Status _go_forward(
+    Share* share, ExtendedRows* work, double* log_likelihood
+) noexcept nogil:
     cdef Py_ssize_t state, step, t = 0, n = share.chain.n_states
     cdef size_t row_bytes = n * sizeof(Extended)
     cdef Status status
@@ -205,10 +209,10 @@ cdef inline Status _go_back(Share* share, ExtendedRows* work) noexcept nogil:
 cdef inline void _step_back(
     Share* share, ExtendedRows* work, Py_ssize_t step, const Extended* outgoing
 ) noexcept nogil:
-    cdef Py_ssize_t state, n = share.chain.n_states, position = work.position + step
+    cdef Py_ssize_t state, row, n = share.chain.n_states, position = work.position + step
     cdef bint is_last = step == work.length - 1
     cdef Extended* beta = work.incoming
-    cdef double* posterior = share.output_rows + position * n if share.output_rows != NULL else work.converted
+    cdef double* posterior = output_row(share, position) if share.output_rows else work.converted
     if is_last:
         for state in range(n):
             beta[state] = from_log(share.chain.log_end[state])
@@ -227,9 +231,8 @@ cdef inline void _step_back(
         else:
             _count_arcs(share, work, position + 1, beta, posterior)
         if share.counts.emission != NULL:
-            _add_to(
-                share.counts.emission + row_at(share.emissions, position) * share.chain.stride, posterior, n
-            )
+            row = row_at(share.emissions, position)
+            _add_to(share.counts.emission + row * share.chain.stride, posterior, n)
 
     _find_emission(share, work, step)
     for state in range(n):
@@ -265,11 +268,14 @@ cdef inline void _count_arcs(
             )
 
 
-cdef inline bint _find_emission(const Share* share, ExtendedRows* work, Py_ssize_t step) noexcept nogil:
+cdef inline bint _find_emission(
+    const Share* share, ExtendedRows* work, Py_ssize_t step
+) noexcept nogil:
     """Set `work.emit`. False if a score is invalid."""
     cdef Py_ssize_t state, n = share.chain.n_states
     cdef const double* scores
-    find_scores(share.emissions, n, work.position + step * work.direction, 1, 1, &scores, work.converted)
+    cdef Py_ssize_t position = work.position + step * work.direction
+    find_scores(share.emissions, n, position, 1, 1, &scores, work.converted)
     for state in range(n):
         if not scores[state] < SCORE_LIMIT:
             return False
@@ -318,7 +324,9 @@ cdef inline Extended _total(const Extended* row, Py_ssize_t n_states) noexcept n
     return Extended(total, top)
 
 
-cdef inline void _write_fractions(const Extended* row, Py_ssize_t n_states, double* out) noexcept nogil:
+cdef inline void _write_fractions(
+    const Extended* row, Py_ssize_t n_states, double* out
+) noexcept nogil:
     cdef Extended total = _total(row, n_states)
     cdef Py_ssize_t state
     for state in range(n_states):

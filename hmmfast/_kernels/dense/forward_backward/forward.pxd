@@ -8,7 +8,9 @@ first, over the transposed matrix, and without the last term.
 
 from libc.math cimport INFINITY, NAN, isnan, log
 
-from hmmfast._kernels.dense.forward_backward.recursions cimport ScaledWindow, prepare_scaled, recurse_forward
+from hmmfast._kernels.dense.forward_backward.recursions cimport (
+    ScaledWindow, prepare_scaled, recurse_forward
+)
 from hmmfast._kernels.dense.forward_backward.scaling cimport SMALLEST_EXACT
 from hmmfast._kernels.dense.forward_backward.weights cimport weigh
 from hmmfast._kernels.dense.interface cimport (
@@ -67,7 +69,7 @@ cdef inline Status forward_window(Share* share, ScaledWindow* scaled, Py_ssize_t
     been divided by. Then it holds the log-likelihood.
     """
     cdef Window* window = &scaled.window
-    cdef Py_ssize_t m, count
+    cdef Py_ssize_t m, count, n = share.chain.n_states
     cdef double* score
     cdef double total
     window.start = k * window.capacity
@@ -92,7 +94,7 @@ cdef inline Status forward_window(Share* share, ScaledWindow* scaled, Py_ssize_t
         score[0] = scaled.earlier_log_scales[m] + scaled.log_scales[m]
         scaled.last_betas[m] = 0
         if ends_here(window, m):
-            total = row_sum(window.outgoing + row_offset(window, m, count - 1), share.chain.n_states)
+            total = row_sum(window.outgoing + row_offset(window, m, count - 1), n)
             if total >= SMALLEST_EXACT:
                 score[0] += log(total)
                 scaled.last_betas[m] = 1 / total

@@ -11,7 +11,6 @@ agree at every seam, the result is exact. If not, the pieces are given up.
 """
 
 from libc.math cimport INFINITY, NAN, fabs, log
-from libc.stdint cimport uint64_t
 
 from hmmfast._kernels.dense.emissions cimport find_scores, needs_converting, row_at
 from hmmfast._kernels.dense.few_states cimport FEW_STATES
@@ -28,7 +27,7 @@ from hmmfast._native.arena cimport Arena, new_arena, release, take, take_doubles
 from hmmfast._native.platform cimport rarely, specialised, standalone
 from hmmfast._native.vector cimport (
     ALL_LANES, LANES, ROUNDER, across, add, divide, exponent, lane_of, larger, largest, less_bits,
-    load, scale, smaller, specialise, splat, subtract, times, times_plus, vec, where_less,
+    load, scale, specialise, splat, subtract, times, times_plus, vec, where_less,
 )
 from hmmfast._native.vector_math cimport LN_2
 from hmmfast._support.interrupts cimport must_stop
@@ -126,7 +125,7 @@ cdef inline Status _sum_groups(Share* share, PieceRange* pieces, PieceGroup* gro
     while number < pieces.stop:
         for lane in range(LANES):
             _find_piece(share, pieces, group.n_steps, number + lane, &group.pieces[lane])
-        _go_forward(share, group)
+        _go_forward(share, group, pieces.goes_back)
         if group.is_exact and pieces.goes_back:
             _go_back(share, group)
         elif group.was_raised:
@@ -167,39 +166,62 @@ cdef inline void _find_piece(
             piece.rows[t] = view.weights + row_at(view, piece.origin + t) * (n + 1)
 
 
-cdef inline standalone _go_forward(const Share* share, PieceGroup* group) noexcept nogil:
-    specialise(
-        share.chain.n_states, 2, FEW_STATES, _forward, share.emissions.weights != NULL, group
-    )
+cdef inline standalone _go_forward(
+    const Share* share, PieceGroup* group, bint goes_back
+) noexcept nogil:
+    cdef Py_ssize_t lane, n_steps = group.n_steps if goes_back else 0
+    for lane in range(LANES):
+        n_steps = max(n_steps, group.pieces[lane].stop)
+    cdef bint has_weights = share.emissions.weights != NULL
+    specialise(share.chain.n_states, 2, FEW_STATES, _forward, has_weights, group, n_steps)
 
 
-cdef inline specialised _forward(int n, bint has_weights, PieceGroup* group) noexcept nogil:
-    cdef vec[FEW_STATES] row, emit, following
-    cdef vec best, total, inexact, shift
-    cdef vec factor = splat(1), mass = splat(1), log_mass = splat(0), smallest = splat(1)
+cdef inline specialised _weigh(
+    int n, bint has_weights, const PieceGroup* group, Py_ssize_t t, vec* record, vec* valid
+) noexcept nogil:
+    """Put step t's emission weights in its record, and their log scale as its LOG_MASS."""
     cdef const double* rows[LANES]
-    cdef uint64_t valid = ALL_LANES
+    cdef vec[FEW_STATES] emit
+    cdef vec best, lesser
+    cdef int j
+    for j in range(LANES):
+        rows[j] = group.pieces[j].rows[t]
+    for j in range(n):
+        emit[j] = across(rows, j)
+    if has_weights:
+        best = across(rows, n)
+    else:
+        best = emit[0]
+        for j in range(n):
+            valid[0] = where_less(emit[j], splat(SCORE_LIMIT), valid[0])
+            best = larger(best, emit[j])
+        for j in range(n):
+            emit[j] = subtract(emit[j], best)
+        if n == 2:  # one of the two weights is 1
+            lesser = add(emit[0], emit[1])
+            to_weights(1, &lesser)
+            for j in range(n):
+                emit[j] = larger(lesser, where_less(splat(-1e-300), emit[j], splat(1)))
+        else:
+            to_weights(n, emit)
+    record[LOG_MASS] = best
+    for j in range(n):
+        record[OUTGOING + n + j] = emit[j]
+
+
+cdef inline specialised _forward(
+    int n, bint has_weights, PieceGroup* group, Py_ssize_t n_steps
+) noexcept nogil:
+    cdef vec[FEW_STATES] row, following
+    cdef vec total, inexact, shift, valid = splat(1)
+    cdef vec factor = splat(1), mass = splat(1), log_mass = splat(0)
     cdef vec* record = group.records
     cdef Py_ssize_t t
-    cdef int i, j
+    cdef int j, size = OUTGOING + 2 * n
     _edge_rows(n, group, True, row)
     group.was_raised = False
-    for t in range(group.n_steps):
-        for i in range(LANES):
-            rows[i] = group.pieces[i].rows[t]
-        for j in range(n):
-            emit[j] = across(rows, j)
-        if has_weights:
-            best = across(rows, n)
-        else:
-            best = emit[0]
-            for j in range(n):
-                valid &= less_bits(emit[j], splat(SCORE_LIMIT))
-                best = larger(best, emit[j])
-            for j in range(n):
-                emit[j] = subtract(emit[j], best)
-            to_weights(n, emit)
-
+    for t in range(n_steps):
+        _weigh(n, has_weights, group, t, record, &valid)
         inexact = weights_below(row[0], SMALLEST_EXACT)
         for j in range(1, n):
             inexact = larger(inexact, weights_below(row[j], SMALLEST_EXACT))
@@ -208,33 +230,34 @@ cdef inline specialised _forward(int n, bint has_weights, PieceGroup* group) noe
             for j in range(n):
                 row[j] = raised(row[j])
         for j in range(n):
-            record[OUTGOING + n + j] = emit[j]
-            record[OUTGOING + j] = row[j] = times(times(row[j], emit[j]), factor)
+            record[OUTGOING + j] = row[j] = times(times(row[j], record[OUTGOING + n + j]), factor)
         record[FACTOR] = factor
 
-        total = row[0]
-        for j in range(1, n):
-            total = add(total, row[j])
+        total = add(row[0], row[1])
+        for j in range(1, n // 2):  # in pairs, since the next step waits for the factor
+            total = add(total, add(row[2 * j], row[2 * j + 1]))
+        if n % 2:
+            total = add(total, row[n - 1])
         factor = divide(splat(1), total)
         _multiply(n, group.trans, n, 1, row, following)
         for j in range(n):
             row[j] = following[j]
-        smallest = smaller(smallest, total)
+        valid = where_less(splat(SMALLEST_TOTAL), total, valid)  # also 0 at an impossible step
         mass = times(mass, total)
         shift = exponent(mass)
         record[MASS] = mass = scale(mass, subtract(splat(ROUNDER), shift))
-        record[LOG_MASS] = log_mass = add(log_mass, times_plus(shift, splat(LN_2), best))
-        record += OUTGOING + 2 * n
+        log_mass = add(log_mass, times_plus(shift, splat(LN_2), record[LOG_MASS]))
+        record[LOG_MASS] = log_mass
+        record += size
 
-    record -= OUTGOING + 2 * n
+    record -= size
     _edge_rows(n, group, False, row)
     total = splat(0)
     for j in range(n):
         total = times_plus(record[OUTGOING + j], row[j], total)
     group.end_mass = times(total, factor)
-    # An impossible step leaves a total of 0. An invalid score is reported by the next kernel.
-    valid &= less_bits(splat(SMALLEST_TOTAL), smaller(smallest, total))
-    group.is_exact = valid & less_bits(splat(0), total) == ALL_LANES
+    # An invalid score is reported by the kernel that takes over.
+    group.is_exact = less_bits(splat(SMALLEST_TOTAL), times(valid, total)) == ALL_LANES
 
 
 cdef inline specialised _edge_rows(

@@ -65,7 +65,9 @@ cdef inline Status posteriors(Share* share) noexcept nogil:
     if window.max_windows > 1:
         history.checkpoints = take_doubles(&arena, window.max_windows * window.pitch)
         if share.output_rows != NULL:
-            history.rescalings = <Rescaling*>take(&arena, _count_positions(share), sizeof(Rescaling))
+            history.rescalings = <Rescaling*>take(
+                &arena, _count_positions(share), sizeof(Rescaling)
+            )
 
     cdef Status status = NO_MEMORY if arena.failed else DONE
     while status == DONE and next_group(share, window):
@@ -102,7 +104,8 @@ cdef inline void _weigh_counts(const ChainView* chain, double* counts) noexcept 
 
 cdef inline Py_ssize_t _count_positions(const Share* share) noexcept nogil:
     cdef Py_ssize_t last = share.stop - 1
-    return share.emissions.firsts[last] + share.emissions.lengths[last] - share.emissions.firsts[share.first]
+    cdef EmissionView view = share.emissions
+    return view.firsts[last] + view.lengths[last] - view.firsts[share.first]
 
 
 cdef inline Status _go_forward(Share* share, ScaledWindow* scaled, History* history) noexcept nogil:
@@ -201,7 +204,9 @@ cdef inline void _carry_back(const Share* share, ScaledWindow* scaled) noexcept 
             scale_row(row, window.stride, 1 / total)
 
 
-cdef inline Status _restore(Share* share, ScaledWindow* scaled, History* history, Py_ssize_t k) noexcept nogil:
+cdef inline Status _restore(
+    Share* share, ScaledWindow* scaled, History* history, Py_ssize_t k
+) noexcept nogil:
     """Bring back window k's weights, factors and outgoing rows."""
     cdef Window* window = &scaled.window
     cdef Py_ssize_t m
@@ -222,7 +227,8 @@ cdef inline void _write_rows(
     const Share* share, const Window* window, Py_ssize_t m, const double* rows
 ) noexcept nogil:
     """Copy member m's part of the window's `rows` to the output."""
-    cdef Py_ssize_t t, n = share.chain.n_states, pitch = window.pitch, count = count_steps(window, m)
+    cdef Py_ssize_t t, n = share.chain.n_states, pitch = window.pitch
+    cdef Py_ssize_t count = count_steps(window, m)
     cdef double* out = share.output_rows + first_position(share, window, m) * n
     rows += row_offset(window, m, 0)
     if pitch == n:
@@ -235,7 +241,8 @@ cdef inline void _write_rows(
 cdef inline void _read_rows(
     const Share* share, const Window* window, Py_ssize_t m, double* rows
 ) noexcept nogil:
-    cdef Py_ssize_t t, n = share.chain.n_states, pitch = window.pitch, count = count_steps(window, m)
+    cdef Py_ssize_t t, n = share.chain.n_states, pitch = window.pitch
+    cdef Py_ssize_t count = count_steps(window, m)
     cdef const double* out = share.output_rows + first_position(share, window, m) * n
     rows += row_offset(window, m, 0)
     if pitch == n:
@@ -245,7 +252,9 @@ cdef inline void _read_rows(
         pad_row(out + t * n, n, 0, rows + t * pitch)
 
 
-cdef inline void _count_states(const Share* share, const Window* window, Py_ssize_t m) noexcept nogil:
+cdef inline void _count_states(
+    const Share* share, const Window* window, Py_ssize_t m
+) noexcept nogil:
     cdef const double* rows = window.incoming + row_offset(window, m, 0)
     cdef Py_ssize_t t, count = count_steps(window, m), stride = window.stride, pitch = window.pitch
     cdef Py_ssize_t position = first_position(share, window, m)

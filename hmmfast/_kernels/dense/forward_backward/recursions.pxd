@@ -31,7 +31,7 @@ from hmmfast._kernels.dense.matrix_stack cimport (
     REVERSE_WEIGHTS, WEIGHTS, MatrixCache, MatrixForm, matrix_into, prepare_cache
 )
 from hmmfast._kernels.dense.padded_row cimport fill_row, load_row
-from hmmfast._kernels.dense.possible_states cimport multiply_possible
+from hmmfast._kernels.dense.possible_states cimport MIN_STATES, multiply_possible
 from hmmfast._kernels.dense.product cimport (
     SUM_PRODUCT, fits_in_registers, product_in_registers, sum_product
 )
@@ -176,13 +176,15 @@ cdef inline void _multiply_rows(
     cdef Py_ssize_t m, first = 0, stride = window.stride
     rows += from_step * window.pitch
     # How a row is multiplied depends on that row alone. The ordinary ones go together.
-    for m in range(n_members + 1):
-        if m == n_members or multiply_possible(
+    for m in range(n_members if window.stride >= MIN_STATES else 0):
+        if multiply_possible(
             SUM_PRODUCT, matrix, rows + m * stride, wanted[m], window.states, out + m * stride
         ):
             if first < m:
                 sum_product(matrix, rows + first * stride, m - first, out + first * stride)
             first = m + 1
+    if first < n_members:
+        sum_product(matrix, rows + first * stride, n_members - first, out + first * stride)
 
 
 cdef inline void _emit_forward(ScaledWindow* scaled, Py_ssize_t m, Py_ssize_t t) noexcept nogil:

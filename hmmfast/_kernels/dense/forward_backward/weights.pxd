@@ -33,7 +33,9 @@ cdef struct EmissionWeights:
     double* edges  # for each member, its first and its last row
 
 
-cdef inline EmissionWeights new_weights(const Share* share, const Window* window, Arena* arena) noexcept nogil:
+cdef inline EmissionWeights new_weights(
+    const Share* share, const Window* window, Arena* arena
+) noexcept nogil:
     cdef Py_ssize_t n_slots = window.max_members * window.capacity
     cdef EmissionWeights weights
     weights.rows = <const double**>take(arena, n_slots, sizeof(double*))
@@ -45,7 +47,9 @@ cdef inline EmissionWeights new_weights(const Share* share, const Window* window
     return weights
 
 
-cdef inline bint weigh(const Share* share, Window* window, Py_ssize_t m, EmissionWeights weights) noexcept nogil:
+cdef inline bint weigh(
+    const Share* share, Window* window, Py_ssize_t m, EmissionWeights weights
+) noexcept nogil:
     """Find the weights of member m's steps in the window. False if a score is invalid."""
     cdef EmissionView emissions = share.emissions
     cdef Py_ssize_t t, n = share.chain.n_states, count = count_steps(window, m)

@@ -17,27 +17,33 @@ from libc.stdint cimport int32_t, uint64_t
 
 from hmmfast._kernels.dense.interface cimport ChainView
 from hmmfast._kernels.dense.matrix cimport DENSE
-from hmmfast._kernels.dense.padded_row cimport row_min
+from hmmfast._kernels.dense.padded_row cimport row_min, row_sum
 from hmmfast._kernels.dense.product cimport TILE_ROWS, max_plus_from
 from hmmfast._kernels.dense.viterbi.beam cimport prune
 from hmmfast._native.arena cimport Arena, take, take_doubles
 from hmmfast._native.platform cimport lowest_bit, specialised, standalone
 from hmmfast._native.vector cimport (
-    ALL_LANES, LANES, add, gather, larger, largest, less_bits, load, splat, store, vec
+    ALL_LANES, LANES, add, gather, larger, largest, less_bits, load, splat, store, times, vec
 )
 
 
 cdef enum:
-    MIN_SHORTLIST_STATES = 72  # with fewer, choosing takes as long as it saves
-    MANY_STATES = 256
-    MAX_GROUPS = 16
+    MIN_SHORTLIST_STATES = 57  # with fewer, choosing takes as long as it saves
+    MIN_RANKED_STATES = 72
     STEPS_BETWEEN_TRIALS = 24
     STEPS_BEFORE_RANKING = 48  # ranking the arcs costs about as much as these many whole steps
 
 
+cdef enum StateList:
+    LEADERS  # the sources that reach the lead
+    CONTENDERS  # the other sources that can clear the bar
+    DOUBTFUL  # the destinations that an unranked arc from another source might improve
+
+
 cdef struct Shortlist:
-    Py_ssize_t pause  # how many steps to take in full before trying again
-    Py_ssize_t n_slow_steps  # in which going by source skipped little
+    Py_ssize_t n_whole_steps  # how many to take before trying a shortlist again
+    Py_ssize_t n_ranked_steps  # how many to take before trying to go by source again
+    Py_ssize_t n_slow_steps  # so far, in which going by source skipped little
     # The ranked arcs: for each vector of destinations, `n_ranked` vectors of arcs into them.
     Py_ssize_t n_ranked
     int32_t* sources
@@ -49,14 +55,16 @@ cdef struct Shortlist:
 cdef inline void prepare_shortlist(
     Shortlist* shortlist, const ChainView* chain, Arena* arena
 ) noexcept nogil:
-    shortlist.pause = shortlist.n_slow_steps = shortlist.n_ranked = 0
-    if chain.n_states < MIN_SHORTLIST_STATES or chain.trans.log_columns == NULL:
+    shortlist.n_whole_steps = shortlist.n_ranked_steps = 0
+    shortlist.n_slow_steps = shortlist.n_ranked = 0
+    if chain.n_states < MIN_RANKED_STATES or chain.trans.log_columns == NULL:
         return
-    shortlist.n_ranked = 6 + min(chain.n_states, 1024) // 40
+    shortlist.n_ranked = 5 + min(chain.n_states, 1024) // 40
     shortlist.sources = <int32_t*>take(arena, shortlist.n_ranked * chain.stride, sizeof(int32_t))
-    shortlist.scores = take_doubles(arena, shortlist.n_ranked * chain.stride)
-    shortlist.cutoffs = take_doubles(arena, chain.stride)
-    shortlist.spare = take_doubles(arena, 3 * chain.stride)
+    shortlist.scores = take_doubles(arena, (shortlist.n_ranked + 4) * chain.stride)
+    if not arena.failed:
+        shortlist.cutoffs = shortlist.scores + shortlist.n_ranked * chain.stride
+        shortlist.spare = shortlist.cutoffs + chain.stride
 
 
 cdef inline bint max_plus_by_shortlist(
@@ -71,8 +79,8 @@ cdef inline bint max_plus_by_shortlist(
     if chain.n_states < MIN_SHORTLIST_STATES or chain.trans.scores.layout != DENSE:
         return False
     cdef Py_ssize_t r, n_skipped = 0, n = chain.n_states
-    if shortlist.pause > 0:
-        shortlist.pause -= 1
+    if shortlist.n_whole_steps > 0:
+        shortlist.n_whole_steps -= 1
         _count_slow_steps(shortlist, chain, n_rows, states)
         return False
     for r in range(n_rows):
@@ -81,7 +89,9 @@ cdef inline bint max_plus_by_shortlist(
         )
     # Shortlists give up the group's shared reading of the matrix, which wide vectors need.
     if 8 * n_skipped < (5 if LANES > 4 and n_rows >= TILE_ROWS else 2) * n * n_rows:
-        shortlist.pause = STEPS_BETWEEN_TRIALS
+        # Going by destination, if it is about to start, gets its turn first.
+        if shortlist.n_ranked_steps < STEPS_BETWEEN_TRIALS - n_rows:
+            shortlist.n_whole_steps, shortlist.n_ranked_steps = STEPS_BETWEEN_TRIALS, 0
     return True
 
 
@@ -89,70 +99,71 @@ cdef inline Py_ssize_t _step(
     Shortlist* shortlist, const ChainView* chain, const double* row, int32_t* states, double* out
 ) noexcept nogil:
     """Returns the cost, in rows of the matrix."""
-    cdef Py_ssize_t n_leaders, n_others
-    cdef double lead = _lead(row, chain.stride, 8 if chain.n_states < MANY_STATES else MAX_GROUPS)
-    _list_sources(True, chain, row, lead, 0, states, &n_leaders)
+    cdef Py_ssize_t n_leaders, count
+    cdef Py_ssize_t ranked_cost = LANES * shortlist.n_ranked  # its arcs are read one by one
+    cdef double lead = _lead(row, chain.stride, 16 if chain.n_states < 200 else 32)
+    _list_states(LEADERS, chain.stride, row, lead, NULL, 0, states, &n_leaders)
     max_plus_from(&chain.trans.scores, row, states, n_leaders, False, out)
-    _list_sources(False, chain, row, lead, row_min(out, chain.n_states), states, &n_others)
+    if shortlist.n_ranked_steps > 0:
+        shortlist.n_ranked_steps -= 1
+        _take_ranked_arcs(shortlist, chain, row, out)
+        _list_states(DOUBTFUL, chain.stride, out, lead, shortlist.cutoffs, 0, states, &count)
+        _take_columns(chain, row, states, count, out)
+        return n_leaders + ranked_cost + count
 
-    # A ranked arc costs about four vectorised ones, and some columns are read after all.
-    cdef Py_ssize_t ranked_cost = LANES * shortlist.n_ranked
-    if shortlist.n_ranked > 0 and n_others > ranked_cost:
-        if shortlist.n_slow_steps < STEPS_BEFORE_RANKING:
-            _count_slow_steps(shortlist, chain, 1, states + chain.n_states)
-        else:
-            _take_ranked_arcs(shortlist, chain, row, out)
-            n_leaders += ranked_cost
-            if _list_doubtful(shortlist, chain, lead, out, states + chain.n_states, &ranked_cost):
-                if ranked_cost < n_others:
-                    _take_columns(chain, row, states + chain.n_states, ranked_cost, out)
-                    return n_leaders + ranked_cost
-            else:
-                return n_leaders
-    if n_others > 0:
-        max_plus_from(&chain.trans.scores, row, states, n_others, True, out)
-    return n_leaders + n_others
+    cdef double bar = row_min(out, chain.n_states)
+    _list_states(CONTENDERS, chain.stride, row, lead, chain.trans.best_arcs, bar, states, &count)
+    if count > 0:
+        max_plus_from(&chain.trans.scores, row, states, count, True, out)
+    if 2 * count > 3 * ranked_cost:
+        _count_slow_steps(shortlist, chain, 1, states)
+        if shortlist.n_slow_steps >= STEPS_BEFORE_RANKING:
+            shortlist.n_ranked_steps = STEPS_BETWEEN_TRIALS
+    return n_leaders + count
 
 
 cdef inline double _lead(const double* row, Py_ssize_t stride, int n_groups) noexcept nogil:
-    """A score that about 3 * `n_groups` states reach: the lowest of the groups' best scores."""
-    cdef double[MAX_GROUPS] bests
+    """A score that about `n_groups` states reach: the mean of that many groups' best scores."""
+    cdef double[LANES] lanes
     cdef Py_ssize_t v, i
-    cdef vec best
+    cdef vec best, mean = splat(0)
     for v in range(n_groups // LANES):
-        best = splat(-DBL_MAX)
+        best = splat(-DBL_MAX / 2)
         for i in range(stride // n_groups):
             best = larger(best, load(row + i * n_groups + v * LANES))
-        store(bests + v * LANES, best)
-    return row_min(bests, n_groups)
+        mean = add(mean, times(best, splat(1.0 / n_groups)))
+    store(lanes, mean)
+    return row_sum(lanes, LANES)
 
 
-cdef inline specialised _list_sources(
-    bint leaders,
-    const ChainView* chain,
+cdef inline specialised _list_states(
+    StateList kind,
+    Py_ssize_t stride,
     const double* row,
     double lead,
+    const double* arcs,  # the best arc out of each contender, or unranked into each destination
     double bar,
-    int32_t* sources,
+    int32_t* states,
     Py_ssize_t* count,
 ) noexcept nogil:
-    """List the states that reach `lead`, or else those of the others that can clear `bar`."""
     cdef Py_ssize_t word, v, state, n_listed = 0
-    cdef uint64_t chosen, behind
+    cdef uint64_t chosen, bits
     cdef vec scores
-    for word in range((chain.stride + 63) // 64):
+    for word in range((stride + 63) // 64):
         chosen = 0
-        for v in range(min(64, chain.stride - 64 * word) // LANES):
+        for v in range(min(64, stride - 64 * word) // LANES):
             state = 64 * word + v * LANES
             scores = load(row + state)
-            behind = less_bits(scores, splat(lead))
-            if leaders:
-                chosen |= (behind ^ ALL_LANES) << v * LANES
+            if kind == LEADERS:
+                bits = less_bits(scores, splat(lead)) ^ ALL_LANES
+            elif kind == CONTENDERS:
+                bits = less_bits(scores, splat(lead))
+                bits &= less_bits(splat(bar), add(scores, load(arcs + state)))
             else:
-                behind &= less_bits(splat(bar), add(scores, load(chain.trans.best_arcs + state)))
-                chosen |= behind << v * LANES
+                bits = less_bits(scores, add(splat(lead), load(arcs + state)))
+            chosen |= bits << v * LANES
         while chosen != 0:
-            sources[n_listed] = 64 * word + lowest_bit(chosen)
+            states[n_listed] = 64 * word + lowest_bit(chosen)
             n_listed += 1
             chosen &= chosen - 1
     count[0] = n_listed
@@ -203,40 +214,17 @@ cdef inline standalone _take_ranked_arcs(
         store(out + v * LANES, best)
 
 
-cdef inline bint _list_doubtful(
-    const Shortlist* shortlist,
-    const ChainView* chain,
-    double lead,
-    const double* out,
-    int32_t* doubtful,
-    Py_ssize_t* count,
-) noexcept nogil:
-    """List the destinations that an unranked arc from a state below `lead` might improve."""
-    cdef Py_ssize_t word, v, to, n_listed = 0
-    cdef uint64_t chosen
-    for word in range((chain.stride + 63) // 64):
-        chosen = 0
-        for v in range(min(64, chain.stride - 64 * word) // LANES):
-            to = 64 * word + v * LANES
-            chosen |= less_bits(
-                load(out + to), add(splat(lead), load(shortlist.cutoffs + to))
-            ) << v * LANES
-        while chosen != 0:
-            doubtful[n_listed] = 64 * word + lowest_bit(chosen)
-            n_listed += 1
-            chosen &= chosen - 1
-    count[0] = n_listed
-    return n_listed > 0
-
-
 cdef inline void _take_columns(
     const ChainView* chain, const double* row, const int32_t* listed, Py_ssize_t count, double* out
 ) noexcept nogil:
     cdef const double* column
-    cdef Py_ssize_t k, v
-    cdef vec best
+    cdef Py_ssize_t k, v, at, second = chain.stride - (chain.stride // LANES + 1) // 2 * LANES
+    cdef vec best, other  # of the two halves, which may overlap
     for k in range(count):
-        column, best = chain.trans.log_columns + listed[k] * chain.stride, splat(-INFINITY)
-        for v in range(chain.stride // LANES):
-            best = larger(best, add(load(row + v * LANES), load(column + v * LANES)))
-        out[listed[k]] = largest(best)
+        column = chain.trans.log_columns + listed[k] * chain.stride
+        best = other = splat(-INFINITY)
+        for v in range((chain.stride - second) // LANES):
+            at = v * LANES
+            best = larger(best, add(load(row + at), load(column + at)))
+            other = larger(other, add(load(row + second + at), load(column + second + at)))
+        out[listed[k]] = largest(larger(best, other))
