@@ -1,5 +1,6 @@
 """Training, the interfaces, and span tag sets."""
 
+import gc
 import pickle
 import re
 import signal
@@ -95,13 +96,15 @@ def test_a_signal_ends_a_long_call(call):
     }
     before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     started = time.process_time()
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1, 0.4)  # again, should a GC callback swallow it
+    gc.disable()  # hypothesis's callback would swallow the interrupt
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
     try:
         with pytest.raises(KeyboardInterrupt):
             getattr(tagger, call)(*arguments[call])
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
+        gc.enable()
     assert time.process_time() - started < 1.5
 
 

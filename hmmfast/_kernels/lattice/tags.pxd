@@ -5,20 +5,22 @@
     best[t][j] = max over the options i of step t - 1 of best[t - 1][i] + arc(i, j)
 
 Scores are whole numbers, and the first option wins a tie. The trick: most steps have one or two
-options, in no order that a CPU could predict, so all of those are scored as two by two.
+options, in no order that a CPU could predict. So steps with a single arc are left out beforehand,
+and most others are scored as two by two.
 """
 
 from libc.math cimport INFINITY
 from libc.stdint cimport INT64_MIN, int8_t, int32_t, int64_t, uint16_t
 
 from hmmfast._kernels.lattice.layers cimport Layer
-from hmmfast._native.platform cimport specialised, usually
+from hmmfast._native.platform cimport prefetch, specialised, usually
 from hmmfast._support.interrupts cimport must_stop
 
 
 cdef enum:
     UNITS_PER_NAT = 16
     TAG_LIMIT = 4096
+    STEPS_AHEAD = 12  # how early the rows of adjustments are fetched
     FORBIDDEN = -(1 << 26)  # a transition that is impossible
 
 cdef struct TagOption:
@@ -30,12 +32,18 @@ cdef struct TagStep:
     const TagOption* options
     Py_ssize_t n_options  # from 1 to TAG_LIMIT
 
+# A step that has more than one arc.
+cdef struct OpenStep:
+    const TagStep* step
+    int32_t* tag  # where its result goes
+
 cdef struct TagAdjustment:
     int8_t leaving   # for this tag at the next step
     int8_t entering  # from this tag at the step before
 
 cdef struct TagArcs:
     size_t n_states                   # the tags, then the sentence boundary
+    size_t row_length                 # of `adjustments`: `n_states`, padded to whole cache lines
     const int32_t* transitions        # from row to column
     const TagAdjustment* adjustments  # rows by state
 
@@ -44,8 +52,8 @@ cdef inline int64_t _arc(const TagArcs* arcs, TagOption source, TagOption target
     """Without the target's own score."""
     return (
         <int64_t>arcs.transitions[source.tag * arcs.n_states + target.tag]
-        + arcs.adjustments[source.row * arcs.n_states + target.tag].leaving
-        + arcs.adjustments[target.row * arcs.n_states + source.tag].entering
+        + arcs.adjustments[source.row * arcs.row_length + target.tag].leaving
+        + arcs.adjustments[target.row * arcs.row_length + source.tag].entering
     )
 
 
@@ -72,36 +80,53 @@ cdef inline specialised _advance(
         cells[1] = cells[0]
 
 
+cdef inline size_t scratch_size(Py_ssize_t n_steps, Py_ssize_t n_options) noexcept nogil:
+    """The bytes that `best_tags` needs, given the options of all steps together."""
+    return n_steps * sizeof(OpenStep) + (n_options + n_steps) * sizeof(int64_t)
+
+
 cdef inline int best_tags(
     TagArcs arcs,
     const TagStep* steps,  # the first and the last are boundaries
     Py_ssize_t n_steps,
-    int64_t* cells,        # scratch: one for each option, and one more for each step
-    int32_t* tags_end,     # out, before here: the tag of each step that isn't a boundary
+    void* scratch,
+    int32_t* tags,         # out: the tag of each step that isn't a boundary, and one to spare
     Py_ssize_t* unchecked,
 ) noexcept nogil:
     """Viterbi. Returns -1 when interrupted."""
-    cdef Py_ssize_t t, winner = 0
-    cdef int64_t* before = cells
-    cdef int32_t unused
-    cdef size_t tag
-    cdef bint is_word
-    cells[0] = cells[1] = 0
+    cdef OpenStep* open_steps = <OpenStep*>scratch
+    cdef int64_t* cells = <int64_t*>(open_steps + n_steps)
+    cdef int64_t* before
+    cdef const TagStep* step
+    cdef Py_ssize_t t, i, n_open = 0, winner = 0
+    cdef int32_t boundary = arcs.n_states - 1
     for t in range(1, n_steps):
-        before, cells = cells, cells + max(steps[t - 1].n_options, 2)
-        if usually((steps[t - 1].n_options - 1 | steps[t].n_options - 1) < 2):
-            _advance(&arcs, &steps[t], True, before, cells)
+        tags[0] = steps[t].options.tag
+        open_steps[n_open] = OpenStep(steps + t, tags)
+        n_open += steps[t - 1].n_options | steps[t].n_options > 1
+        tags += tags[0] != boundary
+
+    cells[0] = cells[1] = 0
+    for i in range(n_open):
+        step = open_steps[min(i + <Py_ssize_t>STEPS_AHEAD, n_open - 1)].step
+        prefetch(arcs.adjustments + step.options[0].row * arcs.row_length)
+        prefetch(arcs.adjustments + step.options[step.n_options > 1].row * arcs.row_length)
+        prefetch(arcs.adjustments + (step - 1).options[0].row * arcs.row_length)
+        step = open_steps[i].step
+        before, cells = cells, cells + max((step - 1).n_options, 2)
+        if usually(((step - 1).n_options - 1 | step.n_options - 1) < 2):
+            _advance(&arcs, step, True, before, cells)
         else:
-            _advance(&arcs, &steps[t], False, before, cells)
-            if must_stop(unchecked, 4 * steps[t - 1].n_options * steps[t].n_options):
+            _advance(&arcs, step, False, before, cells)
+            if must_stop(unchecked, 4 * (step - 1).n_options * step.n_options):
                 return -1
-    for t in range(n_steps - 1, 0, -1):
-        tag = steps[t].options[winner].tag
-        is_word = tag != arcs.n_states - 1
-        tags_end -= is_word
-        (tags_end if is_word else &unused)[0] = tag
+
+    for i in reversed(range(n_open)):
+        step = open_steps[i].step
+        if step.options[winner].tag != boundary:
+            open_steps[i].tag[0] = step.options[winner].tag
         winner = ~cells[winner] & TAG_LIMIT - 1
-        cells -= max(steps[t - 1].n_options, 2)
+        cells -= max((step - 1).n_options, 2)
     return 0
 
 

@@ -1,9 +1,9 @@
 """Tag the words in `work.spans`. Each function returns -1 when out of memory or interrupted."""
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
-from hmmfast._kernels.lattice.tags cimport TagStep, best_tags
+from hmmfast._kernels.lattice.tags cimport TagStep, best_tags, scratch_size
 from hmmfast._native.buffer cimport reserve
 from hmmfast._support.interrupts cimport must_stop
 from hmmfast.text.cutting._cutter cimport Workspace
@@ -37,7 +37,7 @@ cdef inline int tag_words(TagTables tables, const uint32_t* chars, Workspace* wo
     Every path passes a word that has one option, so nothing beyond it changes the tags on this
     side. Each block is trusted up to its last such word, and the next one starts there.
     """
-    cdef int32_t* tags = <int32_t*>reserve(&work.tags, work.n_tokens * sizeof(int32_t))
+    cdef int32_t* tags = <int32_t*>reserve(&work.tags, (work.n_tokens + 1) * sizeof(int32_t))
     cdef const Span* spans = <Span*>work.spans.data
     cdef int32_t settled[REACH]
     cdef Py_ssize_t first, stop, anchor, start = 0, size = BLOCK_WORDS
@@ -49,7 +49,7 @@ cdef inline int tag_words(TagTables tables, const uint32_t* chars, Workspace* wo
         memcpy(settled, tags + first, (start - first) * sizeof(int32_t))
         if (
             score_passage(tables, chars, spans + first, stop - first, work, &passage)
-            or _decode(tables, &passage, tags + stop, work)
+            or _decode(tables, &passage, tags + first, work)
             or must_stop(&work.unchecked, 30 * passage.n_steps)
         ):
             return -1
@@ -61,13 +61,13 @@ cdef inline int tag_words(TagTables tables, const uint32_t* chars, Workspace* wo
 
 
 cdef inline int _decode(
-    TagTables tables, const Passage* passage, int32_t* tags_end, Workspace* work
+    TagTables tables, const Passage* passage, int32_t* tags, Workspace* work
 ) noexcept nogil:
-    cdef size_t size = (passage.n_options + passage.n_steps) * sizeof(int64_t)
-    cdef int64_t* cells = <int64_t*>reserve(&work.scratch[CELL_BUFFER], size)
-    if cells == NULL:
+    cdef size_t size = scratch_size(passage.n_steps, passage.n_options)
+    cdef void* scratch = reserve(&work.scratch[CELL_BUFFER], size)
+    if scratch == NULL:
         return -1
-    return best_tags(tables.arcs, passage.steps, passage.n_steps, cells, tags_end, &work.unchecked)
+    return best_tags(tables.arcs, passage.steps, passage.n_steps, scratch, tags, &work.unchecked)
 
 
 cdef inline Py_ssize_t _last_anchor(

@@ -75,9 +75,13 @@ cdef int load_arcs(
     cdef int32_t* wide = <int32_t*>allocate(tables.memory, n_states * n_states * sizeof(int32_t))
     for i in range(n_states * n_states):
         wide[i] = FORBIDDEN if scores[i] == INT16_MIN else <int32_t>scores[i]
-    cdef size_t size = adjustments.shape[0] * n_states * sizeof(TagAdjustment)
-    cdef void* rows = memcpy(allocate(tables.memory, size), &adjustments[0, 0, 0], size)
-    tables.arcs = TagArcs(n_states, wide, <TagAdjustment*>rows)
+    cdef size_t length = 16 if n_states <= 16 else (n_states + 31) // 32 * 32
+    cdef TagAdjustment* rows = <TagAdjustment*>allocate(
+        tables.memory, adjustments.shape[0] * length * sizeof(TagAdjustment)
+    )
+    for i in range(adjustments.shape[0]):
+        memcpy(rows + i * length, &adjustments[i, 0, 0], n_states * sizeof(TagAdjustment))
+    tables.arcs = TagArcs(n_states, length, wide, rows)
     return 0
 
 

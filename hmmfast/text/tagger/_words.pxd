@@ -33,6 +33,12 @@ cdef struct TagWord:
 
 cdef enum:
     GUESSED = 1 << 15
+    GUESSES_AT_ONCE = 8
+
+cdef struct UnknownWord:
+    Py_ssize_t step
+    Py_ssize_t n_features
+    uint64_t features[MAX_FEATURES]  # their keys, and then their rows of weights
 
 # Some sentences with a boundary before, between and after them.
 cdef struct Passage:
@@ -74,16 +80,7 @@ cdef inline int read_passage(
     if copies:
         room = _copy_with_boosts(tables, passage, room)
 
-    cdef TagStep* step = passage.steps
-    for _ in range(n_unknown):
-        while step.n_options:
-            step += 1
-        step[0] = TagStep(room, _guess(tables, chars, passage.words + (step - passage.steps), room))
-        room += step.n_options
-        passage.n_options += step.n_options
-        if must_stop(&work.unchecked, 200 + 4 * tables.n_tags):
-            return -1
-    return 0
+    return _guess_all(tables, passage, n_unknown, room, work)
 
 
 cdef inline void _make_keys(
@@ -173,30 +170,58 @@ cdef inline TagOption* _copy_with_boosts(
     return room
 
 
+cdef inline int _guess_all(
+    TagTables tables, Passage* passage, Py_ssize_t n_unknown, TagOption* room, Workspace* work
+) noexcept nogil:
+    cdef UnknownWord words[GUESSES_AT_ONCE]
+    cdef KeyTable features = tables.features
+    cdef Py_ssize_t i, j, n_words, t = 0, width = tables.weights_width
+    cdef uint64_t* keys
+    cdef Span span
+    while n_unknown:
+        n_words = min(n_unknown, <Py_ssize_t>GUESSES_AT_ONCE)
+        n_unknown -= n_words
+        for i in range(n_words):
+            t += 1
+            while passage.steps[t].n_options:
+                t += 1
+            words[i].step, span, keys = t, passage.words[t].span, words[i].features
+            words[i].n_features = tables.vocabulary.features(
+                passage.chars + span.start, span.end - span.start, keys
+            )
+            for j in range(words[i].n_features):
+                prefetch(home_slot(&features, keys[j]))
+        for i in range(n_words):
+            keys = words[i].features
+            for j in range(words[i].n_features):
+                keys[j] = find_slot(&features, keys[j]).first * width
+                prefetch(tables.weights + keys[j])
+                prefetch(tables.weights + keys[j] + width - 1)
+        for i in range(n_words):
+            j = _guess(tables, &words[i], &passage.words[words[i].step], room)
+            passage.steps[words[i].step] = TagStep(room, j)
+            passage.n_options += j
+            room += j
+        if must_stop(&work.unchecked, n_words * (200 + 4 * width)):
+            return -1
+    return 0
+
+
 cdef inline Py_ssize_t _guess(
-    TagTables tables, const uint32_t* chars, TagWord* word, TagOption* options
+    TagTables tables, const UnknownWord* unknown, TagWord* word, TagOption* options
 ) noexcept nogil:
     """Write the tags whose summed weights come within the margin of the best; return how many."""
-    cdef uint64_t keys[MAX_FEATURES]
-    cdef const int8_t* rows[MAX_FEATURES]
     cdef int16_t sums[TAG_LIMIT]
     cdef uint16_t found[TAG_LIMIT]
     cdef Py_ssize_t i, tag, n_found = 0, n_tags = tables.n_tags, width = tables.weights_width
-    cdef Py_ssize_t n_keys = tables.vocabulary.features(
-        chars + word.span.start, word.span.end - word.span.start, keys
-    )
     cdef int16_t best = INT16_MIN
-    for i in range(n_keys):
-        prefetch(home_slot(&tables.features, keys[i]))
-    for i in range(n_keys):
-        rows[i] = tables.weights + find_slot(&tables.features, keys[i]).first * width
-        prefetch(rows[i])
+    cdef const int8_t* row
     memset(sums, 0, width * sizeof(int16_t))
-    for i in range(n_keys):
-        # Without a call here, GCC fuses two rounds of this loop and then fails to vectorise them.
-        prefetch(rows[n_keys - 1 - i] + width - 1)
+    for i in range(unknown.n_features):
+        row = tables.weights + unknown.features[i]
+        prefetch(row)  # else GCC fuses two rounds of this loop, and then fails to vectorise them
         for tag in range(width):
-            sums[tag] += rows[i][tag]
+            sums[tag] += row[tag]
 
     for tag in range(n_tags):
         best = max(best, sums[tag])

@@ -28,13 +28,12 @@ _MARGIN = 2.0
 _RATE = 0.05
 _FIRST_HISTORY = 0.1
 _PLACES_PER_WORD = 8
-_MAX_PLACE_BITS = 22
 
 
 def train_crf(
-    sentences: Iterable[Iterable[Token]], recipe: Recipe = RECIPE
+    sentences: Iterable[Iterable[Token]], recipe: Recipe = RECIPE, max_bits: int = 22
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The settings and arrays of a model file."""
+    """The settings and arrays of a model file, with up to 2 ** `max_bits` context weights."""
     text = number_tokens(numbered_rows(sentences))
     counts = text.counts()
     scheme = read_scheme(counts)
@@ -50,10 +49,11 @@ def train_crf(
         for part in range(parts.max() + 1)
     ]
 
-    bits = min(int(_PLACES_PER_WORD * len(text.stream)).bit_length(), _MAX_PLACE_BITS)
+    bits = min(int(_PLACES_PER_WORD * len(text.stream)).bit_length(), max_bits)
     n_places = 1 << max(bits, 14)  # more than the tags, which the trainer counts on
-    weights = np.tile(np.float32([0, _FIRST_HISTORY]), (n_places + n_tags, 1))
-    transitions = np.tile(np.float32([0, _FIRST_HISTORY]), (n_tags + 1, n_tags + 1, 1))
+    untrained = np.array([0, _FIRST_HISTORY], np.float32)
+    weights = np.tile(untrained, (n_places + n_tags, 1))
+    transitions = np.tile(untrained, (n_tags + 1, n_tags + 1, 1))
     trainer = CrfTrainer(*_spelt_out(text, scheme.tags), weights, transitions, _RATE, _MARGIN)
     rows = np.stack([boundaries[:-1] + 1, boundaries[1:], parts], axis=1).astype(np.int64)
     random = np.random.RandomState(0)

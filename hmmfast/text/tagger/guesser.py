@@ -18,7 +18,9 @@ _MIN_UPDATES = 10_000
 class Guesser:
     """Row 0 of `weights` is zeros, for the features that are too rare to have their own."""
 
-    def __init__(self, corpus: Corpus, lexicon: Mapping[str, str], free_tag: int) -> None:
+    def __init__(
+        self, corpus: Corpus, lexicon: Mapping[str, str], free_tag: int, max_features: int
+    ) -> None:
         # A word's class in the lexicon is one more feature, and labels a word with no counts.
         numbers = {name: number for number, name in enumerate(sorted(set(lexicon.values())), 1)}
         classes = np.array([numbers.get(lexicon.get(word, ""), 0) for word in corpus.words])
@@ -38,7 +40,8 @@ class Guesser:
         vocabulary.write_features(corpus.words, keys[1:])
         keys[1:, -1] = 2 * classes  # the keys of spellings are odd
 
-        self.keys, self._features = _number_features(keys, n_counted, MAX_CELLS // corpus.n_tags)
+        limit = min(max_features, MAX_CELLS // corpus.n_tags)
+        self.keys, self._features = _number_features(keys, n_counted, limit)
         self.weights = np.zeros((len(self.keys), corpus.n_tags), np.float32)
         self._fit(corpus)
 

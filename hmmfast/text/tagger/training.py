@@ -38,6 +38,7 @@ class Recipe:
     span_candidate_shares: tuple[float, float] = (0.001, 0.001)
     min_row_count: float = 2  # a rarer word shares the adjustments of its tag
     max_pairs: int = 1 << 20
+    max_features: int = MAX_CELLS  # of the guesser
     weight: float = 1  # of every score
     # A class for some words, from any other tag set, as a hint.
     lexicon: Mapping[str, str] = field(default_factory=dict)
@@ -63,7 +64,7 @@ def estimate(
     recipe = recipe or Recipe()
     scheme, weight = recipe.scheme or read_scheme(counts), recipe.weight
     corpus = Corpus(counts, scheme.tags, recipe.lexicon)
-    guesser = Guesser(corpus, recipe.lexicon, scheme.free_tag)
+    guesser = Guesser(corpus, recipe.lexicon, scheme.free_tag, recipe.max_features)
     min_shares = recipe.candidate_shares if scheme.free_tag < 0 else recipe.span_candidate_shares
     candidates = _choose_candidates(corpus, guesser, min_shares, scheme.free_tag)
     token_rows, adjustments = _adjust_arcs(corpus, candidates, recipe)
