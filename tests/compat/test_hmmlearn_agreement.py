@@ -169,6 +169,23 @@ def test_vanishing_probabilities_are_hmmlearns_down_to_its_exact_zeros(name, len
     assert ours.score(X[::-1]) == pytest.approx(theirs.score(X[::-1]))
 
 
+@pytest.mark.parametrize("lengths", [None, [1700, 1900]])
+@pytest.mark.parametrize(("spread", "leaving"), [(5, 0.1), (0.1, 1e-3)])
+def test_a_vanishing_start_of_long_sequences(lengths, spread, leaving):
+    """The second chain hasn't forgotten its start after hundreds of steps."""
+    rng = np.random.default_rng(0)
+    X = spread * rng.integers(3, size=(360, 1)).repeat(10, axis=0) + rng.normal(size=(3600, 1))
+
+    def program(library):
+        model = library.hmm.GaussianHMM(3, n_iter=2, tol=-np.inf, params="s", init_params="")
+        model.startprob_ = np.array([1e-150, 0.5, 0.5])
+        model.transmat_ = np.eye(3) * (1 - 3 * leaving) + leaving
+        model.means_, model.covars_ = spread * np.arange(3.0)[:, None], np.ones((3, 1))
+        return model.fit(X, lengths).startprob_
+
+    assert_allclose(program(drop_in), program(PEER), rtol=1e-8)
+
+
 @pytest.mark.parametrize(
     "X",
     [

@@ -11,6 +11,8 @@ from hmmfast.compat.hmmlearn._batch import ScoredBatch, total
 from hmmfast.compat.hmmlearn._peer import Estimator
 from hmmfast.compat.hmmlearn._transition_counts import transition_counts
 
+_FIRST_STEPS = 128
+
 
 class BatchCounts(NamedTuple):
     """`emitted` has the observed rows' posteriors or, in a categorical model, sums by symbol."""
@@ -37,8 +39,7 @@ def expected_counts(model: Estimator, batch: ScoredBatch) -> BatchCounts:
     ):
         return precise_counts(batch)
     if "s" in learnt and _has_faint(start, model.startprob_prior, batch.log_start):
-        log_beta = engine.backward(batch.chain, batch.emissions)
-        start = _first_posteriors(batch, log_beta)[0].sum(axis=0)
+        start = _precise_start_counts(batch)
     return BatchCounts(start, moves, emitted, total(counts.log_likelihood))
 
 
@@ -55,6 +56,26 @@ def precise_counts(batch: ScoredBatch) -> BatchCounts:
         sums = [np.bincount(batch.rows, column, len(batch.table)) for column in posteriors.T]
         emitted = as_floats(sums).T[: len(batch.symbols)]
     return BatchCounts(firsts.sum(axis=0), moves, emitted, log_likelihood)
+
+
+def _precise_start_counts(batch: ScoredBatch) -> Floats:
+    """From the first steps alone, if the chain has forgotten its start by then.
+
+    The true posteriors lie between those given each state at the last of these steps.
+    """
+    n, lengths = len(batch.log_start), batch.nonempty_lengths()
+    if lengths.min() > 4 * n * _FIRST_STEPS:
+        steps = batch.first_steps()[:, np.newaxis] + np.arange(_FIRST_STEPS)
+        copies = batch.log_emissions(steps.repeat(n, axis=0))  # (sequence and last state, step, n)
+        copies[:, -1] = np.tile(np.where(np.eye(n), 0, -np.inf), (len(lengths), 1))
+        log_beta = engine.backward(batch.chain, engine.Emissions(copies))
+        logs = (batch.log_start + copies[:, 0] + log_beta[:, 0]).reshape(-1, n, n)
+        with np.errstate(under="ignore", invalid="ignore"):  # NaN for an impossible last state
+            given = np.exp(logs - np.logaddexp.reduce(logs, axis=2, keepdims=True))
+            least, most = np.fmin.reduce(given, axis=1), np.fmax.reduce(given, axis=1)
+            if (most <= least * (1 + 1e-10)).all():
+                return np.asarray(most.sum(axis=0))
+    return _first_posteriors(batch, engine.backward(batch.chain, batch.emissions))[0].sum(axis=0)
 
 
 def _first_posteriors(batch: ScoredBatch, log_beta: Floats) -> tuple[Floats, float]:
