@@ -48,11 +48,20 @@ class Matches:
 
 @dataclass
 class SegmentationScores(Matches):
-    """A word is correct when both its ends are. OOV words are those outside the vocabulary."""
+    """A word is correct when both its ends are. OOV words are those outside the vocabulary.
+
+    A crossing is a token that holds part of a gold word and reaches beyond it, as 宝付款 does in
+    支付宝/付款. That is wrong by any standard, while F1 also counts differences in word size.
+    """
 
     n_sentences: int = 0
     n_oov: int = 0
     n_oov_correct: int = 0
+    n_crossings: int = 0
+
+    @property
+    def crossings_per_1000(self) -> float | None:
+        return _ratio(1000 * self.n_crossings, self.n_gold)
 
     @property
     def oov_rate(self) -> float | None:
@@ -107,6 +116,11 @@ def score_segmenter(
             scores.n_sentences += 1
             scores.n_oov += len(oov)
             scores.n_oov_correct += len(oov & found.keys())
+            cuts = {0, *(end for _, end in gold)}
+            scores.n_crossings += sum(
+                not cuts.issuperset(span) and not cuts.isdisjoint(range(span[0] + 1, span[1]))
+                for span in found.keys() - gold.keys()
+            )
     return scores
 
 

@@ -29,14 +29,45 @@ def scores(line):
     return json.loads(output[output.index("{") :])
 
 
-@pytest.mark.parametrize("kind", ["bigram", "classic"])
+@pytest.mark.parametrize("kind", ["bigram", "classic", "crf"])
 def test_segmenter(kind):
     run(f"train segmenter a.txt empty.txt -o m.hmm --kind {kind}")
     assert Segmenter.load("m.hmm").kind == kind
     assert scores("evaluate segmenter a.txt --model m.hmm") == {
         **{"sentences": 2, "words": 6, "precision": 1, "recall": 1, "f1": 1},
-        **{"oov_rate": 0, "oov_recall": None},
+        **{"oov_rate": 0, "oov_recall": None, "crossings_per_1000": 0},
     }
+
+
+def test_a_crf_segmenter_knows_the_words_of_a_list():
+    Path("words.txt").write_bytes("云鲸 900 nz\n蓝莓酥\n废词 0\n".encode("gb18030"))
+    run("train segmenter a.txt -o m.hmm --words words.txt --words-encoding gb18030")
+    assert Segmenter.load("m.hmm").vocabulary == {*"我爱他去", "北京", "上海", "云鲸", "蓝莓酥"}
+
+
+def test_adapting_the_bundled_segmenter():
+    Path("style.txt").write_text("他 买了 一个 支付 宝\n" * 20, "utf-8")
+    run("train segmenter style.txt -o m.hmm --base zh")
+    assert scores("evaluate segmenter style.txt --model m.hmm")["f1"] == 1
+    assert Segmenter.load("m.hmm").cut("选择躺平") == ["选择", "躺平"]
+
+
+@pytest.mark.parametrize(
+    "options", ["--kind bigram --base zh", "--base zh --words a.txt", "--kind crf --scheduler x"]
+)
+def test_options_that_contradict_each_other_are_refused(options):
+    run(f"train segmenter a.txt -o m.hmm {options}", 2)
+    assert not Path("m.hmm").exists()
+
+
+def test_crossings_and_jieba():
+    Path("gold.txt").write_text("产品 和 服务 好\n", "utf-8")
+    Path("words.txt").write_text("和服\n", "utf-8")
+    line = "evaluate segmenter gold.txt --user-dict words.txt"
+    assert scores(line)["crossings_per_1000"] == 0
+    assert scores(f"{line} --force-user-words")["crossings_per_1000"] >= 250
+    pytest.importorskip("jieba")
+    assert scores("evaluate segmenter a.txt --model jieba")["f1"] == 1
 
 
 def test_segmenter_scores_with_a_vocabulary_and_user_words():
@@ -68,7 +99,7 @@ def test_entities_are_scored_on_the_column_that_holds_them():
 
 @pytest.mark.parametrize("model", ["segmenter", "tagger"])
 def test_failures_are_one_line_and_lose_nothing(model):
-    Path("link.txt").symlink_to("a.txt")
+    Path("link.txt").hardlink_to("a.txt")
     Path("bad.txt").write_text(TAGGED + "他/r 去\n", "utf-8")
     Path("m.hmm").write_text("old")
     for line, message in {

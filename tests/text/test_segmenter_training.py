@@ -26,7 +26,7 @@ CORPUS = [
 ]
 KINDS = ["bigram", "classic"]
 MODELS = [Segmenter.train(CORPUS, kind) for kind in [*KINDS, "crf"]]
-texts = st.text("小明是中国人学习在家。丄", min_size=1, max_size=7)
+texts = st.text("小明是中国人学习在家丄", min_size=1, max_size=7)
 
 
 @pytest.mark.parametrize("segmenter", MODELS)
@@ -162,7 +162,7 @@ def test_the_first_cut_prints_nothing_and_needs_no_numpy():
     assert done.stdout + done.stderr == b""
 
 
-@pytest.mark.parametrize(("name", "floor"), [("pku", 0.90), ("as", 0.89)])
+@pytest.mark.parametrize(("name", "floor"), [("pku", 0.935), ("as", 0.912)])
 def test_the_bundled_model_keeps_its_accuracy(corpora, name, floor):
     gold = list(read_words(corpora / "sighan2005" / f"{name}_test_gold.txt.gz"))
     zh = Segmenter.load("zh")

@@ -1,4 +1,4 @@
-"""Tokens for a search index: a text's own, and the known words inside and across them."""
+"""Tokens for a search index: a text's own, the known words inside and across them, and numbers."""
 
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
@@ -12,7 +12,7 @@ from hmmfast.text.cutting._word_index cimport (
     MAX_INDEXED_LENGTH, IndexView, Match, Search, find_words
 )
 from hmmfast.text.segmenter._steps cimport (
-    BLOCK_STEPS, CUT, IN_CLUSTER, NO_USER_CUT, STARTS_RULE, Steps
+    BLOCK_STEPS, CUT, DIGIT, IN_CLUSTER, NO_USER_CUT, STARTS_RULE, Steps, next_of_kind
 )
 
 
@@ -24,6 +24,21 @@ cdef inline bint may_part(Steps steps, size_t t) noexcept nogil:
     """Not inside a Latin word, a number or a cluster; but between a user word's Han characters."""
     cdef uint8_t kinds = (steps.kinds[t - (t > 0)] | steps.kinds[t]) & ~STARTS_RULE
     return ~steps.gaps[t] & NO_USER_CUT | (kinds == 0) & (steps.classes[t] != IN_CLUSTER)
+
+
+cdef inline void add_numbers(
+    Steps steps, const uint32_t* lengths, Py_ssize_t first, Py_ssize_t size, uint32_t* found
+) noexcept nogil:
+    """Want the number that a token opens with, so that 2024 finds 2024年."""
+    cdef Py_ssize_t start = next_of_kind(steps.kinds, DIGIT, first, first + size), length
+    while start < first + size:
+        length = 1
+        while length < min(lengths[start], <uint32_t>MAX_INDEXED_LENGTH):
+            if not steps.gaps[start + length] & NO_USER_CUT:
+                found[start - first] |= 1U << length
+                break
+            length += 1
+        start = next_of_kind(steps.kinds, DIGIT, start + length, first + size)
 
 
 cdef inline int add_known_words(
@@ -63,7 +78,8 @@ cdef inline int add_known_words(
             is_wanted = (n_crossed == 0) | is_aligned & (n_crossed < MAX_TOKENS_ACROSS)
             is_wanted &= may_part(steps, start) & may_part(steps, end)
             found[match.start] |= is_wanted << match.length
-        spans = <Span*>reserve(&work.spans, (n_spans + size + search.n_matches) * sizeof(Span))
+        add_numbers(steps, lengths, first, size, found)
+        spans = <Span*>reserve(&work.spans, (n_spans + 2 * size + search.n_matches) * sizeof(Span))
         if spans == NULL or must_stop(&work.unchecked, 10 * size):
             return -1
         n_starts = 0

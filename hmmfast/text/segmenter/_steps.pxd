@@ -91,6 +91,6 @@ cdef inline Py_ssize_t next_of_kind(
         memcpy(&eight, kinds + at, 8)
         eight &= wanted * 0x0101010101010101ULL
         if eight:
-            return at + lowest_bit(eight) // 8
+            return min(at + lowest_bit(eight) // 8, n_chars)
         at += 8
     return n_chars

@@ -30,8 +30,10 @@ cdef enum:
 
 cdef enum:
     # What `edges[t]` says of the place before character t.
-    MAY_CUT = 1
-    IS_CUT = 2  # in the first decoding
+    MAY_END = 1
+    MAY_START = 2
+    MAY_CUT = MAY_END | MAY_START
+    IS_CUT = 4  # in the first decoding
 
 # A node of the long words' automaton stands for the last `depth` characters of some word.
 cdef struct LongNode:
@@ -68,7 +70,7 @@ cdef inline void mark_runs(Steps steps) noexcept nogil:
 cdef inline void find_open_edges(Steps steps, uint8_t* edges) noexcept nogil:
     cdef Py_ssize_t t
     for t in range(steps.n_chars + 1):
-        edges[t] = ~steps.gaps[t] & NO_USER_CUT
+        edges[t] = MAY_CUT * (~steps.gaps[t] & NO_USER_CUT)
 
 
 cdef inline void protect_known_words(
@@ -81,13 +83,13 @@ cdef inline void protect_known_words(
 ) noexcept nogil:
     """Let a user word begin and end only between tokens, and inside those that aren't known.
 
-    A number with its unit, such as 2024年 or 5万, counts as known.
+    None may take the unit from a number, as 万元 would from 5万.
     """
     cdef Py_ssize_t first = 0, i, t, n_long
     cdef const uint32_t* word
     cdef Span span
-    for t in range(steps.n_chars + 1):
-        edges[t] = steps.gaps[t] == CUT  # also between two spaces, where no token ends
+    cdef uint8_t allowed
+    memset(edges, 0, steps.n_chars + 1)
     while first < n_spans:
         n_long = 0
         for i in range(first, min(first + BLOCK_STEPS // 2, n_spans)):
@@ -103,9 +105,9 @@ cdef inline void protect_known_words(
         for i in range(n_long):
             span = spans[search.starts[i]]
             if word_value(vocabulary, steps.symbols + span.start, span.end - span.start) == NO_WORD:
-                if not steps.kinds[span.start] & DIGIT:
-                    for t in range(span.start + 1, span.end):
-                        edges[t] = ~steps.gaps[t] & NO_USER_CUT
+                allowed = MAY_END if steps.kinds[span.start] & DIGIT else MAY_CUT
+                for t in range(span.start + 1, span.end):
+                    edges[t] = allowed * (~steps.gaps[t] & NO_USER_CUT)
         first += BLOCK_STEPS // 2
 
 
@@ -138,7 +140,7 @@ cdef inline Py_ssize_t longest_long_word(
 ) noexcept nogil:
     """The length of the longest word of `node` that may end where it does, or 0."""
     node = nodes[node].word
-    while node and not edges[nodes[node].depth] & MAY_CUT:
+    while node and not edges[nodes[node].depth] & MAY_END:
         node = nodes[nodes[node].fallback].word
     return nodes[node].depth
 
@@ -169,7 +171,7 @@ cdef inline int mark_words(
         for i in range(<Py_ssize_t>search.n_matches):
             match = search.matches[i]
             start = first + match.start
-            length = match.length & -(match.value & edges[start + match.length] & MAY_CUT)
+            length = match.length & -(match.value & edges[start + match.length] & MAY_END)
             if rarely(match.value & OPENS_LONG_WORD):
                 if long_words == NULL:
                     long_words = words.find_long_words(codes, steps.n_chars, &work.scratch[4])
@@ -182,7 +184,7 @@ cdef inline int mark_words(
         n_starts = 0
         for i in range(size):
             starts[n_starts] = i
-            n_starts += (lengths[i] != 0) & edges[first + i] & MAY_CUT
+            n_starts += (lengths[i] != 0) & (edges[first + i] & MAY_START != 0)
         for i in range(n_starts):
             start, length = first + starts[i], lengths[starts[i]]
             if start < end:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import chain
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,20 +30,26 @@ from hmmfast.text.segmenter.tables import Tables
 from hmmfast.text.segmenter.word_features import FIRST, N_CLASSES, find_word_features
 
 MAX_CHARACTERS = 200_000_000  # training takes about 150 bytes of memory for each
-MAX_PAIRS = 450_000  # rarer ones add little, and would slow every look-up down
+MAX_PAIRS = 250_000  # rarer ones add nothing measurable, and would slow every look-up down
 
 # Chosen on held-out People's Daily, GSD's dev split and the medical training split.
-BIGRAM_WEIGHT = 0.4
+BIGRAM_WEIGHT = 0.2
 CORPUS_WEIGHT = 0.3  # makes the bigram model back off sooner
 LIST_WEIGHT = 0.1
 MAX_LIST_SHARE = 6  # the list weighs at most so many times as much as the corpus
-LOG_WORD_BONUS = 0.7
-MARGIN = 2.0
-RATE = 0.6
-N_PASSES = 4
-ADAPTING_RATE = 0.6
-ADAPTING_PASSES = 8
-ADAPTING_LISTED = 1.0
+LOG_WORD_BONUS = 0.7  # for each word, to offset the list's counts, which hold no cuts
+
+
+class Schedule(NamedTuple):
+    n_passes: int
+    rate: float
+    margin: float  # in nats
+    shared_caution: float  # the starting history of weights that aren't a pair's own
+    scale: float  # of the weights at the end: the margin makes them too sure of themselves
+
+
+TRAINING = Schedule(n_passes=4, rate=0.6, margin=2, shared_caution=1, scale=0.5)
+ADAPTING = Schedule(n_passes=8, rate=0.15, margin=5, shared_caution=30, scale=0.8)
 STRETCHES_PER_UPDATE = 4096  # of the progress bar
 
 
@@ -74,7 +81,7 @@ def adapt_crf(tables: Tables, sentences: Iterable[Sequence[str]]) -> Tables:
     counts = reduce(add, map(count_words, chunks))
     new_words = sorted(counts.words.difference(known))
     base = add_counts(as_crf(tables, 1, known + new_words), counts)
-    listed = np.r_[np.full(len(known), ADAPTING_LISTED), np.zeros(len(new_words))]
+    listed = np.r_[np.ones(len(known)), np.zeros(len(new_words))]
     return _fit(base, [*chain.from_iterable(chunks)], listed, True)
 
 
@@ -123,17 +130,19 @@ def _fit(base: Tables, words: list[str], listed: NDArray[np.float64], is_adaptin
     features[:, 2] = first["previous"] + before
     features[:, 3] = first["pair"] + _places(before << 16 | steps.symbols, pairs)
     weights = np.zeros((sum(sizes.values()), N_ARCS), np.float32)
+    schedule = ADAPTING if is_adapting else TRAINING
     history = np.ones(len(weights), np.float32)
+    history[: first["pair"]] = history[-1] = schedule.shared_caution
     right_arcs = PLACE_BY_TARGET[arcs_of_cuts(cuts)]
     word_rows = np.r_[by_words.rows, np.int32(0)]  # never empty
-    for stretches in _shuffled(len(before), ADAPTING_PASSES if is_adapting else N_PASSES):
+    for stretches in _shuffled(len(before), schedule.n_passes):
         descend(
             *(stretches, features, word_rows, by_words.starts, right_arcs, steps.gaps),
             steps.scores if is_adapting else None,
-            *(weights, history, ADAPTING_RATE if is_adapting else RATE, MARGIN),
+            *(weights, history, schedule.rate, schedule.margin),
         )
 
-    stored_order = weights[:, np.argsort(BY_TARGET_ORDER)]
+    stored_order = weights[:, np.argsort(BY_TARGET_ORDER)] * schedule.scale
     learned = {name: stored_order[first[name] :][:size] for name, size in sizes.items()}
     by_class = learned["word"].reshape(N_CLASSES, 3, N_ARCS)
     by_pair = learned["pair"][:-1] + learned["symbol"][pairs & 0xFFFF]

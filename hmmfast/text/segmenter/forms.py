@@ -9,9 +9,10 @@ CHINESE_PUNCTUATION = "，：；！？（）"  # full-width, but punctuation in 
 # Kangxi radicals and compatibility ideographs, which Unicode's normalisation maps.
 _TWINS = [*range(0x2F00, 0x2FD6), *range(0xF900, 0xFADA), *range(0x2F800, 0x2FA1E)]
 # It has no mapping for the CJK Radicals Supplement. These are the ones that look like a character.
-_RADICALS = "⺁⺎⺏⺐⺒⺓⺟⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻡⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲⻳"
-_LOOK_ALIKES = (
-    "厂兀尣尢巳幺母民虎西见角贝车長长门青韦页风飞食首马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀龟"
+_RADICALS = (
+    "⺁厂 ⺎兀 ⺏尣 ⺐尢 ⺒巳 ⺓幺 ⺟母 ⺠民 ⻁虎 ⻄西 ⻅见 ⻆角 ⻉贝 ⻋车 ⻑長 ⻓长 ⻔门 ⻘青 "
+    "⻙韦 ⻚页 ⻛风 ⻜飞 ⻝食 ⻡首 ⻢马 ⻣骨 ⻤鬼 ⻥鱼 ⻦鸟 ⻧卤 ⻨麦 ⻩黄 ⻪黾 ⻫斉 ⻬齐 ⻭歯 "
+    "⻮齿 ⻯竜 ⻰龙 ⻱龜 ⻲亀 ⻳龟"
 )
 # Normalisation gives the old forms of these, which Chinese text doesn't use.
 _MODERN = {"戶": "户", "靑": "青", "黃": "黄"}
@@ -23,7 +24,7 @@ def ordinary_forms() -> dict[int, int]:
     """What each such code point is read as, in the form that `str.translate` takes."""
     forms = {chr(code): normalize("NFKC", chr(code)) for code in _TWINS}
     forms = {twin: _MODERN.get(char, char) for twin, char in forms.items()}
-    forms |= zip(_RADICALS, _LOOK_ALIKES, strict=True)
+    forms |= {pair[0]: pair[1] for pair in _RADICALS.split()}
     forms |= dict.fromkeys(_MIDDLE_DOTS, "·")
     for wide in map(chr, range(ord("！"), ord("～") + 1)):
         if wide not in CHINESE_PUNCTUATION:

@@ -253,7 +253,7 @@ def _check_kind(kind: str) -> None:
 
 
 def _listed(words: Iterable[str] | Mapping[str, float] | None) -> dict[str, float]:
-    """A training list's words with their counts. No token holds whitespace, so no such word stays."""
+    """A training list's words with their counts. Any that holds whitespace is left out."""
     checked = checked_words(() if words is None else words)
     counts = words.values() if isinstance(words, Mapping) else [PLAIN_LIST_COUNT] * len(checked)
     listed = {}

@@ -89,6 +89,11 @@ RULES = [
     Rule("ellipsis or dash", r"\.\.+|··+|…+|⋯+|—+|─+|--+"),
     Rule("middle dot, as in a foreign name", "·", Edges.ALIKE),
     Rule("year in characters", f"[一二]{FIGURE}{{3}}年", Edges.FREE),
+    Rule(
+        "long number in characters",
+        f"第?{FIGURE}[千百]{NUMERAL}+[一二三四五六七八九十百万萬]",
+        Edges.FREE,
+    ),
     Rule("number with a round zero", f"{FIGURE}+○{FIGURE}*", Edges.FREE),
     Rule(
         "decimal in characters",
