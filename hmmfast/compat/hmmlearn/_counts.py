@@ -74,8 +74,9 @@ def _precise_start_counts(batch: ScoredBatch) -> Floats:
             given = np.exp(logs - np.logaddexp.reduce(logs, axis=2, keepdims=True))
             least, most = np.fmin.reduce(given, axis=1), np.fmax.reduce(given, axis=1)
             if (most <= least * (1 + 1e-10)).all():
-                return np.asarray(most.sum(axis=0))
-    return _first_posteriors(batch, engine.backward(batch.chain, batch.emissions))[0].sum(axis=0)
+                return as_floats(most.sum(axis=0))
+    log_beta = engine.backward(batch.chain, batch.emissions)
+    return as_floats(_first_posteriors(batch, log_beta)[0].sum(axis=0))
 
 
 def _first_posteriors(batch: ScoredBatch, log_beta: Floats) -> tuple[Floats, float]:
