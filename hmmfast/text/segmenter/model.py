@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cache, cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -255,6 +255,8 @@ def _check_kind(kind: str) -> None:
 def _listed(words: Iterable[str] | Mapping[str, float] | None) -> dict[str, float]:
     """A training list's words with their counts. Any that holds whitespace is left out."""
     checked = checked_words(() if words is None else words)
+    if isinstance(words, Set):
+        checked.sort()  # a set's order differs between processes, and the model must not
     counts = words.values() if isinstance(words, Mapping) else [PLAIN_LIST_COUNT] * len(checked)
     listed = {}
     for word, count in zip(checked, counts, strict=True):
