@@ -42,4 +42,4 @@ cdef class Emissions:
 cdef cnp.ndarray integer_array(object value, str name)
 cdef Py_ssize_t find_stray_index(
     cnp.ndarray indices, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t limit
-) noexcept
+) except -2

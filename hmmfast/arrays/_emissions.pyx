@@ -265,7 +265,7 @@ cdef class Emissions:
 
 cdef Py_ssize_t find_stray_index(
     cnp.ndarray indices, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t limit
-) noexcept:
+) except -2:
     """The first place from `first` up to `stop` whose index isn't in range(limit), or -1."""
     cdef int size = cnp.PyArray_ITEMSIZE(indices)
     cdef const void* data = cnp.PyArray_DATA(indices)
@@ -273,6 +273,9 @@ cdef Py_ssize_t find_stray_index(
     if cnp.PyArray_ISSIGNED(indices):
         # Read as unsigned, a negative index is above the largest value of its type.
         bound = min(bound, <uint64_t>1 << (8 * size - 1))
+    # NumPy's maximum is vectorised, but takes microseconds to start.
+    if stop - first > 10_000 and int(indices[first:stop].view(f"u{size}").max()) < bound:
+        return -1
     cdef Py_ssize_t place
     for place in range(first, stop):
         if read_index(data, size, place) >= bound:

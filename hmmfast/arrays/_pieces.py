@@ -15,8 +15,8 @@ from hmmfast.arrays.results import Floats
 
 MAX_STATES = 8  # FEW_STATES in the kernels
 MARGINS = (64, 256, 1024)  # tried in turn, for chains that take longer to forget
-MARGINS_PER_PIECE = 16
-MIN_PIECES = 16  # so that an attempt that fails wastes little
+MARGINS_PER_PIECE = 32
+MIN_PIECES = 8  # so that an attempt that fails wastes little
 MIN_STEPS = MIN_PIECES * MARGINS_PER_PIECE * MARGINS[0]
 RANGE_STEPS = 1 << 17  # a thread takes about this many at a time
 

@@ -9,7 +9,7 @@ from hmmfast.arrays._call import Call
 
 pytestmark = pytest.mark.usefixtures("every_build")
 
-STATE_COUNTS = [*range(1, 11), 15, 16, 17, 23, 25, 31, 33, 45, 56, 65]
+STATE_COUNTS = [*range(1, 11), 15, 16, 17, 23, 25, 31, 33, 45, 56, 64, 65]
 STAY = np.array([[0, -np.inf], [-np.inf, 0]])
 
 

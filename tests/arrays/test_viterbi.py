@@ -43,7 +43,7 @@ def test_sparse_transitions(rng, n, structure):
 
 
 @pytest.mark.parametrize("sharpness", [0, 0.05, 0.3, 10])
-@pytest.mark.parametrize("n", [100, 261])
+@pytest.mark.parametrize("n", [59, 100, 261])
 def test_skipping_hopeless_states_changes_nothing(rng, n, sharpness):
     lengths = [130, 4, 4, 5, 3]
     for ties, highest_predecessor in [(False, False), (True, False), (True, True)]:

@@ -24,7 +24,7 @@ cdef enum Layout:
 
 
 cdef enum:
-    REGISTER_VECTORS = 14
+    REGISTER_VECTORS = 16
     PANEL_VECTORS = 2  # a panel is these many neighbouring vectors of destinations
     ALWAYS_DENSE_VECTORS = 6
     MAX_DIAGONALS = 12

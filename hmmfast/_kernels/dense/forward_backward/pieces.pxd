@@ -19,12 +19,11 @@ from hmmfast._kernels.dense.forward_backward.scaling cimport (
     HARMLESS_RETURN, SMALLEST_EXACT, any_lane, exponentiate, raised, to_weights, weights_below
 )
 from hmmfast._kernels.dense.interface cimport (
-    DONE, NO_MEMORY, SCORE_LIMIT, STOPPED, ChainView, EmissionView, PieceRange, Share, Status,
-    output_row,
+    DONE, NO_MEMORY, SCORE_LIMIT, STOPPED, ChainView, EmissionView, PieceRange, Share, Status
 )
 from hmmfast._kernels.dense.padded_row cimport row_max
 from hmmfast._native.arena cimport Arena, new_arena, release, take, take_doubles
-from hmmfast._native.platform cimport rarely, specialised, standalone
+from hmmfast._native.platform cimport prefetch, rarely, specialised, standalone
 from hmmfast._native.vector cimport (
     ALL_LANES, LANES, ROUNDER, across, add, divide, exponent, lane_of, larger, largest, less_bits,
     load, scale, specialise, splat, subtract, times, times_plus, vec, where_less,
@@ -186,6 +185,8 @@ cdef inline specialised _weigh(
     cdef int j
     for j in range(LANES):
         rows[j] = group.pieces[j].rows[t]
+        if n > 2:
+            prefetch(rows[j] + 64)
     for j in range(n):
         emit[j] = across(rows, j)
     if has_weights:
@@ -306,6 +307,8 @@ cdef inline specialised _backward(int n, Share* share, PieceGroup* group) noexce
     for j in range(n):
         beta[j] = divide(beta[j], total)
 
+    cdef const Piece* piece
+    cdef double* out
     cdef Py_ssize_t t
     for t in reversed(range(group.n_steps)):
         for j in range(n):
@@ -317,6 +320,13 @@ cdef inline specialised _backward(int n, Share* share, PieceGroup* group) noexce
         for j in range(n):
             returning[j] = beta[j]
         _multiply(n, group.trans, 1, n, returning, beta)
+        for i in range(LANES if share.output_rows != NULL else 0):
+            piece = &group.pieces[i]
+            if piece.is_counted and piece.first <= t < piece.stop:
+                out = share.output_rows + (piece.origin + t) * n
+                prefetch(out - 64)
+                for j in range(n):
+                    out[j] = lane_of(&record[OUTGOING + n + j], i)
         if t > 0:
             record -= size
         if share.counts.arcs != NULL:
@@ -329,11 +339,11 @@ cdef inline specialised _backward(int n, Share* share, PieceGroup* group) noexce
                     )
     group.is_exact = not group.was_raised or largest(top) <= HARMLESS_RETURN
     for i in range(LANES):
-        if group.pieces[i].is_counted:
-            _write_posteriors(n, share, group, i)
+        if group.pieces[i].is_counted and share.counts.arcs != NULL:
+            _count_states(n, share, group, i)
 
 
-cdef inline specialised _write_posteriors(
+cdef inline specialised _count_states(
     int n, Share* share, const PieceGroup* group, int lane
 ) noexcept nogil:
     cdef const Piece* piece = &group.pieces[lane]
@@ -342,22 +352,16 @@ cdef inline specialised _write_posteriors(
     cdef EmissionView view = share.emissions
     cdef double* out
     cdef int j
-    if share.output_rows != NULL:
-        out = output_row(share, piece.origin)
-        for t in range(piece.first, piece.stop):
-            for j in range(n):
-                out[t * n + j] = lane_of(posteriors + t * size + j, lane)
     if share.counts.emission != NULL:
         for t in range(piece.first, piece.stop):
             out = share.counts.emission + row_at(view, piece.origin + t) * share.chain.stride
             for j in range(n):
                 out[j] += lane_of(posteriors + t * size + j, lane)
-    if share.counts.arcs != NULL:
-        for j in range(n):
-            if piece.first == 0:
-                share.counts.start[j] += lane_of(posteriors + j, lane)
-            if piece.stop == group.n_steps:
-                share.counts.end[j] += lane_of(posteriors + (piece.stop - 1) * size + j, lane)
+    for j in range(n):
+        if piece.first == 0:
+            share.counts.start[j] += lane_of(posteriors + j, lane)
+        if piece.stop == group.n_steps:
+            share.counts.end[j] += lane_of(posteriors + (piece.stop - 1) * size + j, lane)
 
 
 cdef inline bint _joins(

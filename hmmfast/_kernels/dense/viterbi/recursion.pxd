@@ -27,7 +27,7 @@ from hmmfast._kernels.dense.product cimport (
 )
 from hmmfast._kernels.dense.viterbi.beam cimport prune
 from hmmfast._kernels.dense.viterbi.shortlist cimport (
-    Shortlist, max_plus_by_shortlist, prepare_shortlist
+    Shortlist, max_plus_by_shortlist, prepare_shortlist, take_whole_steps
 )
 from hmmfast._kernels.dense.window cimport (
     Window, count_members, count_steps, find_member_scores, first_position, move_position,
@@ -79,7 +79,7 @@ cdef inline Status advance(
     If `last_state` isn't -1, only the cells that can lead to it at the last step are needed.
     """
     cdef const ChainView* chain = share.chain
-    cdef Py_ssize_t t, m, n_members, n_steps = count_steps(window, 0)
+    cdef Py_ssize_t m, count, n_members, t = from_start, n_steps = count_steps(window, 0)
     cdef uint64_t valid = ALL_LANES
     for m in range(count_members(window, 0)):
         find_member_scores(
@@ -88,40 +88,43 @@ cdef inline Status advance(
         if from_start:
             _emit_row(chain, window, m, 0, chain.log_start, &valid)
 
-    if goes_in_registers(share):
-        specialise(
-            chain.trans.scores.n_vectors, 1, REGISTER_VECTORS, _advance_in_registers,
-            chain, window, from_start, &valid,
-        )
-        if must_stop(&share.unchecked, n_steps * chain.step_work):
-            return STOPPED
-        return DONE if valid == ALL_LANES else BAD_SCORE
-
-    for t in range(from_start, n_steps):
-        if valid != ALL_LANES:  # a NaN must not decide which states are listed
-            break
-        n_members = count_members(window, t)
-        if goes_by_diagonals(share):
+    # The test of `valid` keeps a NaN from deciding which states are listed.
+    while t < n_steps and valid == ALL_LANES:
+        n_members, count = count_members(window, t), 0
+        if goes_in_registers(share):
+            count = take_whole_steps(&scratch.shortlist, chain, n_steps - t)
+        if count > 0:
+            specialise(
+                chain.trans.scores.n_vectors, 1, REGISTER_VECTORS, _advance_in_registers,
+                chain, window, t, t + count, &valid,
+            )
+        elif goes_by_diagonals(share):
             _step_along_diagonals(share, window, t, n_steps - 1 - t, last_state, &valid)
         elif _take_transitions(share, scratch, window, t, n_members):
             for m in range(n_members):
                 _emit_row(chain, window, m, t, window.incoming + row_offset(window, m, t), &valid)
         else:
             return BAD_SCORE
-        if must_stop(&share.unchecked, n_members * chain.step_work):
+        t += max(count, 1)
+        if must_stop(&share.unchecked, max(count, n_members) * chain.step_work):
             return STOPPED
     return DONE if valid == ALL_LANES else BAD_SCORE
 
 
 cdef inline specialised _advance_in_registers(
-    int n_vectors, const ChainView* chain, const Window* window, Py_ssize_t first, uint64_t* valid
+    int n_vectors,
+    const ChainView* chain,
+    const Window* window,
+    Py_ssize_t first,
+    Py_ssize_t stop,
+    uint64_t* valid,
 ) noexcept nogil:
     cdef Py_ssize_t t, offset, stride = n_vectors * LANES
     cdef Py_ssize_t in_last_vector = chain.n_states - (n_vectors - 1) * LANES
     cdef uint64_t all_valid = valid[0]
     cdef vec[REGISTER_VECTORS] row
     cdef int v
-    for t in range(first, count_steps(window, 0)):
+    for t in range(first, stop):
         product_in_registers(
             MAX_PLUS, n_vectors, &chain.trans.scores, window.outgoing + (t - 1) * stride, row
         )

@@ -18,18 +18,20 @@ from libc.stdint cimport int32_t, uint64_t
 from hmmfast._kernels.dense.interface cimport ChainView
 from hmmfast._kernels.dense.matrix cimport DENSE
 from hmmfast._kernels.dense.padded_row cimport row_min, row_sum
-from hmmfast._kernels.dense.product cimport TILE_ROWS, max_plus_from
+from hmmfast._kernels.dense.product cimport TILE_ROWS, fits_in_registers, max_plus_from
 from hmmfast._kernels.dense.viterbi.beam cimport prune
 from hmmfast._native.arena cimport Arena, take, take_doubles
 from hmmfast._native.platform cimport lowest_bit, specialised, standalone
 from hmmfast._native.vector cimport (
-    ALL_LANES, LANES, add, gather, larger, largest, less_bits, load, splat, store, times, vec
+    ALL_LANES, LANES, add, gather, larger, largest, less_bits, load, splat, store, vec
 )
 
 
 cdef enum:
-    MIN_SHORTLIST_STATES = 57  # with fewer, choosing takes as long as it saves
+    MIN_SHORTLIST_STATES = 12 * LANES + 1  # with fewer, choosing takes as long as it saves
     MIN_RANKED_STATES = 72
+    MANY_STATES = 200
+    MAX_GROUPS = 32
     STEPS_BETWEEN_TRIALS = 24
     STEPS_BEFORE_RANKING = 48  # ranking the arcs costs about as much as these many whole steps
 
@@ -44,6 +46,7 @@ cdef struct Shortlist:
     Py_ssize_t n_whole_steps  # how many to take before trying a shortlist again
     Py_ssize_t n_ranked_steps  # how many to take before trying to go by source again
     Py_ssize_t n_slow_steps  # so far, in which going by source skipped little
+    Py_ssize_t source_cost  # of the last few steps by source
     # The ranked arcs: for each vector of destinations, `n_ranked` vectors of arcs into them.
     Py_ssize_t n_ranked
     int32_t* sources
@@ -57,6 +60,7 @@ cdef inline void prepare_shortlist(
 ) noexcept nogil:
     shortlist.n_whole_steps = shortlist.n_ranked_steps = 0
     shortlist.n_slow_steps = shortlist.n_ranked = 0
+    shortlist.source_cost = chain.n_states
     if chain.n_states < MIN_RANKED_STATES or chain.trans.log_columns == NULL:
         return
     shortlist.n_ranked = 5 + min(chain.n_states, 1024) // 40
@@ -65,6 +69,17 @@ cdef inline void prepare_shortlist(
     if not arena.failed:
         shortlist.cutoffs = shortlist.scores + shortlist.n_ranked * chain.stride
         shortlist.spare = shortlist.cutoffs + chain.stride
+
+
+cdef inline Py_ssize_t take_whole_steps(
+    Shortlist* shortlist, const ChainView* chain, Py_ssize_t most
+) noexcept nogil:
+    """How many of the next steps to take with the whole product."""
+    if chain.n_states < MIN_SHORTLIST_STATES:
+        return most
+    most = min(most, shortlist.n_whole_steps)
+    shortlist.n_whole_steps -= most
+    return most
 
 
 cdef inline bint max_plus_by_shortlist(
@@ -87,8 +102,10 @@ cdef inline bint max_plus_by_shortlist(
         n_skipped += n - _step(
             shortlist, chain, rows + r * chain.stride, states, out + r * chain.stride
         )
-    # Shortlists give up the group's shared reading of the matrix, which wide vectors need.
-    if 8 * n_skipped < (5 if LANES > 4 and n_rows >= TILE_ROWS else 2) * n * n_rows:
+    # How many eighths must be skipped depends on how fast the whole product is: faster in
+    # registers, and with wide vectors faster still when a group shares its reading of the matrix.
+    cdef int eighths = 3 if fits_in_registers(&chain.trans.scores) else 2
+    if 8 * n_skipped < (5 if LANES > 4 and n_rows >= TILE_ROWS else eighths) * n * n_rows:
         # Going by destination, if it is about to start, gets its turn first.
         if shortlist.n_ranked_steps < STEPS_BETWEEN_TRIALS - n_rows:
             shortlist.n_whole_steps, shortlist.n_ranked_steps = STEPS_BETWEEN_TRIALS, 0
@@ -99,9 +116,9 @@ cdef inline Py_ssize_t _step(
     Shortlist* shortlist, const ChainView* chain, const double* row, int32_t* states, double* out
 ) noexcept nogil:
     """Returns the cost, in rows of the matrix."""
-    cdef Py_ssize_t n_leaders, count
+    cdef Py_ssize_t n_leaders, count, n = chain.n_states
     cdef Py_ssize_t ranked_cost = LANES * shortlist.n_ranked  # its arcs are read one by one
-    cdef double lead = _lead(row, chain.stride, 16 if chain.n_states < 200 else 32)
+    cdef double lead = _lead(row, chain.stride, shortlist.n_ranked_steps == 0)
     _list_states(LEADERS, chain.stride, row, lead, NULL, 0, states, &n_leaders)
     max_plus_from(&chain.trans.scores, row, states, n_leaders, False, out)
     if shortlist.n_ranked_steps > 0:
@@ -111,29 +128,32 @@ cdef inline Py_ssize_t _step(
         _take_columns(chain, row, states, count, out)
         return n_leaders + ranked_cost + count
 
-    cdef double bar = row_min(out, chain.n_states)
+    cdef double bar = row_min(out, n)
     _list_states(CONTENDERS, chain.stride, row, lead, chain.trans.best_arcs, bar, states, &count)
     if count > 0:
         max_plus_from(&chain.trans.scores, row, states, count, True, out)
-    if 2 * count > 3 * ranked_cost:
+    shortlist.source_cost = (shortlist.source_cost + n_leaders + count) // 2
+    if shortlist.source_cost > min(24 + 2 * ranked_cost, 5 * n // 8):
         _count_slow_steps(shortlist, chain, 1, states)
         if shortlist.n_slow_steps >= STEPS_BEFORE_RANKING:
             shortlist.n_ranked_steps = STEPS_BETWEEN_TRIALS
     return n_leaders + count
 
 
-cdef inline double _lead(const double* row, Py_ssize_t stride, int n_groups) noexcept nogil:
-    """A score that about `n_groups` states reach: the mean of that many groups' best scores."""
-    cdef double[LANES] lanes
-    cdef Py_ssize_t v, i
-    cdef vec best, mean = splat(0)
+cdef inline double _lead(const double* row, Py_ssize_t stride, bint by_source) noexcept nogil:
+    """The score that makes a state a leader, from the best score of each of some groups.
+
+    A high bar needs many leaders, so by source it is the lowest of them. Otherwise it is the mean.
+    """
+    cdef double[MAX_GROUPS] bests
+    cdef Py_ssize_t v, i, n_groups = (8 if stride < MANY_STATES else 16) * (1 if by_source else 2)
+    cdef vec best
     for v in range(n_groups // LANES):
-        best = splat(-DBL_MAX / 2)
+        best = splat(-DBL_MAX / 64)  # so that their sum is finite
         for i in range(stride // n_groups):
             best = larger(best, load(row + i * n_groups + v * LANES))
-        mean = add(mean, times(best, splat(1.0 / n_groups)))
-    store(lanes, mean)
-    return row_sum(lanes, LANES)
+        store(bests + v * LANES, best)
+    return row_min(bests, n_groups) if by_source else row_sum(bests, n_groups) / n_groups
 
 
 cdef inline specialised _list_states(
