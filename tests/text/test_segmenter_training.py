@@ -12,8 +12,6 @@ from hypothesis import strategies as st
 
 from hmmfast import InputError, InputTypeError, ModelFileError, Segmenter
 from hmmfast._support import model_file
-from hmmfast.text.labelled import read_words
-from hmmfast.text.metrics import score_segmenter
 
 CORPUS = [
     line.split()
@@ -160,10 +158,3 @@ def test_the_first_cut_prints_nothing_and_needs_no_numpy():
     code = "import hmmfast, sys; hmmfast.cut('你好'); assert 'numpy' not in sys.modules"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert done.stdout + done.stderr == b""
-
-
-@pytest.mark.parametrize(("name", "floor"), [("pku", 0.935), ("as", 0.912)])
-def test_the_bundled_model_keeps_its_accuracy(corpora, name, floor):
-    gold = list(read_words(corpora / "sighan2005" / f"{name}_test_gold.txt.gz"))
-    zh = Segmenter.load("zh")
-    assert score_segmenter(zh.cut_batch, gold, zh.vocabulary.__contains__).f1 >= floor

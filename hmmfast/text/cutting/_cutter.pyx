@@ -1,7 +1,7 @@
 """Text in and tokens out, for every `Cutter`."""
 
 cimport cython
-from cpython.exc cimport PyErr_Occurred
+from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND
 from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport calloc, free
@@ -131,8 +131,14 @@ cdef class Cutter:
         """The (start, end) of each token, in code points."""
         cdef Workspace* work = cut_text(self, text)
         cdef const Span* spans = <Span*>work.spans.data
+        cdef list pairs = []
+        cdef Py_ssize_t i
         try:
-            return [(spans[i].start, spans[i].end) for i in range(work.n_tokens)]
+            for i in range(work.n_tokens):
+                pairs.append((spans[i].start, spans[i].end))
+                if i & 0xFFFF == 0xFFFF:
+                    PyErr_CheckSignals()
+            return pairs
         finally:
             return_workspace(work)
 

@@ -1,5 +1,6 @@
 """Reading a str, and making many small ones from it."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.list cimport PyList_New, PyList_SET_ITEM
 from cpython.ref cimport Py_INCREF, PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
@@ -11,6 +12,8 @@ from cpython.unicode cimport (
 )
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy
+
+from hmmfast._native.platform cimport exchange
 
 
 cdef extern from "Python.h":
@@ -30,15 +33,15 @@ cdef void widen(const void* data, int kind, Py_ssize_t n_chars, uint32_t* chars)
 
 
 # Half of all Chinese tokens are one character, so those strings are shared, as CPython shares
-# its Latin-1 ones. Each is made on first use.
-cdef PyObject* single_characters[0x10000]
+# its Latin-1 ones. Each is made on first use. Two threads may both make one, and either will do.
+cdef void* single_characters[0x10000]
 
 
 cdef inline object single_character(uint32_t char_):
     if single_characters[char_] == NULL:
         string = PyUnicode_FromOrdinal(char_)
         Py_INCREF(string)
-        single_characters[char_] = <PyObject*>string
+        exchange(&single_characters[char_], <void*>string)
     return <object>single_characters[char_]
 
 
@@ -68,6 +71,8 @@ cdef list slices(object text, const Span* spans, Py_ssize_t n_tokens):
     cdef const uint16_t* data = <const uint16_t*>PyUnicode_DATA(text)
     cdef Py_ssize_t i, length
     for i in range(n_tokens):
+        if i & 0xFFFFF == 0xFFFFF:
+            PyErr_CheckSignals()
         length = spans[i].end - spans[i].start
         if is_two_byte and length > 1:
             PySequence_Fast_ITEMS(tokens)[i] = two_byte_slice(data + spans[i].start, length)

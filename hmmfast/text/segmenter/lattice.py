@@ -24,7 +24,7 @@ from hmmfast.text.segmenter.arcs import (
     arcs_of_cuts,
 )
 from hmmfast.text.segmenter.characters import BOUNDARY
-from hmmfast.text.segmenter.cutters import BmesCutter
+from hmmfast.text.segmenter.decoding import BmesCutter
 from hmmfast.text.segmenter.tables import Tables
 
 # By gap and arc, in the order of the arcs' targets.

@@ -13,15 +13,15 @@ from hmmfast._support.model_file import SavedModel, StoredModel
 from hmmfast.errors import InputError, InputTypeError
 from hmmfast.text.cutting._cutter import Cutter
 from hmmfast.text.cutting.word_lists import checked_words, read_word_list
-from hmmfast.text.segmenter._scores import CompiledTables
-from hmmfast.text.segmenter.cutters import BmesCutter
+from hmmfast.text.segmenter.decoding import BmesCutter
+from hmmfast.text.segmenter.decoding._scores import CompiledTables
 from hmmfast.text.segmenter.tables import KINDS, Tables, decode_lines, encode_lines
 
 if TYPE_CHECKING:
     from hmmfast.models import HMM
     from hmmfast.models.explanation import Explanation
-    from hmmfast.text.segmenter._user_words import UserWords
     from hmmfast.text.segmenter.counts import SegmenterCounts
+    from hmmfast.text.segmenter.decoding._user_words import UserWords
     from hmmfast.text.segmenter.lattice import Cuts, Segmentation
 
 MAX_NBEST = 100_000
@@ -69,7 +69,7 @@ class Segmenter(SavedModel):
         """
         _check_kind(kind)
         if kind == "crf":
-            from hmmfast.text.segmenter.crf import train_crf
+            from hmmfast.text.segmenter.training.crf import train_crf
 
             return cls(train_crf(sentences, _listed(words), bool(rules)))
         if words is not None:
@@ -78,7 +78,7 @@ class Segmenter(SavedModel):
 
     def adapt(self, sentences: Iterable[Sequence[str]]) -> Segmenter:
         """A `crf` segmenter that follows these sentences' words, and keeps what this one knows."""
-        from hmmfast.text.segmenter.crf import adapt_crf
+        from hmmfast.text.segmenter.training.crf import adapt_crf
 
         return type(self)(adapt_crf(self._tables, sentences), self._user_words)
 
@@ -94,7 +94,7 @@ class Segmenter(SavedModel):
         cls, counts: SegmenterCounts, kind: str = "bigram", *, rules: bool = False
     ) -> Segmenter:
         """The second half of `train`."""
-        from hmmfast.text.segmenter.counted_models import estimate_tables
+        from hmmfast.text.segmenter.training.counted_models import estimate_tables
 
         _check_kind(kind)
         if kind == "crf":
@@ -210,7 +210,7 @@ class Segmenter(SavedModel):
         words = [word for word, is_forced in self._user_words.items() if is_forced is forced]
         if not words:
             return None
-        from hmmfast.text.segmenter._user_words import UserWords
+        from hmmfast.text.segmenter.decoding._user_words import UserWords
         from hmmfast.text.segmenter.forms import caseless_forms
 
         return UserWords(words, {} if forced else caseless_forms())

@@ -6,7 +6,7 @@ rules as data: see rules.py.
 
 from libc.stdint cimport uint8_t, uint32_t
 
-from hmmfast.text.segmenter._steps cimport (
+from hmmfast.text.segmenter.decoding._steps cimport (
     CUT, DIGIT, FORCED, FREE, IN_RUN, JOIN, LETTER, PICTOGRAPH, PLAIN, SPACE, UNCASED_LETTER, Steps,
     next_of_kind,
 )

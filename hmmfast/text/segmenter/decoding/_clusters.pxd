@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t
 
-from hmmfast.text.segmenter cimport _steps as s
+from hmmfast.text.segmenter.decoding cimport _steps as s
 
 
 cdef inline bint is_mark(uint8_t kind) noexcept nogil:

@@ -1,6 +1,6 @@
 from hmmfast.text.cutting._cutter import Cutter
-from hmmfast.text.segmenter._scores import CompiledTables
-from hmmfast.text.segmenter._user_words import UserWords
+from hmmfast.text.segmenter.decoding._scores import CompiledTables
+from hmmfast.text.segmenter.decoding._user_words import UserWords
 
 class BmesCutter(Cutter):
     def __init__(

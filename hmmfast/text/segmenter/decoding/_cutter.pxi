@@ -15,19 +15,19 @@ from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.cutting._word_index cimport (
     MAX_INDEXED_LENGTH, IndexView, Search, WordIndex, lay_out_search, search_size
 )
-from hmmfast.text.segmenter._clusters cimport join_clusters
-from hmmfast.text.segmenter._decoding cimport (
+from hmmfast.text.segmenter.decoding._clusters cimport join_clusters
+from hmmfast.text.segmenter.decoding._viterbi cimport (
     advance_classic, advance_rows, classic_row, cut_around, first_float_scores, first_int_scores,
     read_characters, trace_words,
 )
-from hmmfast.text.segmenter._format1_rules cimport apply_format1_rules
-from hmmfast.text.segmenter._rules cimport apply_rules
-from hmmfast.text.segmenter._scores cimport N_ARCS, ArcRow, CompiledTables, score_block
-from hmmfast.text.segmenter._search_mode cimport add_known_words
-from hmmfast.text.segmenter._steps cimport (
+from hmmfast.text.segmenter.decoding._format1_rules cimport apply_format1_rules
+from hmmfast.text.segmenter.decoding._rules cimport apply_rules
+from hmmfast.text.segmenter.decoding._scores cimport N_ARCS, ArcRow, CompiledTables, score_block
+from hmmfast.text.segmenter.decoding._search_mode cimport add_known_words
+from hmmfast.text.segmenter.decoding._steps cimport (
     ALONE, BLOCK_STEPS, CLUSTERING, PICTOGRAPH, PLAIN, SPACE, Steps, lay_out_steps, steps_size
 )
-from hmmfast.text.segmenter._user_words cimport (
+from hmmfast.text.segmenter.decoding._user_words cimport (
     UserWords, find_open_edges, mark_runs, mark_words, protect_known_words
 )
 

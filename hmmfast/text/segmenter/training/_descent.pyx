@@ -11,7 +11,7 @@ from hmmfast._kernels.lattice.layers cimport Layer
 from hmmfast._kernels.lattice.sums cimport sum_paths
 from hmmfast._support.interrupts cimport must_stop, raise_pending
 from hmmfast.text._adagrad cimport descend_row
-from hmmfast.text.segmenter._steps cimport CUT, JOIN
+from hmmfast.text.segmenter.decoding._steps cimport CUT, JOIN
 
 
 cdef enum:

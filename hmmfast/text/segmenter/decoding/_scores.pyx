@@ -7,8 +7,8 @@ from libc.stdlib cimport calloc, free
 
 from hmmfast._native.platform cimport prefetch
 from hmmfast.text.cutting._strings cimport widen
-from hmmfast.text.segmenter._rules cimport EDGES_ALIKE, REQUIRED, START, Acceptance
-from hmmfast.text.segmenter._steps cimport ENDS_MATCH, FORCED, SPACE
+from hmmfast.text.segmenter.decoding._rules cimport EDGES_ALIKE, REQUIRED, START, Acceptance
+from hmmfast.text.segmenter.decoding._steps cimport ENDS_MATCH, FORCED, SPACE
 
 from hmmfast._native.system import zeroed_memory
 from hmmfast.errors import InputError

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t, uint16_t
 from libc.string cimport memset
 
-from hmmfast.text.segmenter._steps cimport (
+from hmmfast.text.segmenter.decoding._steps cimport (
     CUT, DIGIT, FREE, IN_CLUSTER, JOIN, LETTER, LINK, STARTS_RULE, UNCASED_LETTER, Steps,
     next_of_kind,
 )

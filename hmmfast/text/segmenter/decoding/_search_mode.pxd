@@ -11,7 +11,7 @@ from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.cutting._word_index cimport (
     MAX_INDEXED_LENGTH, IndexView, Match, Search, find_words
 )
-from hmmfast.text.segmenter._steps cimport (
+from hmmfast.text.segmenter.decoding._steps cimport (
     BLOCK_STEPS, CUT, DIGIT, IN_CLUSTER, NO_USER_CUT, STARTS_RULE, Steps, next_of_kind
 )
 

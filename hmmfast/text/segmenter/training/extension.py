@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from hmmfast.text.segmenter.arcs import N_ARCS
 from hmmfast.text.segmenter.characters import BOUNDARY, MAX_SYMBOLS, N_CODE_POINTS, UNKNOWN
-from hmmfast.text.segmenter.counted_models import as_ranges, count_by_symbol, quantise
 from hmmfast.text.segmenter.counts import SegmenterCounts
 from hmmfast.text.segmenter.tables import Tables, encode_lines
+from hmmfast.text.segmenter.training.counted_models import as_ranges, count_by_symbol, quantise
 
 
 def as_crf(tables: Tables, weight: float, vocabulary: list[str]) -> Tables:

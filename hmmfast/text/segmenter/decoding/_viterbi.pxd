@@ -12,8 +12,8 @@ from hmmfast._native.small_vectors cimport (
     int_quad_of, int_quad_widen,
 )
 from hmmfast.text.cutting._strings cimport Span
-from hmmfast.text.segmenter._scores cimport BOUNDARY, ArcRow, ArcTables
-from hmmfast.text.segmenter._steps cimport CUT, JOIN, N_GAPS, SPACE, STEPS_PADDING, Steps
+from hmmfast.text.segmenter.decoding._scores cimport BOUNDARY, ArcRow, ArcTables
+from hmmfast.text.segmenter.decoding._steps cimport CUT, JOIN, N_GAPS, SPACE, STEPS_PADDING, Steps
 
 
 cdef enum:

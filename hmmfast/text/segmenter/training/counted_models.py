@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from hmmfast.errors import InputError
 from hmmfast.text.segmenter.arcs import ARC_FROM, ARC_TO, BY_SOURCE, N_ARCS, E
-from hmmfast.text.segmenter.automaton import compile_rules
 from hmmfast.text.segmenter.characters import BOUNDARY, Kind, assign_symbols, character_kinds
 from hmmfast.text.segmenter.counts import SegmenterCounts
 from hmmfast.text.segmenter.tables import Tables, encode_lines
 from hmmfast.text.segmenter.textbook import arc_probabilities, classic_model, estimate_textbook
+from hmmfast.text.segmenter.training.automaton import compile_rules
 
 DISCOUNT = 0.8
 

@@ -18,7 +18,7 @@ from hmmfast.text.cutting._word_index cimport (
     CODES_PADDING, NO_WORD, IndexView, Match, Search, WordIndex, find_words, home_slot,
     opening_key, word_value,
 )
-from hmmfast.text.segmenter._steps cimport (
+from hmmfast.text.segmenter.decoding._steps cimport (
     BLOCK_STEPS, CUT, DIGIT, FORCED, FREE, IN_RUN, JOIN, LETTER, LINK, NO_USER_CUT, Steps
 )
 

@@ -17,19 +17,19 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from hmmfast.errors import InputError
-from hmmfast.text.segmenter._descent import STRETCH_STEPS, descend
-from hmmfast.text.segmenter._scores import CompiledTables
 from hmmfast.text.segmenter.arcs import BY_TARGET_ORDER, CUT, JOIN, N_ARCS, arcs_of_cuts
 from hmmfast.text.segmenter.characters import BOUNDARY
-from hmmfast.text.segmenter.counted_models import estimate_tables, quantise
 from hmmfast.text.segmenter.counts import chunks_of_words, count_insides, count_words, find_cuts
-from hmmfast.text.segmenter.cutters import BmesCutter
-from hmmfast.text.segmenter.extension import add_counts, as_crf, with_pairs
+from hmmfast.text.segmenter.decoding import BmesCutter
+from hmmfast.text.segmenter.decoding._scores import CompiledTables
 from hmmfast.text.segmenter.lattice import PLACE_BY_TARGET, read_steps
 from hmmfast.text.segmenter.tables import Tables
-from hmmfast.text.segmenter.word_features import FIRST, N_CLASSES, find_word_features
+from hmmfast.text.segmenter.training._descent import STRETCH_STEPS, descend
+from hmmfast.text.segmenter.training.counted_models import estimate_tables, quantise
+from hmmfast.text.segmenter.training.extension import add_counts, as_crf, with_pairs
+from hmmfast.text.segmenter.training.word_features import FIRST, N_CLASSES, find_word_features
 
-MAX_CHARACTERS = 200_000_000  # training takes about 150 bytes of memory for each
+MAX_CHARACTERS = 100_000_000  # training takes about 200 bytes of memory for each
 MAX_PAIRS = 250_000  # rarer ones add nothing measurable, and would slow every look-up down
 
 # Chosen on held-out People's Daily, GSD's dev split and the medical training split.

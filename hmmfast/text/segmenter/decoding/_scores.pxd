@@ -18,7 +18,7 @@ from hmmfast._native.small_vectors cimport add_eight, find_among_four
 from hmmfast.text.cutting._word_index cimport (
     MAX_INDEXED_LENGTH, IndexView, Match, Search, WordIndex, filter_bits, find_long_words_among
 )
-from hmmfast.text.segmenter._rules cimport Automaton
+from hmmfast.text.segmenter.decoding._rules cimport Automaton
 
 
 cdef enum:

@@ -1,1 +1,0 @@
-from hmmfast.text.segmenter._cutter_baseline import BmesCutter as BmesCutter

@@ -1,0 +1,1 @@
+"""From sentences, counts and rules to a model's tables."""
