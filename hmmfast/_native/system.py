@@ -147,3 +147,11 @@ def copy_to_huge_pages(table: memoryview) -> memoryview:
     copy = zeroed_memory(table.nbytes)
     copy[:] = table.cast("B")
     return copy
+
+
+def expect_temporaries(n_bytes: int) -> None:
+    """Keep glibc from unmapping this much freed memory, only to fault it in again in a loop.
+
+    It keeps twice the largest mapped block that was freed, for blocks of up to 32 MiB.
+    """
+    bytes(min(n_bytes, 30 << 20))  # Zeros that are never read take no pages.

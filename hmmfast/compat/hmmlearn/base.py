@@ -11,6 +11,7 @@ from hmmlearn import base
 from hmmlearn.base import DECODER_ALGORITHMS, ConvergenceMonitor
 from sklearn.utils.validation import check_is_fitted
 
+from hmmfast._native.system import expect_temporaries
 from hmmfast.arrays import engine
 from hmmfast.compat._arrays import Array, Floats, as_floats, describe_first, sums_to_one
 from hmmfast.compat.hmmlearn import _peer
@@ -81,6 +82,7 @@ class _OnEngine:
             self._seeded_generator, self.random_state = (seed, self.random_state), seed
         self._check()
         self.monitor_._reset()
+        expect_temporaries(2 * 8 * len(X) * int(self.n_components))  # emissions and posteriors
         for _ in range(self.n_iter):
             stats, log_likelihood = self._do_estep(X, lengths)
             lower_bound = self._compute_lower_bound(log_likelihood)
