@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hmmfast.arrays.results import Decoding, Forward
+
 
 def viterbi(
     log_start: ArrayLike,
@@ -22,7 +24,7 @@ def viterbi(
     log_emit: ArrayLike,
     *,
     log_end: ArrayLike | None = None,
-) -> tuple[NDArray[np.int64], float]:
+) -> Decoding:
     """The best path and its score. A tie goes to the lowest state.
 
     best[t, j] = max over i of (best[t - 1, i] + trans[i, j]) + emit[t, j]
@@ -38,7 +40,7 @@ def viterbi(
     path = np.full(len(emit), (best + end).argmax(), np.int64)
     for t in range(len(emit) - 1, 0, -1):
         path[t - 1] = back_pointers[t, path[t]]
-    return path, (best + end).max()
+    return Decoding(path, (best + end).max())
 
 
 def forward(
@@ -47,7 +49,7 @@ def forward(
     log_emit: ArrayLike,
     *,
     log_end: ArrayLike | None = None,
-) -> tuple[NDArray[Any], float]:
+) -> Forward:
     """The log of the sum over the paths that reach each step and state, and over all paths.
 
     alpha[t, j] = logsumexp over i of (alpha[t - 1, i] + trans[i, j]) + emit[t, j]
@@ -57,7 +59,7 @@ def forward(
     alpha[0] = start + emit[0]
     for t in range(1, len(emit)):
         alpha[t] = np.logaddexp.reduce(alpha[t - 1, :, None] + trans[t], axis=0) + emit[t]
-    return alpha, np.logaddexp.reduce(alpha[-1] + end)
+    return Forward(alpha, np.logaddexp.reduce(alpha[-1] + end))
 
 
 def backward(

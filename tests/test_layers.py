@@ -9,7 +9,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "hmmfast"
 # From the bottom up. "" is the package itself, whose names come from the layers below it.
 LAYERS = [
-    *("errors", "_native", "_support", "_kernels", "reference", "arrays", "models", "text"),
+    *("errors", "_native", "_support", "_kernels", "arrays", "reference", "models", "text"),
     *("", "compat", "corpus", "cli", "__main__"),
 ]
 SOURCES = sorted(

@@ -1,7 +1,7 @@
 """The array functions on inputs that were checked and laid out beforehand.
 
-Models and drop-ins build on this layer: they keep a `Chain` and a `EmissionTable`, and describe
-each call's sequences with an `Emissions`. `functions.py` documents the results.
+Models and drop-ins build on this layer: they keep a `Chain` and an `EmissionTable`, and
+describe each call's sequences with an `Emissions`. `functions.py` documents the results.
 """
 
 import math
