@@ -4,14 +4,16 @@ There is no table of features. The top bits of a feature's key are a place in on
 weight for a tag lies that tag's number further on. Saved models depend on every key made here.
 """
 
-from libc.stdint cimport int8_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, uint32_t, uint64_t
+from libc.string cimport memset
 
-from hmmfast._kernels.lattice.tags cimport TagOption
+from hmmfast._kernels.lattice.tags cimport TagOption, TagStep
 from hmmfast._native.buffer cimport reserve
+from hmmfast._native.platform cimport prefetch
 from hmmfast._support.interrupts cimport must_stop
 from hmmfast.text.cutting._cutter cimport Workspace
 from hmmfast.text.tagger._key_table cimport mix
-from hmmfast.text.tagger._tables cimport TagTables
+from hmmfast.text.tagger._tables cimport TAGS_PER_VECTOR, TagTables
 from hmmfast.text.tagger._vocabulary cimport WordTraits
 from hmmfast.text.tagger._words cimport TRAIT_BUFFER, Passage, TagWord
 
@@ -87,23 +89,43 @@ cdef inline void find_features(const WordTraits* word, int shift, uint32_t* plac
 cdef inline int add_context(TagTables tables, Passage* passage, Workspace* work) noexcept nogil:
     """Add the weights to the options of each word that has a choice."""
     cdef const WordTraits* traits = describe_words(tables, passage, work)
-    cdef uint32_t places[N_CONTEXT_FEATURES]
-    cdef const int8_t* weights
-    cdef TagOption* options
-    cdef Py_ssize_t t, i, j
-    cdef int total
+    cdef uint32_t places[2][N_CONTEXT_FEATURES]
+    cdef Py_ssize_t t, i, n_found = 0
+    cdef const TagStep* waiting = NULL  # for its weights to arrive in the cache
     if traits == NULL:
         return -1
     for t in range(passage.n_steps):
         if passage.steps[t].n_options == 1:
             continue
-        find_features(&traits[t], tables.context_shift, places)
-        options = <TagOption*>passage.steps[t].options
-        for j in range(passage.steps[t].n_options):
-            weights, total = tables.context_weights + options[j].tag, 0
-            for i in range(N_CONTEXT_FEATURES):
-                total += weights[places[i]]
-            options[j].score += total
-        if must_stop(&work.unchecked, 100 * passage.steps[t].n_options):
+        find_features(&traits[t], tables.context_shift, places[n_found & 1])
+        for i in range(N_CONTEXT_FEATURES):
+            prefetch(tables.context_weights + places[n_found & 1][i])
+        n_found += 1
+        if waiting:
+            _add_weights(tables.context_weights, places[n_found & 1], waiting)
+        waiting = &passage.steps[t]
+        if must_stop(&work.unchecked, 100 * waiting.n_options):
             return -1
+    if waiting:
+        _add_weights(tables.context_weights, places[~n_found & 1], waiting)
     return 0
+
+
+cdef inline void _add_weights(
+    const int8_t* weights, const uint32_t* places, const TagStep* step
+) noexcept nogil:
+    """Options are sorted by tag, and one vector holds the weights of several neighbouring tags."""
+    cdef TagOption* options = <TagOption*>step.options
+    cdef int16_t sums[TAGS_PER_VECTOR]
+    cdef const int8_t* row
+    cdef Py_ssize_t i, j, tag, first = -<int>TAGS_PER_VECTOR
+    for j in range(step.n_options):
+        if not 0 <= options[j].tag - first < TAGS_PER_VECTOR:
+            first = options[j].tag
+            memset(sums, 0, sizeof(sums))
+            for i in range(N_CONTEXT_FEATURES):
+                row = weights + places[i] + first
+                prefetch(row)  # as in `_guess`
+                for tag in range(TAGS_PER_VECTOR):
+                    sums[tag] += row[tag]
+        options[j].score += sums[options[j].tag - first]

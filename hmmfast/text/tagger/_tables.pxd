@@ -12,6 +12,7 @@ cdef enum:
     MAX_GUESSES = 64
     # Options and boosts are copied this many at a time, so their arrays have as many to spare.
     OPTIONS_PER_ROUND = 4
+    TAGS_PER_VECTOR = 16
 
 
 cdef class TagTables:

@@ -171,5 +171,6 @@ cdef int load_context(TagTables tables, const int8_t[::1] weights) except -1:
             "the context weights don't fit the tags",
         )
         tables.context_shift = leading_zeros(n_places) + 1
-        tables.context_weights = <int8_t*>memcpy(allocate(tables.memory, size), &weights[0], size)
+        tables.context_weights = <int8_t*>allocate(tables.memory, size + TAGS_PER_VECTOR)
+        memcpy(tables.context_weights, &weights[0], size)
     return 0
