@@ -15,6 +15,7 @@ from harness import Call, optional
 
 import hmmfast
 from hmmfast import Tagger
+from hmmfast.text.entities import find_entities
 from hmmfast.text.labelled import read_tagged
 from hmmfast.text.metrics import score_tagger
 
@@ -215,4 +216,36 @@ def test_bundled_chinese(race, corpora):
             "accuracy on the treebank's words": scores.accuracy,
             "on those that the segmenter finds": sum(is_right) / len(is_right),
         },
+    )
+
+
+JIEBA_NAMES = {"nr": "PER", "nrt": "PER", "nrfg": "PER", "ns": "LOC", "nt": "ORG"}
+
+
+def jieba_entities(text):
+    spans = tags_by_span([tuple(pair) for pair in posseg.cut(text)])
+    return [(*span, JIEBA_NAMES[tag]) for span, tag in spans.items() if tag in JIEBA_NAMES]
+
+
+def test_bundled_entities(race, corpora):
+    gold = splits(corpora, UNER)[1]
+    texts = ["".join(character for character, _ in sentence) for sentence in gold]
+    expected = {
+        (row, *entity)
+        for row, sentence in enumerate(gold)
+        for entity in find_entities(tag for _, tag in sentence)
+    }
+
+    def figures(output):
+        found = {(row, *one[-3:]) for row, some in enumerate(output) for one in some}
+        found = {one for one in found if one[-1] != "TIME"}  # the corpus marks none
+        return {"F1": 2 * len(found & expected) / (len(found) + len(expected))}
+
+    race(
+        "`hmmfast.entities` by sentence, UNER GSDSimp",
+        Call(lambda: list(map(hmmfast.entities, texts)), figures=figures),
+        {"jieba.posseg": Call(lambda: list(map(jieba_entities, texts)), figures=figures)},
+        work=sum(map(len, texts)),
+        unit="characters",
+        agree=None,
     )

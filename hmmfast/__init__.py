@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from hmmfast.text.segmenter import cut as cut
     from hmmfast.text.sentences import sentences as sentences
     from hmmfast.text.tagger import Tagger as Tagger
+    from hmmfast.text.tagger.names import entities as entities
 else:
     # Names load on first use, so that cutting text doesn't wait for NumPy to import.
     _NAMES = {
@@ -30,6 +31,7 @@ else:
         "text.segmenter": "Segmenter cut",
         "text.sentences": "sentences",
         "text.tagger": "Tagger",
+        "text.tagger.names": "entities",
     }
     _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
     __all__ = sorted(_HOMES)

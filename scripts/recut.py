@@ -5,6 +5,7 @@ some pairs whole, such as 也是, that the segmenter parts.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 
 from hmmfast import Segmenter
 
@@ -23,17 +24,22 @@ def recut(sentences: list[Sentence], segmenter: Segmenter) -> list[Sentence]:
     return [recut_sentence(sentence, segmenter, usual_tags) for sentence in sentences]
 
 
-def recut_sentence(sentence: Sentence, segmenter: Segmenter, usual: dict[str, str]) -> Sentence:
+def align(sentence: Sentence, segmenter: Segmenter) -> Iterator[tuple[str, int, int]]:
+    """The segmenter's words, each with the range of the words of `sentence` that it touches."""
     text = ""
     owners: list[int] = []  # for each character, its word in `sentence`
     for number, (word, _) in enumerate(sentence):
         is_spaced = (text[-1:] + word[0]).isascii() and text[-1:].isalnum() and word[0].isalnum()
         text += " " * is_spaced + word
         owners += [number] * (is_spaced + len(word))
-
-    result = []
     for start, end in segmenter.spans(text):
-        word, parts = text[start:end], sentence[owners[start] : owners[end - 1] + 1]
+        yield text[start:end], owners[start], owners[end - 1] + 1
+
+
+def recut_sentence(sentence: Sentence, segmenter: Segmenter, usual: dict[str, str]) -> Sentence:
+    result = []
+    for word, first, stop in align(sentence, segmenter):
+        parts = sentence[first:stop]
         tag = compound_tag(word, [tag for _, tag in parts])
         is_whole = word == "".join(part for part, _ in parts)
         # A compound or a piece that the treebank also has as a word takes its tag there.

@@ -1,26 +1,25 @@
-"""The bundled `en` and `zh` taggers. hmmfast/data/CREDITS-taggers.md describes their sources."""
+"""The bundled taggers. hmmfast/data/CREDITS-taggers.md describes their sources."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import lac_models
 from recut import Sentence, recut
-from segmenter_model import read_word_list
 from web_tokens import with_web_tokens
+from word_list import Lexicon
 
 from hmmfast import Segmenter, Tagger
-from hmmfast._support.text_files import read_lines
 from hmmfast.text.labelled import read_tagged
 from hmmfast.text.tagger.counts import TagCounts
 from hmmfast.text.tagger.training import Recipe, estimate
 from hmmfast.text.variants import simplified_forms
 
-# Fewer candidates than the default, and no word pairs, cost under 0.3 points of accuracy on the
+# Smaller tables than the default, and no word pairs, cost under 0.3 points of accuracy on the
 # dev split and make `hmmfast tag` much faster.
-CANDIDATE_SHARES = (0.03, 0.08)
-MAX_PAIRS = 0
-LEXICON_WORDS = 78_000
+RECIPE = Recipe(candidate_shares=(0.03, 0.08), max_pairs=0, max_features=12_000)
+LEXICON_WORDS = 76_000
 # A tag with fewer words than this is a slip of the annotators, or can't be learnt.
 MIN_TAG_COUNT = 5
 SENTENCES_PER_PARAGRAPH = 4
@@ -30,12 +29,22 @@ CONVERSATIONAL = ("zh-ud-small/hk.conllu.gz", "zh-ud-small/cfl.conllu.gz")
 
 def build(data: Path, out: Path) -> None:
     Tagger.train(read_tagged(data / "en-ewt/train.conllu.gz")).save(out / "tagger-en.hmm")
-    chinese_tagger(data, Segmenter.load(out / "segmenter-zh.hmm")).save(out / "tagger-zh.hmm")
+    segmenter, folding = Segmenter.load(out / "segmenter-zh.hmm"), character_folding()
+    lists = Lexicon(data)
+    classes = lac_models.word_classes(lists, segmenter)
+    labelled = lac_models.read_labelled(data, segmenter)
+    gold = list(lac_models.gold_entities(data / "zh-gsd/ner-train.iob2.gz", segmenter))
+    added = [*gold, *lac_models.made_up_entities(labelled, lists, segmenter)]
+    known = lexicon(labelled, lists, classes, folding)
+    treebank_tagger(data, segmenter, known, folding).save(out / "tagger-zh.hmm")
+    lac_models.pos_tagger(labelled, lists.tags, classes, folding).save(out / "tagger-zh-pos.hmm")
+    lac_models.entity_tagger(labelled, added, classes, folding).save(out / "tagger-zh-entities.hmm")
 
 
-def chinese_tagger(data: Path, segmenter: Segmenter) -> Tagger:
+def treebank_tagger(
+    data: Path, segmenter: Segmenter, known: dict[str, str], folding: dict[int, int]
+) -> Tagger:
     """Learns each sentence half as the treebank cuts it, and half as `segmenter` does."""
-    folding = character_folding()
     pud = data / "zh-ud-small/pud.conllu.gz"
     sentences = [*read_tagged(data / "zh-gsd/train.tsv.gz"), *read_tagged(pud, column="xpos")]
     sentences = without_rare_tags(sentences)
@@ -43,16 +52,10 @@ def chinese_tagger(data: Path, segmenter: Segmenter) -> Tagger:
     for name in CONVERSATIONAL:
         sentences += with_xpos(data / name, teacher, pud)
     # A line of raw text often holds several sentences.
-    paragraphs = in_paragraphs(with_web_tokens(recut(sentences, segmenter)))
+    paragraphs = in_paragraphs(with_web_tokens(recut(sentences, segmenter), "zh"))
     counts = count_folded(sentences + paragraphs, folding)
     counts = replace(counts, counts=counts.counts / 2)
-    recipe = Recipe(
-        lexicon=lexicon(data, segmenter, folding),
-        folding=folding,
-        candidate_shares=CANDIDATE_SHARES,
-        max_pairs=MAX_PAIRS,
-    )
-    return Tagger(*estimate(counts, recipe))
+    return Tagger(*estimate(counts, replace(RECIPE, lexicon=known, folding=folding)))
 
 
 def count_folded(sentences: list[Sentence], folding: dict[int, int]) -> TagCounts:
@@ -113,17 +116,11 @@ def in_paragraphs(sentences: list[Sentence]) -> list[Sentence]:
     ]
 
 
-def lexicon(data: Path, segmenter: Segmenter, folding: dict[int, int]) -> dict[str, str]:
-    """jieba's tags for the words that are commonest in its list and in Wikipedia together."""
-    frequencies, tags = read_word_list()
-    weights: Counter[str] = Counter()
-    classes = {}
-    for word, frequency in frequencies.items():
-        if len(segmenter.cut(word)) == 1 or len(word) == 2:
-            weights[word.translate(folding)] += frequency
-            classes[word.translate(folding)] = tags[word]
-    for name in ("simplified", "traditional"):
-        for _, line in read_lines(data / f"zh-wiki/{name}.txt.gz"):
-            for word in segmenter.cut(line):
-                weights[word.translate(folding)] += 20  # the list counts a far larger corpus
-    return {word: classes.get(word, "") for word, _ in weights.most_common(LEXICON_WORDS)}
+def lexicon(
+    labelled: lac_models.Labelled, lists: Lexicon, classes: dict[str, str], folding: dict[int, int]
+) -> dict[str, str]:
+    """jieba's tags for the words that are commonest in its list and in the open texts together."""
+    weights = Counter({word: lists.counts[word] for word in classes})
+    for word, count in Counter(word for _, words in labelled for word, _, _ in words).items():
+        weights[word.translate(folding)] += 20 * count  # the list counts a far larger corpus
+    return {word: lists.tags.get(word, "") for word, _ in weights.most_common(LEXICON_WORDS)}

@@ -31,9 +31,49 @@ def test_symbols_and_addresses_in_chinese():
     assert Tagger.load("zh").tag(words)[2:] == ["/", "(", "VV", "ADD", ")", "."]
 
 
-@pytest.mark.parametrize("name", ["en", "zh"])
-def test_bundled_models_are_small(name):
-    assert locate(name, "tagger").stat().st_size <= 5_000_000
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "我/r 爱/v 北京/ns 天安门/ns",
+        "他/r 把/p 三/m 本/q 书/n 放/v 在/p 桌子/n 上/f 。/w",
+        "你/r 周三/t 吃饭/v 了/u 吗/y ？/w 😀/x",
+        "他們/r 喜歡/v 臺北/ns",
+        "@阿明/x 2029-11-30/t 用/v C++/eng 写/v 的/u &nbsp;/x 时速/n 120km/h/m",
+        "约翰·史密斯/nr 说/v 气温/n 是/v -12/m",
+    ],
+)
+def test_familiar_tags(expected):
+    words, tags = zip(*(token.rsplit("/", 1) for token in expected.split()), strict=True)
+    assert Tagger.load("zh-pos").tag(words) == list(tags)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("王小明昨天在北京大学见到了马云。", "王小明/PER 昨天/TIME 北京大学/ORG 马云/PER"),
+        ("😀 中国人民银行决定自10月1日起降息", "中国人民银行/ORG 10月1日/TIME"),
+        ("他在國立臺灣大學讀書", "國立臺灣大學/ORG"),
+        ("我们明天晚上八点去上海\r\n杭州也不错", "明天晚上八点/TIME 上海/LOC 杭州/LOC"),
+        ("这个充电器有点发热", ""),
+        ("", ""),
+    ],
+)
+def test_entities_in_raw_text(text, expected):
+    found = hmmfast.entities(text)
+    assert " ".join(f"{entity.text}/{entity.type}" for entity in found) == expected
+    assert all(text[entity.start : entity.end] == entity.text for entity in found)
+
+
+def test_entities_need_a_str():
+    with pytest.raises(hmmfast.InputTypeError, match="decode it first"):
+        hmmfast.entities("北京".encode())
+
+
+@pytest.mark.parametrize(
+    ("names", "limit"), [("en", 5), ("zh", 5), ("zh-pos zh-entities", 12)], ids=str
+)
+def test_bundled_models_are_small(names, limit):
+    assert sum(locate(name, "tagger").stat().st_size for name in names.split()) <= limit * 10**6
 
 
 def test_tagging_needs_no_numpy():
