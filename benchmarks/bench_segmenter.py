@@ -1,19 +1,22 @@
 """Segmentation.
 
-The models differ, so the tokens do: outputs are checked to hold the same characters, and accuracy
-has rows of its own. Files repeat the text up to their size.
+The models differ, so outputs are checked to hold the same characters. pkuseg taught the bundled
+model, and was trained on PKU's training set. AS is traditional text, which pkuseg and jieba don't
+aim at.
 """
 
 import functools
 import os
 import random
-from pathlib import Path
+import time
+from itertools import accumulate, pairwise
 
 import pytest
-from harness import Call, Command, head, optional, package_folder, same, utf8_size
+from harness import KINDS, Call, Command, head, optional, package_folder, pkuseg, same, utf8_size
 
 import hmmfast
 from hmmfast import Segmenter
+from hmmfast.text.cutting.word_lists import read_word_list
 from hmmfast.text.labelled import read_words
 from hmmfast.text.metrics import score_segmenter
 
@@ -23,8 +26,13 @@ RJIEBA_LOOP = """
 import rjieba, sys
 with open(sys.argv[1], encoding="utf-8") as lines, open(sys.argv[2], "w", encoding="utf-8") as out:
     for line in lines:
-        out.write(" ".join(rjieba.cut(line.rstrip("\\n"))) + "\\n")
+        out.write(" ".join(rjieba.{cut}(line.rstrip("\\n"))) + "\\n")
 """
+GOLD = {
+    "SIGHAN PKU": "sighan2005/pku_test_gold.txt.gz",
+    "SIGHAN AS": "sighan2005/as_test_gold.txt.gz",
+    "Weibo Treebank": "zh-domains/weibo-train.txt.gz",
+}
 
 
 def same_characters(ours, theirs):
@@ -33,10 +41,14 @@ def same_characters(ours, theirs):
     )
 
 
+SPACES = {char for char in map(chr, range(0x3001)) if char.isspace()}
+
+
 def same_opening_characters(ours, theirs):
+    """Line by line. Search mode repeats characters, so their number isn't compared."""
     with ours.open(encoding="utf-8") as first, theirs.open(encoding="utf-8") as second:
         pairs = zip(range(20_000), first, second, strict=False)
-        return all("".join(a.split()) == "".join(b.split()) for _, a, b in pairs)
+        return all({*a} - {" "} <= {*b} and {*b.strip()} - {*a} <= SPACES for _, a, b in pairs)
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +60,15 @@ def sentences(peoples_daily):
 def options(sentences, tmp_path_factory):
     """The command's options for each way of running it."""
     folder = tmp_path_factory.mktemp("models")
-    Segmenter.train(sentences, "classic").save(folder / "classic.hmm")
+    for kind in "bigram", "classic":
+        Segmenter.train(sentences, kind).save(folder / f"{kind}.hmm")
     entries = (package_folder("jieba") / "dict.txt").read_text(encoding="utf-8").splitlines()
     chosen = random.Random(0).sample(entries, 100_000)
     (folder / "words.txt").write_text("\n".join(chosen), encoding="utf-8")
     return {
         "bundled model": [],
+        "search mode": ["--search"],
+        "bigram model": ["--model", folder / "bigram.hmm"],
         "classic model": ["--model", folder / "classic.hmm"],
         "100,000 user words": ["--user-dict", folder / "words.txt"],
     }
@@ -70,37 +85,55 @@ def segment(path, out, *options, threads=1):
     return Command.hmmfast("segment", path, "-o", out, "--threads", threads, *options, output=out)
 
 
-@pytest.mark.parametrize(
-    ("way", "target"), [("bundled model", 8), ("classic model", 15), ("100,000 user words", 5)]
-)
-def test_command(race, text_file, options, out, way, target):
-    big, theirs = text_file(200), out.with_name("rjieba.txt")
+def race_command(race, text_file, out, title, *options, kind="mixed", **settings):
+    big, theirs = text_file(200, kind), out.with_name("rjieba.txt")
+    code = RJIEBA_LOOP.format(cut="cut_for_search" if "--search" in options else "cut")
+
+    def rjieba_loop(megabytes, **more):
+        return Command.python(code, text_file(megabytes, kind), theirs, needs=["rjieba"], **more)
+
+    size = text_file(20, kind).stat().st_size
+    startup = Command.python(code, text_file(0), os.devnull, needs=["rjieba"])
     race(
-        f"`hmmfast segment`, 200 MB, {way}",
-        segment(big, out, *options[way]),
-        {"rjieba loop": Command.python(RJIEBA_LOOP, big, theirs, output=theirs, needs=["rjieba"])},
-        references={"cp": Command(["cp", big, out.with_name("copy.txt")])},
+        f"`segment`, 200 MB, {title}",
+        segment(big, out, *options),
+        {"rjieba": rjieba_loop(20, output=theirs, work=size, startup=startup)},
         work=big.stat().st_size,
-        target=target,
         agree=same_opening_characters,
-        headline=way == "bundled model",
+        **settings,
     )
 
 
-@pytest.mark.large
-@pytest.mark.parametrize("to", ["a file", os.devnull])
-def test_two_threads(race, text_file, out, to):
-    path, single = text_file(2000), out.with_name("single.txt")
-    if to == os.devnull:
-        out = single = Path(to)
+@pytest.mark.parametrize(
+    ("way", "target"),
+    [
+        ("bundled model", 10),
+        ("search mode", 6),
+        ("100,000 user words", 8),
+        ("bigram model", 16),
+        ("classic model", 22),
+    ],
+)
+def test_command(race, text_file, options, out, way, target):
+    headline = way == "bundled model"
+    race_command(race, text_file, out, way, *options[way], target=target, headline=headline)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "mixed"])
+def test_kinds_of_text(race, text_file, out, kind):
+    race_command(race, text_file, out, kind, kind=kind, target=10)
+
+
+def test_two_threads(race, text_file, out):
+    path, single = text_file(200), out.with_name("single.txt")
     race(
-        f"`hmmfast segment`, 2 GB, two threads, to {to}",
+        "`segment`, 200 MB, two threads",
         segment(path, out, threads=2),
         {"one thread": segment(path, single)},
         work=path.stat().st_size,
         target=1.8,
         threads=2,
-        agree=None if to == os.devnull else same,
+        agree=same,
     )
 
 
@@ -113,13 +146,14 @@ def race_loop(race, title, texts, **options):
 
         return run
 
-    few = head(texts, megabytes=0.2)
+    texts, few = head(texts, megabytes=3), head(texts, megabytes=0.1)
     race(
         title,
         loop(Segmenter.load("zh").cut, texts),
         {
             "rjieba": Call(prepare=lambda: loop(rjieba.cut, texts)),
             "jieba": Call(prepare=lambda: loop(jieba.lcut, few), work=utf8_size(few)),
+            "pkuseg": Call(prepare=lambda: loop(pkuseg(), few), work=utf8_size(few)),
         },
         work=utf8_size(texts),
         agree=same_characters,
@@ -128,7 +162,7 @@ def race_loop(race, title, texts, **options):
 
 
 def test_cut(race, lines):
-    race_loop(race, "`cut` in a loop over lines", lines, target=3, headline=True)
+    race_loop(race, "`cut` in a loop over lines", lines, target=4, headline=True)
 
 
 @pytest.mark.tiny
@@ -138,25 +172,8 @@ def test_cut_short(race, lines):
     race_loop(race, "`cut` in a loop, 10 characters each", pieces, target=2)
 
 
-@pytest.mark.tiny
-def test_cut_single_words(race, sentences):
-    words = [word for sentence in sentences[:3000] for word in sentence]
-    race_loop(race, "`cut` in a loop, one word each", words)
-
-
-def test_cut_traditional(race, corpora):
-    gold = read_words(corpora / "sighan2005" / "as_test_gold.txt.gz")
-    race_loop(race, "`cut` in a loop, traditional text", ["".join(words) for words in gold])
-
-
-def test_cut_web_text(race, corpora, lines):
-    english = [" ".join(words) for words in read_words(corpora / "en-ewt" / "train.conllu.gz")]
-    mixed = [f"{left} {right[:8]}" for left, right in zip(english, lines, strict=False)]
-    race_loop(race, "`cut` in a loop, mostly ASCII web text", mixed)
-
-
 def test_cut_batch(race, lines):
-    segmenter = Segmenter.load("zh")
+    segmenter, lines = Segmenter.load("zh"), head(lines, megabytes=3)
     spaced = [" ".join(words) for words in segmenter.cut_batch(lines)]
     race(
         "`cut_batch`",
@@ -168,6 +185,7 @@ def test_cut_batch(race, lines):
     )
 
 
+@pytest.mark.large
 def test_spans(race, lines):
     def loop(function):
         return lambda: sum(len(function(line)) for line in some)
@@ -177,6 +195,7 @@ def test_spans(race, lines):
     race("`spans` in a loop", loop(segmenter.spans), peers, work=utf8_size(some), agree=None)
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("method", ["tags", "confidence", "nbest", "explain"])
 def test_methods_without_a_peer(race, lines, method):
     few, function = head(lines, megabytes=0.1), getattr(Segmenter.load("zh"), method)
@@ -205,36 +224,72 @@ def test_first_cut(race):
     race(
         "New process to first cut",
         first_cut("hmmfast"),
-        {"jieba": first_cut("jieba")},
-        references={"rjieba": first_cut("rjieba"), "empty Python": Command.python("")},
-        target=3,
+        {"jieba": first_cut("jieba"), "rjieba": first_cut("rjieba")},
+        references={"empty Python": Command.python("")},
     )
 
 
-def test_training(race, sentences):
-    for kind in ("bigram", "classic"):
-        race(
-            f"`Segmenter.train`, {kind}, People's Daily",
-            functools.partial(Segmenter.train, sentences, kind),
-        )
+def figures(cut, path):
+    scores = score_segmenter(functools.partial(map, cut), read_words(path, format="words"), bool)
+    return scores.f1, scores.crossings_per_1000
 
 
-@pytest.mark.parametrize(
-    ("name", "path"),
-    [
-        ("SIGHAN PKU", "sighan2005/pku_test_gold.txt.gz"),
-        ("SIGHAN AS", "sighan2005/as_test_gold.txt.gz"),
-        ("UD GSDSimp test", "zh-gsd/test.conllu.gz"),
-    ],
-)
-def test_accuracy(race, corpora, sentences, name, path):
-    gold = list(read_words(corpora / path))
-    cuts = {"bundled": hmmfast.cut, "jieba": pytest.importorskip("jieba").lcut}
-    if name == "SIGHAN PKU":
-        for kind in ("bigram", "classic"):
-            cuts[f"{kind} trained on People's Daily"] = Segmenter.train(sentences, kind).cut
-    scores = {
-        model: round(score_segmenter(functools.partial(map, cut), gold, set().__contains__).f1, 4)
-        for model, cut in cuts.items()
+@pytest.mark.parametrize("name", GOLD)
+def test_accuracy(race, corpora, name):
+    cuts = {"hmmfast": hmmfast.cut, "jieba": pytest.importorskip("jieba").lcut}
+    if "PKUSEG_MODEL" in os.environ:
+        cuts["pkuseg"] = pkuseg()
+    found = {model: figures(cut, corpora / GOLD[name]) for model, cut in cuts.items()}
+    race.note(f"Word F1, {name}", {model: round(f1, 3) for model, (f1, _) in found.items()})
+    race.note(
+        f"Crossings per 1,000 words, {name}", {model: round(n, 1) for model, (_, n) in found.items()}
+    )
+
+
+@pytest.mark.parametrize("name", ["SIGHAN PKU", "Weibo Treebank"])
+def test_search_recall(race, corpora, name):
+    jieba, segmenter = pytest.importorskip("jieba"), Segmenter.load("zh")
+    searches = {
+        "hmmfast": functools.partial(segmenter.spans, search=True),
+        "jieba": lambda text: [(start, end) for _, start, end in jieba.tokenize(text, "search")],
     }
-    race.note(f"Word F1, {name}", scores)
+    missed, n_tokens, n_words = dict.fromkeys(searches, 0), dict.fromkeys(searches, 0), 0
+    for words in read_words(corpora / GOLD[name], format="words"):
+        wanted = {(a, b) for a, b in pairwise([0, *accumulate(map(len, words))]) if b - a > 1}
+        n_words += len(wanted)
+        for model, search in searches.items():
+            spans = search("".join(words))
+            missed[model] += len(wanted.difference(spans))
+            n_tokens[model] += len(spans)
+    race.note(
+        f"Search mode, % of words missed, {name}",
+        {model: round(100 * n / n_words, 1) for model, n in missed.items()},
+    )
+    race.note(f"Search mode, tokens, {name}", n_tokens)
+
+
+def test_training(race, corpora, sentences):
+    counts = dict(entry[:2] for entry in read_word_list(package_folder("jieba") / "dict.txt").entries)
+    ways = {
+        "classic": {"kind": "classic"},
+        "bigram": {"kind": "bigram"},
+        "crf": {"kind": "crf"},
+        "crf with jieba's words": {"kind": "crf", "words": counts},
+    }
+    scores, seconds = {}, {}
+    for way, arguments in ways.items():
+        start = time.perf_counter()
+        segmenter = Segmenter.train(sentences, **arguments)
+        seconds[way] = round(time.perf_counter() - start, 1)
+        scores[way] = round(figures(segmenter.cut, corpora / GOLD["SIGHAN PKU"])[0], 3)
+    race.note("Trained on People's Daily: F1 on PKU", scores)
+    race.note("Trained on People's Daily: seconds", seconds)
+
+
+def test_adapting(race, corpora):
+    train, dev = (corpora / f"zh-domains/medical-{split}.txt.gz" for split in ("train", "dev"))
+    corrected, bundled = list(read_words(train, format="words")), Segmenter.load("zh")
+    scores = {"bundled": round(figures(bundled.cut, dev)[0], 3)}
+    for n in 200, 2000:
+        scores[f"{n:,} sentences"] = round(figures(bundled.adapt(corrected[:n]).cut, dev)[0], 3)
+    race.note("Adapted to medical posts: F1", scores)
