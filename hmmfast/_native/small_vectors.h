@@ -38,6 +38,14 @@ SMALL_HELPER int_quad int_quad_max(int_quad a, int_quad b) {
 #endif
 }
 
+SMALL_HELPER int_quad int_quad_min(int_quad a, int_quad b) {
+#if defined(__SSE4_1__)
+    return (int_quad)_mm_min_epi32((__m128i)a, (__m128i)b);
+#else
+    return (a & (b > a)) | (b & ~(b > a));
+#endif
+}
+
 SMALL_HELPER int_quad int_quad_widen(const int16_t *four) {
 #if defined(__SSE4_1__)
     return (int_quad)_mm_cvtepi16_epi32(_mm_loadl_epi64((const __m128i *)four));
@@ -166,19 +174,39 @@ SMALL_HELPER uints uints_from_triples(const uint8_t *bytes) {
 #endif
 }
 
-/* Sixty-four bytes */
+/* Sets of places, as bits */
 
-SMALL_HELPER uint64_t find_among_64(const uint8_t *bytes, uint8_t wanted) {
+SMALL_HELPER uint64_t find_among_64(const uint8_t *bytes, uint8_t mask, uint8_t wanted) {
     uint64_t places = 0;
-#if defined(__SSE2__)
+#if defined(__AVX2__)
+    for (int i = 0; i < 64; i += 32) {
+        __m256i some = _mm256_loadu_si256((const __m256i *)(bytes + i)) & _mm256_set1_epi8(mask);
+        some = _mm256_cmpeq_epi8(some, _mm256_set1_epi8(wanted));
+        places |= (uint64_t)(uint32_t)_mm256_movemask_epi8(some) << i;
+    }
+#elif defined(__SSE2__)
     for (int i = 0; i < 64; i += 16) {
-        __m128i some = _mm_loadu_si128((const __m128i *)(bytes + i));
+        __m128i some = _mm_loadu_si128((const __m128i *)(bytes + i)) & _mm_set1_epi8(mask);
         places |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(some, _mm_set1_epi8(wanted))) << i;
     }
 #else
-    for (int i = 0; i < 64; i++) places |= (uint64_t)(bytes[i] == wanted) << i;
+    for (int i = 0; i < 64; i++) places |= (uint64_t)((bytes[i] & mask) == wanted) << i;
 #endif
     return places;
+}
+
+#define PLACE(set, i) ((uint64_t)((set) >> i & 1) * i << 8 * COUNT_BITS((set) & ((1 << i) - 1)))
+#define PLACES(set)                                                                          \
+    PLACE(set, 1) | PLACE(set, 2) | PLACE(set, 3) | PLACE(set, 4) | PLACE(set, 5) |          \
+        PLACE(set, 6) | PLACE(set, 7)
+#define PLACES_4(set) PLACES(set), PLACES(set + 1), PLACES(set + 2), PLACES(set + 3)
+#define PLACES_16(set) PLACES_4(set), PLACES_4(set + 4), PLACES_4(set + 8), PLACES_4(set + 12)
+#define PLACES_64(set) PLACES_16(set), PLACES_16(set + 16), PLACES_16(set + 32), PLACES_16(set + 48)
+
+SMALL_HELPER uints places_in(unsigned set) {
+    /* For each set of eight, its members in order, a byte each. */
+    static const uint64_t table[] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
+    return uints_from_bytes((const uint8_t *)(table + set));
 }
 
 #endif

@@ -11,6 +11,7 @@ cdef extern from "small_vectors.h" nogil:
     int32_t int_quad_lane(int_quad a, int lane)
     int_quad int_quad_add(int_quad a, int_quad b)
     int_quad int_quad_max(int_quad a, int_quad b)
+    int_quad int_quad_min(int_quad a, int_quad b)
     int_quad int_quad_3030(int_quad a)  # those lanes of `a`
     int_quad int_quad_2121(int_quad a)
     unsigned int_quad_greater(int_quad a, int_quad b)
@@ -38,7 +39,10 @@ cdef extern from "small_vectors.h" nogil:
     uints uints_from_bytes(const uint8_t* data)  # a byte in each lane
     uints uints_from_triples(const uint8_t* data)  # the four bytes from every third one on
 
-    uint64_t find_among_64(const uint8_t* data, uint8_t wanted)  # a bit for each byte that is it
+    uints places_in(unsigned lanes)  # the numbers of those lanes, in the first lanes
+
+    # A bit for each of 64 bytes: whether its bits of `mask` are `wanted`.
+    uint64_t find_among_64(const uint8_t* data, uint8_t mask, uint8_t wanted)
 
 
 ctypedef fused quad:

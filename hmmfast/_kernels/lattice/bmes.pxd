@@ -65,7 +65,7 @@ cdef inline int bmes_last_state(const float_quad* best, bint later_wins_ties) no
 
 
 cdef inline int bmes_previous(uint8_t back_pointers, int state) noexcept nogil:
-    """The state before `state`, from what `bmes_advance` returned for its step."""
+    """The state before `state`, in the low five bits, from what `bmes_advance` returned there."""
     # For each value of `back_pointers`, the predecessors of B, M, E and S. Looking all four up at
     # once leaves only a shift that has to wait for `state`.
     cdef const char* table = (
@@ -76,8 +76,8 @@ cdef inline int bmes_previous(uint8_t back_pointers, int state) noexcept nogil:
     )
     cdef uint32_t predecessors
     memcpy(&predecessors, table + 4 * <size_t>back_pointers, 4)
-    return predecessors >> state & 31
+    return predecessors >> (state & 31)
 
 
 cdef inline bint ends_word(int state) noexcept nogil:
-    return state >> 4
+    return state >> 4 & 1

@@ -69,8 +69,7 @@ cdef class Scanner:
         cdef Tokens tokens
         for row in range(first, stop):
             end = self.text_ends[row - first]
-            i = count_before(spans + token, self.work.n_tokens - token, end)
-            count_from(start, spans + token, i)
+            i = claim_spans(spans + token, self.work.n_tokens - token, start, end)
             tokens.row, tokens.n_tokens, tokens.spans = row, i, spans + token
             tokens.tags = <int32_t*>self.work.tags.data
             if self.cutter.tag_names is not None:
@@ -112,20 +111,16 @@ cdef class Scanner:
         return self.cutter.cut(chars, n_chars - 1, &self.work)
 
 
-cdef inline Py_ssize_t count_before(
-    const Span* spans, Py_ssize_t n_spans, Py_ssize_t end
+cdef inline Py_ssize_t claim_spans(
+    Span* spans, Py_ssize_t n_spans, int32_t start, int32_t end
 ) noexcept nogil:
-    """How many of the first spans belong to the text that ends at `end`. It bisects."""
-    cdef Py_ssize_t count = 0, half
-    while n_spans > 1:
-        half = n_spans >> 1
-        count += half & -<Py_ssize_t>(spans[count + half - 1].end <= end)
-        n_spans -= half
-    return count + 1 if n_spans > 0 and spans[count].end <= end else count
-
-
-cdef inline void count_from(int32_t start, Span* spans, Py_ssize_t n_spans) noexcept nogil:
-    cdef int32_t* places = <int32_t*>spans
-    cdef Py_ssize_t i
-    for i in range(2 * n_spans):
-        places[i] -= start
+    """Count the first spans, those of the text from `start` to `end`, from its own start."""
+    cdef Py_ssize_t count = 0, i
+    while count + 4 <= n_spans and spans[count + 3].end <= end:
+        for i in range(8):
+            (<int32_t*>(spans + count))[i] -= start
+        count += 4
+    while count < n_spans and spans[count].end <= end:
+        spans[count] = Span(spans[count].start - start, spans[count].end - start)
+        count += 1
+    return count

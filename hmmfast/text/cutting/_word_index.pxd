@@ -1,4 +1,4 @@
-"""Finding every listed word in a text, in passes whose cache misses overlap.
+"""Finding every listed word of two characters or more in a text, in passes whose cache misses overlap.
 
 The index is a trie in a hash table, whose first step takes up to three characters at once. Few
 places in a text begin a word of three or more, and a small Bloom filter tells which may. Only
@@ -17,7 +17,7 @@ from hmmfast._native.platform cimport prefetch, specialised
 cdef enum:
     MAX_INDEXED_LENGTH = 16
     NO_WORD = -1
-    NO_CODE = 0x1FFFFF  # fills the key of a word of one or two characters
+    NO_CODE = 0x1FFFFF  # fills the key of a word of two characters
     CODES_PADDING = 16  # so many codes past the end of a text may be read
 
 cdef struct IndexNode:
@@ -72,9 +72,8 @@ cdef inline Search lay_out_search(char* memory, size_t n_starts) noexcept nogil:
 
 cdef inline uint64_t opening_key(const uint32_t* codes, size_t length) noexcept nogil:
     """The key of a word's first three characters, or of all of a shorter word."""
-    cdef uint64_t second = codes[1] | NO_CODE & -<uint32_t>(length < 2)
     cdef uint64_t third = codes[2] | NO_CODE & -<uint32_t>(length < 3)
-    return 1ULL << 63 | <uint64_t>codes[0] << 42 | second << 21 | third
+    return 1ULL << 63 | <uint64_t>codes[0] << 42 | <uint64_t>codes[1] << 21 | third
 
 
 cdef inline uint64_t next_key(uint32_t slot, uint32_t code) noexcept nogil:
@@ -83,9 +82,7 @@ cdef inline uint64_t next_key(uint32_t slot, uint32_t code) noexcept nogil:
 
 cdef inline uint32_t opening_hash(const uint32_t* codes, size_t length) noexcept nogil:
     """In 32 bits, so that compilers make vectors of it."""
-    cdef uint32_t mixed = codes[0] * 0x9E3779B1U + length
-    if length > 1:
-        mixed += codes[1] * 0x85EBCA77U
+    cdef uint32_t mixed = codes[0] * 0x9E3779B1U + codes[1] * 0x85EBCA77U + length
     if length > 2:
         mixed += codes[2] * 0xC2B2AE3DU
     return (mixed ^ mixed >> 15) * 0x27D4EB2FU
@@ -126,17 +123,14 @@ cdef inline void find_words(
     const IndexView* index,
     const uint32_t* codes,  # ends with a code that no word holds, and CODES_PADDING more
     size_t n_starts,
-    size_t shortest,
     Search* search,
 ) noexcept nogil:
-    """List the words of `shortest` characters or more that start in the first `n_starts` places.
+    """List the words that start in the first `n_starts` places.
 
     Shorter words come first, and words of one length come from left to right.
     """
     search.n_matches = 0
-    if shortest <= 1 and index.lengths & 2:
-        find_by_opening(1, index[0], codes, n_starts, search)
-    if shortest <= 2 and index.lengths & 4:
+    if index.lengths & 4:
         find_by_opening(2, index[0], codes, n_starts, search)
     if index.lengths >= 8:
         find_by_opening(3, index[0], codes, n_starts, search)

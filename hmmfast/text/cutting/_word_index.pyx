@@ -22,14 +22,13 @@ cdef class WordIndex:
     """The words in `codes`, each followed by `separator`, with their `values` or their numbers.
 
     Of equal words the first counts. Those that come first are also the quickest to find. A word
-    of more than MAX_INDEXED_LENGTH characters, or of fewer than `shortest`, is left out.
+    of more than MAX_INDEXED_LENGTH characters, or of fewer than two, is left out.
     """
 
     def __cinit__(
         self,
         const uint32_t[::1] codes,
         uint32_t separator,
-        size_t shortest=1,
         const int32_t[::1] values=None,
     ):
         cdef Py_ssize_t n_codes = codes.shape[0], end, start = 0, number = 0, ahead = 0
@@ -41,7 +40,7 @@ cdef class WordIndex:
                 raise ValueError("a code is out of range")
             if codes[end] == separator:
                 length, start, number = end - start, end + 1, number + 1
-                if shortest <= length <= MAX_INDEXED_LENGTH:
+                if 2 <= length <= MAX_INDEXED_LENGTH:
                     n_words, n_nodes = n_words + 1, n_nodes + max(length, 3) - 2
         if values is not None and values.shape[0] != number:
             raise InputError("the words and their values differ in number")
@@ -69,7 +68,7 @@ cdef class WordIndex:
             if codes[end] != separator:
                 word[length % MAX_INDEXED_LENGTH] = codes[end]
                 continue
-            if shortest <= length <= MAX_INDEXED_LENGTH:
+            if 2 <= length <= MAX_INDEXED_LENGTH:
                 self.add(word, length, number if values is None else values[number])
             start, number = end + 1, number + 1
 
@@ -100,7 +99,7 @@ cdef class WordIndex:
         cdef bytearray memory = bytearray(search_size(size)), found = bytearray()
         cdef Search search = lay_out_search(memory, size)
         for first in range(0, n_starts, size):
-            find_words(&self.view, &codes[first], min(size, n_starts - first), 1, &search)
+            find_words(&self.view, &codes[first], min(size, n_starts - first), &search)
             for i in range(search.n_matches):
                 search.matches[i].start += first
             found += (<char*>search.matches)[:search.n_matches * sizeof(Match)]

@@ -4,7 +4,6 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
-from hmmfast._native.bit_sets cimport LIST_PADDING
 from hmmfast._native.buffer cimport reserve
 from hmmfast._native.small_vectors cimport float_quad, int_quad
 from hmmfast._support.interrupts cimport check_interrupts, must_stop
@@ -18,7 +17,7 @@ from hmmfast.text.cutting._word_index cimport (
 from hmmfast.text.segmenter.decoding._clusters cimport join_clusters
 from hmmfast.text.segmenter.decoding._viterbi cimport (
     advance_classic, advance_rows, classic_row, cut_around, first_float_scores, first_int_scores,
-    read_characters, trace_words,
+    list_words, read_characters, trace_states,
 )
 from hmmfast.text.segmenter.decoding._format1_rules cimport apply_format1_rules
 from hmmfast.text.segmenter.decoding._rules cimport apply_rules
@@ -88,7 +87,7 @@ cdef class BmesCutter(Cutter):
                 return -1
         if (
             lay_out(n_chars, work, &steps, &block) < 0
-            or reserve(&work.spans, (n_chars + LIST_PADDING) * sizeof(Span)) == NULL
+            or reserve(&work.spans, n_chars * sizeof(Span)) == NULL
             or self.settle_gaps(chars, steps, edges, &block, work) < 0
             or self.decode(steps, &block, False, work) < 0
             or self.preferred is not None and self.prefer_words(chars, steps, edges, &block, work) < 0
@@ -139,7 +138,8 @@ cdef class BmesCutter(Cutter):
             if must_stop(&work.unchecked, 10 * size):
                 return -1
             first += size
-        work.n_tokens = trace_words(steps, <Span*>work.spans.data)
+        trace_states(steps)
+        work.n_tokens = list_words(steps, <Span*>work.spans.data)
         return 0
 
     cdef void score(self, Steps steps, size_t first, size_t size, BlockMemory* block) noexcept nogil:

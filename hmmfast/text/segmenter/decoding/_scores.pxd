@@ -13,7 +13,7 @@ from libc.stdint cimport int16_t, uint16_t, uint32_t, uint64_t
 
 from hmmfast._kernels.lattice.bmes cimport ArcScores
 from hmmfast._native.bit_sets cimport list_zeros
-from hmmfast._native.platform cimport lowest_bit, prefetch, specialised, usually
+from hmmfast._native.platform cimport lowest_bit, prefetch, specialised
 from hmmfast._native.small_vectors cimport add_eight, find_among_four
 from hmmfast.text.cutting._word_index cimport (
     MAX_INDEXED_LENGTH, IndexView, Match, Search, WordIndex, filter_bits, find_long_words_among
@@ -27,7 +27,7 @@ cdef enum:
     N_ARCS = 8
     N_CODE_POINTS = 0x110000
     PAIRS_PER_BUCKET = 3
-    OVERFLOWED = 1 << PAIRS_PER_BUCKET
+    OVERFLOWED = 8
     PAIRS_AHEAD = 32  # a bucket is fetched so many steps before it is read
 
 cdef struct ArcRow:
@@ -49,7 +49,7 @@ cdef struct WordArcs:
 cdef struct ArcTables:
     ArcScores* classic  # by symbol, then by symbol after the boundary; NULL in the other kinds
     ArcRow* single
-    ArcRow* previous    # NULL but in a `crf` model; row -1 is zeros
+    ArcRow* previous    # NULL but in a `crf` model
     WordArcs* words     # NULL but in a `crf` model; by a word's value in the vocabulary's index
     Bucket* buckets
     uint32_t n_buckets
@@ -80,29 +80,22 @@ cdef inline uint32_t pair_key(uint32_t before, uint32_t symbol) noexcept nogil:
     return ~(before << 16 | symbol)
 
 
-cdef inline uint32_t pair_hash(uint32_t key) noexcept nogil:
-    return (key ^ key >> 13) * 0x9E3779B1U
-
-
 cdef inline uint32_t home_bucket(uint32_t key, uint32_t n_buckets) noexcept nogil:
-    return <uint64_t>pair_hash(key) * n_buckets >> 32
+    return <uint64_t><uint32_t>((key ^ key >> 13) * 0x9E3779B1U) * n_buckets >> 32
 
 
 cdef inline uint32_t third_symbol_bits(uint32_t key, uint32_t third) noexcept nogil:
-    return filter_bits(<uint32_t>(pair_hash(key) + third * 0x85EBCA77U) >> 22) & ~<uint32_t>OVERFLOWED
+    cdef uint32_t mixed = (key + third * 0x85EBCA77U) * 0x9E3779B1U
+    return filter_bits(mixed >> 22) & ~<uint32_t>OVERFLOWED
 
 
 cdef inline size_t find_pair(const Bucket** bucket, uint32_t key) noexcept nogil:
-    """Move from a pair's home to its bucket, and return its place there, or PAIRS_PER_BUCKET.
-
-    No branch depends on whether the pair is there.
-    """
-    cdef unsigned found
-    while True:
-        found = find_among_four(bucket[0].keys, key) & OVERFLOWED - 1 | ~bucket[0].flags & OVERFLOWED
-        if usually(found):
-            return lowest_bit(found)
+    """Move from a pair's home to its bucket, and return its place there, or PAIRS_PER_BUCKET."""
+    cdef unsigned found = find_among_four(bucket[0].keys, key) & 7
+    while not found and bucket[0].flags & OVERFLOWED:
         bucket[0] += 1
+        found = find_among_four(bucket[0].keys, key) & 7
+    return lowest_bit(found | 1 << PAIRS_PER_BUCKET)
 
 
 cdef inline specialised look_up_pairs(
@@ -116,35 +109,40 @@ cdef inline specialised look_up_pairs(
     cdef uint32_t* keys = search.hashes
     cdef uint32_t* homes = search.slots
     cdef uint32_t* lacking = search.lacking
+    cdef uint32_t* found = <uint32_t*>search.keys
     cdef const uint32_t* before = symbols - 1
     cdef const Bucket* bucket
-    cdef size_t t, place, row, is_absent
+    cdef size_t i, t, place
+    cdef uint32_t key
     for t in range(n_steps + 7 & ~7):  # whole vectors
-        keys[t] = pair_key(before[t], symbols[t])
-        homes[t] = home_bucket(keys[t], tables.n_buckets)
-        if has_words:
-            lacking[t] = third_symbol_bits(keys[t], symbols[t + 1])
+        keys[t] = key = pair_key(before[t], symbols[t])
+        homes[t] = home_bucket(key, tables.n_buckets) * (sizeof(Bucket) // 8)
     for t in range(PAIRS_AHEAD):
         homes[n_steps + t] = 0
     for t in range(min(n_steps, <size_t>PAIRS_AHEAD)):
-        prefetch(tables.buckets + homes[t])
+        prefetch(<uint64_t*>tables.buckets + homes[t])
+
+    # Most pairs are at home. This loop is kept short, so that many misses can be under way.
     for t in range(n_steps):
-        prefetch(tables.buckets + homes[t + PAIRS_AHEAD])
-        bucket = tables.buckets + homes[t]
-        if has_words:
-            lacking[t] &= ~bucket.flags
-        place = find_pair(&bucket, keys[t])
-        is_absent = -((place + 1) // (PAIRS_PER_BUCKET + 1))
-        row = <size_t>bucket.rows + place * sizeof(ArcRow)
-        row ^= (row ^ <size_t>(tables.single + symbols[t])) & is_absent
-        if has_words:
+        prefetch(<uint64_t*>tables.buckets + homes[t + PAIRS_AHEAD])
+        bucket = <Bucket*>(<uint64_t*>tables.buckets + homes[t])
+        found[t] = place = find_among_four(bucket.keys, keys[t]) & 7
+        lacking[t] = bucket.flags
+        rows[t] = (<ArcRow*>(<uint64_t*>bucket.rows + (place & 6)))[0]  # row place >> 1
+    for i in range(list_zeros(found, n_steps, search.starts)):
+        t = search.starts[i]
+        bucket = <Bucket*>(<uint64_t*>tables.buckets + homes[t])
+        place = find_pair(&bucket, keys[t]) if bucket.flags & OVERFLOWED else PAIRS_PER_BUCKET
+        if place < PAIRS_PER_BUCKET:
+            rows[t] = bucket.rows[place]
+        elif has_words:
             add_eight(
-                rows[t].scores,
-                (<ArcRow*>row).scores,
-                tables.previous[<Py_ssize_t>(before[t] | ~is_absent)].scores,
+                rows[t].scores, tables.single[symbols[t]].scores, tables.previous[before[t]].scores
             )
         else:
-            rows[t] = (<ArcRow*>row)[0]
+            rows[t] = tables.single[symbols[t]]
+    for t in range(n_steps + 7 & ~7 if has_words else 0):
+        lacking[t] = third_symbol_bits(keys[t], symbols[t + 1]) & ~lacking[t]
 
 
 cdef inline void add_row(ArcRow* row, const ArcRow* more) noexcept nogil:

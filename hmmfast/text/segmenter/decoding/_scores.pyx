@@ -81,7 +81,7 @@ cdef class CompiledTables:
         cdef WordIndex index
         if self.indexed_vocabulary is None:
             symbols = self.spell(self.tables.vocabulary_lines())
-            index = WordIndex(symbols, BOUNDARY, 2, self.tables.word_classes)
+            index = WordIndex(symbols, BOUNDARY, self.tables.word_classes)
             if self.arcs.words != NULL:
                 self.note_openings(symbols)
             # Two threads may both get here, and cutters keep whichever index they were given.
@@ -135,8 +135,7 @@ cdef class CompiledTables:
         return &memory[-<size_t>&memory[0] % CACHE_LINE]
 
     cdef ArcRow* copy_rows(self, const int16_t[:, ::1] stored) except NULL:
-        """The rows in the kernel's order, after one of zeros."""
-        cdef ArcRow* rows = <ArcRow*>self.allocate((stored.shape[0] + 1) * sizeof(ArcRow)) + 1
+        cdef ArcRow* rows = <ArcRow*>self.allocate(stored.shape[0] * sizeof(ArcRow))
         cdef Py_ssize_t i
         for i in range(stored.shape[0]):
             copy_row(&stored[i, 0], rows + i)

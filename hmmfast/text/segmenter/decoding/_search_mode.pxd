@@ -3,6 +3,7 @@
 from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memset
 
+from hmmfast._native.bit_sets cimport list_zeros
 from hmmfast._native.buffer cimport reserve
 from hmmfast._native.platform cimport lowest_bit
 from hmmfast._support.interrupts cimport must_stop
@@ -48,7 +49,7 @@ cdef inline int add_known_words(
     Workspace* work,  # scratch buffers 3 and 4 are used
 ) noexcept nogil:
     """Add to the tokens in `work`. All are then in order of their starts, and then of their ends."""
-    cdef Py_ssize_t n_chars = steps.n_chars, first = 0, n_spans = 0, size, i, t, n_starts
+    cdef Py_ssize_t n_chars = steps.n_chars, first = 0, n_spans = 0, size, i, t
     # For each character: the length of the token that starts there, and how many have started.
     cdef uint32_t* lengths = <uint32_t*>reserve(&work.scratch[3], 4 * (n_chars + 1))
     cdef uint8_t* numbers = <uint8_t*>reserve(&work.scratch[4], n_chars + 1)
@@ -67,7 +68,7 @@ cdef inline int add_known_words(
 
     while first < n_chars:
         size = min(n_chars - first, <Py_ssize_t>BLOCK_STEPS)
-        find_words(vocabulary, steps.symbols + first, size, 2, search)
+        find_words(vocabulary, steps.symbols + first, size, search)
         memset(found, 0, 4 * size)
         for i in range(<Py_ssize_t>search.n_matches):
             match = search.matches[i]
@@ -82,14 +83,11 @@ cdef inline int add_known_words(
         spans = <Span*>reserve(&work.spans, (n_spans + 2 * size + search.n_matches) * sizeof(Span))
         if spans == NULL or must_stop(&work.unchecked, 10 * size):
             return -1
-        n_starts = 0
         for t in range(size):
             # A token that is longer than any known word comes last among those that start with it.
             found[t] |= 1U << min(lengths[first + t], <uint32_t>MAX_INDEXED_LENGTH + 1) & ~1U
-        for t in range(size):
-            search.starts[n_starts] = t
-            n_starts += found[t] != 0
-        for i in range(n_starts):
+            search.lacking[t] = found[t] == 0
+        for i in range(<Py_ssize_t>list_zeros(search.lacking, size, search.starts)):
             start, bits = first + search.starts[i], found[search.starts[i]]
             while bits:
                 end = lowest_bit(bits)

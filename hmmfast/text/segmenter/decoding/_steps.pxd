@@ -62,7 +62,6 @@ cdef struct Steps:
     uint8_t* classes
     uint8_t* gaps
     uint8_t* back_pointers
-    uint64_t* cuts  # a bit per step: whether the best path starts a word there
 
 
 cdef inline size_t padded_length(Py_ssize_t n_chars) noexcept nogil:
@@ -70,15 +69,14 @@ cdef inline size_t padded_length(Py_ssize_t n_chars) noexcept nogil:
 
 
 cdef inline size_t steps_size(Py_ssize_t n_chars) noexcept nogil:
-    return 9 * padded_length(n_chars)
+    return 8 * padded_length(n_chars)
 
 
 cdef inline Steps lay_out_steps(char* memory, Py_ssize_t n_chars) noexcept nogil:
     cdef Py_ssize_t size = padded_length(n_chars)
     cdef uint8_t* kinds = <uint8_t*>memory + 4 * size
     return Steps(
-        n_chars, <uint32_t*>memory + 1, kinds, kinds + size, kinds + 2 * size, kinds + 3 * size,
-        <uint64_t*>(kinds + 4 * size),
+        n_chars, <uint32_t*>memory + 1, kinds, kinds + size, kinds + 2 * size, kinds + 3 * size
     )
 
 

@@ -8,6 +8,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memset
 
+from hmmfast._native.bit_sets cimport list_zeros
 from hmmfast._native.buffer cimport Buffer, reserve
 from hmmfast._native.platform cimport prefetch, rarely
 from hmmfast._support.interrupts cimport must_stop
@@ -33,7 +34,7 @@ cdef enum:
     MAY_END = 1
     MAY_START = 2
     MAY_CUT = MAY_END | MAY_START
-    IS_CUT = 4  # in the first decoding
+    LENGTH_SHIFT = 2  # above those bits: the length of the first decoding's token there, up to 63
 
 # A node of the long words' automaton stands for the last `depth` characters of some word.
 cdef struct LongNode:
@@ -44,7 +45,8 @@ cdef struct LongNode:
 
 @cython.final
 cdef class UserWords:
-    cdef WordIndex index
+    cdef WordIndex index  # the words of two characters or more
+    cdef const uint8_t[::1] singles  # by code, up to one past the last: 1 if it is a word
     cdef const uint32_t[::1] fold_table
     cdef const uint32_t* folds  # by code point, what to XOR it with; NULL if words match exactly
     cdef uint32_t n_folds
@@ -94,7 +96,8 @@ cdef inline void protect_known_words(
         n_long = 0
         for i in range(first, min(first + BLOCK_STEPS // 2, n_spans)):
             span, search.starts[n_long] = spans[i], i
-            edges[span.start] = edges[span.end] = MAY_CUT | IS_CUT
+            edges[span.end] = MAY_CUT
+            edges[span.start] = MAY_CUT | min(span.end - span.start, 63) << LENGTH_SHIFT
             n_long += span.end - span.start > 1
         for i in range(n_long):
             span = spans[search.starts[i]]
@@ -159,15 +162,18 @@ cdef inline int mark_words(
     cdef const int32_t* long_words = NULL
     cdef uint32_t* lengths = search.slots  # of the longest word that may stand at each place
     cdef uint32_t* starts = search.starts
-    cdef Py_ssize_t first = 0, end = 0, start, length, size, n_starts, i
+    cdef Py_ssize_t first = 0, end = 0, start, length, size, i
+    cdef const uint8_t* singles = &words.singles[0]
+    cdef uint32_t last_single = words.singles.shape[0] - 1
     cdef bint has_changed = False
     cdef Match match
     if codes == NULL:
         return -1
     while first < steps.n_chars:
         size = min(steps.n_chars - first, <Py_ssize_t>BLOCK_STEPS)
-        find_words(&words.index.view, codes + first, size, 1, search)
-        memset(lengths, 0, size * sizeof(uint32_t))
+        find_words(&words.index.view, codes + first, size, search)
+        for i in range(size):
+            lengths[i] = singles[min(codes[first + i], last_single)] & edges[first + i + 1]
         for i in range(<Py_ssize_t>search.n_matches):
             match = search.matches[i]
             start = first + match.start
@@ -181,16 +187,14 @@ cdef inline int mark_words(
                     <LongNode*>words.long_nodes.data, long_words[start], edges + start
                 ))
             lengths[match.start] = max(lengths[match.start], <uint32_t>length)
-        n_starts = 0
         for i in range(size):
-            starts[n_starts] = i
-            n_starts += (lengths[i] != 0) & (edges[first + i] & MAY_START != 0)
-        for i in range(n_starts):
+            search.lacking[i] = (lengths[i] == 0) | (edges[first + i] & MAY_START == 0)
+        for i in range(<Py_ssize_t>list_zeros(search.lacking, size, starts)):
             start, length = first + starts[i], lengths[starts[i]]
             if start < end:
                 continue
             end = start + length
-            has_changed = has_changed or is_forced or not is_token(edges + start, length)
+            has_changed |= (length != edges[start] >> LENGTH_SHIFT) | (length == 63)
             fill(steps.gaps + start, JOIN, length)
             if rarely(steps.gaps[end] == LINK):  # cut on one side, it must be on the other too
                 steps.gaps[end + 1] = CUT
@@ -201,11 +205,3 @@ cdef inline int mark_words(
         if must_stop(&work.unchecked, 10 * size):
             return -1
     return has_changed
-
-
-cdef inline bint is_token(const uint8_t* edges, Py_ssize_t length) noexcept nogil:
-    cdef Py_ssize_t t
-    for t in range(1, length):
-        if edges[t] & IS_CUT:
-            return False
-    return edges[0] & edges[length] & IS_CUT != 0

@@ -42,7 +42,12 @@ cdef class UserWords:
         widen(PyUnicode_DATA(lines), PyUnicode_KIND(lines), len(lines), &codes[0])
         for at in range(codes.shape[0] if folds else 0):
             codes[at] ^= self.folds[min(codes[at], self.n_folds - 1)]
-        self.index = WordIndex(codes, c"\n", 1, values)
+        self.index = WordIndex(codes, c"\n", values)
+        single_codes = [ord(word.translate(folds)) for word in words if len(word) == 1]
+        singles = bytearray(max(single_codes, default=0) + 2)
+        for code in single_codes:
+            singles[code] = 1
+        self.singles = singles
         self.link_long_words([word[::-1] for word in long_words])
 
     def __dealloc__(self):

@@ -1,15 +1,16 @@
 """The passes that every text goes through: characters, gaps, the recursion and the trace."""
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memset
 
 from hmmfast._kernels.lattice.bmes cimport (
-    STATE_S, ArcScores, bmes_advance, bmes_previous, ends_word
+    STATE_E, STATE_S, ArcScores, bmes_advance, bmes_previous
 )
-from hmmfast._native.bit_sets cimport list_bits
+from hmmfast._native.bit_sets cimport LIST_PADDING, list_bits
 from hmmfast._native.small_vectors cimport (
     find_among_64, float_quad, float_quad_add, float_quad_of, int_quad, int_quad_add, int_quad_lane,
-    int_quad_of, int_quad_widen,
+    int_quad_min, int_quad_of, int_quad_widen,
 )
 from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.segmenter.decoding._scores cimport BOUNDARY, ArcRow, ArcTables
@@ -20,6 +21,7 @@ cdef enum:
     # Stands for minus infinity. Two steps lead from any state to any other, so possible paths
     # differ by under 2**18, and a block of steps moves them all by at most 2**27.
     FORBIDDEN = -(1 << 26)
+    LISTED_STEPS = 512  # tokens are listed for so many steps at a time
 
 
 cdef inline Py_ssize_t in_whole_vectors(Py_ssize_t count) noexcept nogil:
@@ -33,8 +35,12 @@ cdef inline uint8_t read_characters(
     """Fill in the symbols, kinds and classes, leave the gaps free, and return all kinds' bits."""
     cdef uint32_t* symbols = steps.symbols
     cdef uint32_t entry, seen = 0
+    cdef Py_ssize_t i
     cdef Py_ssize_t t
-    for t in range(steps.n_chars):
+    for t in range(steps.n_chars // 4):
+        for i in range(4):
+            symbols[4 * t + i] = table[chars[4 * t + i]]
+    for t in range(steps.n_chars & ~3, steps.n_chars):
         symbols[t] = table[chars[t]]
     for t in range(STEPS_PADDING + 1):
         symbols[steps.n_chars + t] = BOUNDARY
@@ -72,27 +78,28 @@ cdef inline float_quad first_float_scores() noexcept nogil:
     return float_quad_of(-INFINITY, -INFINITY, 0, -INFINITY)
 
 
+cdef inline int32_t cap_of(int gap, int lane) noexcept nogil:
+    return <int32_t>FORBIDDEN if is_forbidden(gap, lane) else INT32_MAX
+
+
 cdef inline int_quad advance_rows(
     int_quad best, const ArcRow* rows, Steps steps, size_t first, size_t n_steps
 ) noexcept nogil:
     """Run the recursion over one block, and bring the scores back near 0."""
     cdef const uint8_t* gaps = steps.gaps + first
     cdef uint8_t* back_pointers = steps.back_pointers + first
-    cdef int_quad penalty
-    cdef int_quad[N_GAPS] penalties
+    cdef int_quad cap
+    cdef int_quad[N_GAPS] caps
     cdef size_t t
     for t in range(N_GAPS):
-        penalties[t] = int_quad_of(
-            FORBIDDEN * is_forbidden(t, 0), FORBIDDEN * is_forbidden(t, 1),
-            FORBIDDEN * is_forbidden(t, 2), FORBIDDEN * is_forbidden(t, 3),
-        )
+        caps[t] = int_quad_of(cap_of(t, 0), cap_of(t, 1), cap_of(t, 2), cap_of(t, 3))
     for t in range(n_steps):
-        # Penalties go on the arcs, where the next step doesn't have to wait for them.
-        penalty = penalties[gaps[t]]
+        # The arcs are capped and not the running scores, which the next step would wait for.
+        cap = caps[gaps[t]]
         back_pointers[t] = bmes_advance[int_quad](
             &best,
-            int_quad_add(int_quad_widen(rows[t].scores), penalty),
-            int_quad_add(int_quad_widen(rows[t].scores + 4), penalty),
+            int_quad_min(int_quad_widen(rows[t].scores), cap),
+            int_quad_min(int_quad_widen(rows[t].scores + 4), cap),
             NULL,
             False,
         )
@@ -136,29 +143,38 @@ cdef inline float_quad advance_classic(
     return best
 
 
-cdef inline Py_ssize_t trace_words(Steps steps, Span* spans) noexcept nogil:
-    """Write the best path's words, less whitespace, and return their number.
+cdef inline void trace_states(Steps steps) noexcept nogil:
+    """Replace each step's back-pointers with the state before it on the best path."""
+    cdef uint8_t* at = steps.back_pointers + steps.n_chars
+    cdef int state = STATE_S, i
+    memset(at + 1, 0, 65)
+    while at >= steps.back_pointers + 8:
+        for i in range(8):
+            at[0] = state = bmes_previous(at[0], state)
+            at -= 1
+    for i in range(at - steps.back_pointers, -1, -1):
+        steps.back_pointers[i] = state = bmes_previous(steps.back_pointers[i], state)
 
-    `spans` has room for n_chars + LIST_PADDING.
-    """
-    cdef uint64_t* cuts = steps.cuts
-    cdef uint64_t bits = 0, spaces, after_space = 1
-    cdef int state = STATE_S
-    cdef Py_ssize_t t = steps.n_chars, first, n_starts = 0, n_ends = 0
-    cuts[t // 64 + 1] = 0
-    while t >= 0:
-        first = t & ~63
-        while t >= first:
-            state = bmes_previous(steps.back_pointers[t], state)
-            bits, t = 2 * bits + ends_word(state), t - 1
-        cuts[first // 64], bits = bits, 0
-    for first in range(0, steps.n_chars + 1, 64):
-        # The spaces that are tokens by themselves. Others are inside user words.
-        bits = cuts[first // 64]
-        spaces = find_among_64(steps.kinds + first, SPACE) & bits
-        spaces &= bits >> 1 | cuts[first // 64 + 1] << 63
-        n_starts += list_bits(bits & ~spaces, first, <uint32_t*>&spans[n_starts].start, 2)
-        bits &= ~(spaces << 1 | after_space)
-        n_ends += list_bits(bits, first, <uint32_t*>&spans[n_ends].end, 2)
-        after_space = spaces >> 63
-    return n_ends  # the end of the text was listed as a start too
+
+cdef inline Py_ssize_t list_words(Steps steps, Span* spans) noexcept nogil:
+    """Write the traced path's words, less whitespace, and return their number."""
+    cdef uint32_t[LISTED_STEPS + LIST_PADDING] starts, ends
+    cdef uint64_t cuts, spaces, after_space = 1
+    cdef Py_ssize_t first = 0, stop, i, n_starts = 0, n_ends, n_words = 0
+    while first <= steps.n_chars:
+        stop, n_ends = min(first + LISTED_STEPS, steps.n_chars + 1), 0
+        while first < stop:
+            # The bit of E is that of the states that end a word.
+            cuts = find_among_64(steps.back_pointers + first, STATE_E, STATE_E)
+            # The spaces that are tokens by themselves. Others are inside user words.
+            spaces = find_among_64(steps.kinds + first, 0xFF, SPACE) & cuts
+            spaces &= find_among_64(steps.back_pointers + first + 1, STATE_E, STATE_E)
+            n_starts += list_bits(cuts & ~spaces, first, starts + n_starts)
+            n_ends += list_bits(cuts & ~(spaces << 1 | after_space), first, ends + n_ends)
+            after_space, first = spaces >> 63, first + 64
+        for i in range(n_ends):
+            spans[n_words + i] = Span(starts[i], ends[i])
+        n_words, n_starts = n_words + n_ends, n_starts - n_ends
+        if n_starts:  # that word goes on
+            starts[0] = starts[n_ends]
+    return n_words

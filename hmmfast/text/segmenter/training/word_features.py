@@ -37,7 +37,7 @@ def find_word_features(
     cuts: NDArray[np.int8],  # 1 where a word of the corpus starts, by step
 ) -> WordFeatures:
     padded = np.pad(symbols, (0, 16), constant_values=BOUNDARY)
-    found = WordIndex(spelled.data, BOUNDARY, 2).matches(padded.data)
+    found = WordIndex(spelled.data, BOUNDARY).matches(padded.data)
     starts, lengths, words = np.frombuffer(found, np.int32).reshape(-1, 3).T
     n_started = np.cumsum(cuts, dtype=np.int32)
     ends = starts + lengths
