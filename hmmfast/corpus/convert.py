@@ -68,8 +68,8 @@ def _join(sources: Sequence[Source], output: str, job: Job, run: Run) -> Summary
     job = _fitted_to_file(job, sources, output)
     check_outputs([output, run.rejects], sources)
     storage_at(output).tidy([output])
-    with run.start(sources) as share:
-        return write_file(with_partitions(sources), output, job, share)
+    with run.start(sources) as allowance:
+        return write_file(with_partitions(sources), output, job, allowance)
 
 
 def _fitted_to_file(job: Job, sources: Sequence[Source], output: str) -> Job:

@@ -16,12 +16,12 @@ from hmmfast.corpus.io.storage import create_file, storage_at
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.records import Records
 from hmmfast.corpus.sources import Source, check_outputs, find_sources
-from hmmfast.corpus.stream import Share, Summary, stream
+from hmmfast.corpus.stream import Allowance, Summary, stream
 from hmmfast.corpus.tasks import Outcome, Progress, Run
 from hmmfast.errors import InputError
 from hmmfast.text.bulk._counter import WordCounter
 
-Counts = TypeVar("Counts")
+Counted = TypeVar("Counted")
 
 
 def count_words(
@@ -72,8 +72,8 @@ def _count_file(
         counters.append(counter)
         return lambda records: counter.add(records.texts)
 
-    share = Share(threads, reports.extend if may_reject else None, advance)
-    summary = stream([source], job, share, new_worker)
+    allowance = Allowance(threads, reports.extend if may_reject else None, advance)
+    summary = stream([source], job, allowance, new_worker)
     counts: Counter[str] = Counter()
     for counter in counters:
         counts.update(counter.counts(job.lowercase))
@@ -81,11 +81,11 @@ def _count_file(
 
 
 def sum_over_files(
-    count_file: Callable[[Path], Counts],
+    count_file: Callable[[Path], Counted],
     paths: Iterable[PathLike],
     *,
     scheduler: str | None = None,
-) -> Counts:
+) -> Counted:
     """`count_file(first) + count_file(second) + ...`, here or on a Dask scheduler's workers.
 
     For a cluster, `count_file` and its results must pickle.
@@ -97,9 +97,9 @@ def sum_over_files(
         return reduce(operator.add, map(count_file, files))
     from hmmfast.corpus.cluster import run_on_cluster  # needs Dask
 
-    total: list[Counts] = []
+    total: list[Counted] = []
 
-    def add(counts: Counts) -> None:
+    def add(counts: Counted) -> None:
         total[:] = [reduce(operator.add, [*total, counts])]
 
     run_on_cluster(count_file, [file.absolute() for file in files], add, scheduler)

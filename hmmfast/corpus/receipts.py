@@ -16,7 +16,7 @@ from hmmfast.corpus.io.locations import URL, child, split_suffix, without_secret
 from hmmfast.corpus.io.storage import storage_at
 from hmmfast.corpus.job import Job
 from hmmfast.corpus.sources import Source
-from hmmfast.corpus.stream import Share, Summary, write_file
+from hmmfast.corpus.stream import Allowance, Summary, write_file
 from hmmfast.corpus.tasks import Outcome
 
 RECEIPTS = ".hmmfast"
@@ -68,8 +68,8 @@ def convert_shard(
             return Outcome(Summary(1, 1, receipt["records"], receipt["rejected"]), rejects)
 
     reports = bytearray()
-    share = Share(threads, reports.extend if may_reject else None, advance)
-    summary = write_file([shard.source], shard.output, job, share, will_sync=True)
+    allowance = Allowance(threads, reports.extend if may_reject else None, advance)
+    summary = write_file([shard.source], shard.output, job, allowance, will_sync=True)
     version, time_ns = output.output_version()
     receipt = {
         "key": key(version),

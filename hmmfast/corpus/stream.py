@@ -38,7 +38,7 @@ class Summary:
         return Summary(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
 
-class Share(NamedTuple):
+class Allowance(NamedTuple):
     """What a run lends to one pass over some of its files."""
 
     threads: int
@@ -49,7 +49,7 @@ class Share(NamedTuple):
 def stream(
     sources: Sequence[Source],
     job: Job,
-    share: Share,
+    allowance: Allowance,
     new_worker: Callable[[], Callable[[Records], Result]],
     deliver: Callable[[Result], object] | None = None,
     *,
@@ -81,9 +81,9 @@ def stream(
         (_, records, n_bytes), worker, result = done
         if isinstance(records, Records):
             for message, data in records.faults():
-                if share.reject is None:
+                if allowance.reject is None:
                     raise InputError(message)
-                share.reject(b"%b\t%b\n" % (message.encode(errors="backslashreplace"), data))
+                allowance.reject(b"%b\t%b\n" % (message.encode(errors="backslashreplace"), data))
                 summary.rejected += 1
             summary.records += records.n_good
             if deliver is not None:
@@ -91,14 +91,18 @@ def stream(
             idle_workers.append(worker)
             n_bytes = records.size if n_bytes is None else n_bytes
         summary.bytes_read += n_bytes or 0
-        share.advance(n_bytes or 0)
+        allowance.advance(n_bytes or 0)
 
     may_block = output_may_block or any(source.may_block for source in sources)
     is_tiny = not may_block and sum(s.size or 0 for s in sources) < TINY_FILE * len(sources)
     blocks = _read(sources, job, is_written)
     try:
         run_in_order(
-            work, blocks, check_and_deliver, 1 if is_tiny else share.threads, may_block=may_block
+            work,
+            blocks,
+            check_and_deliver,
+            1 if is_tiny else allowance.threads,
+            may_block=may_block,
         )
     finally:
         with suppress(ValueError):  # a thread is still blocked in it
@@ -107,7 +111,7 @@ def stream(
 
 
 def write_file(
-    sources: Sequence[Source], path: str, job: Job, share: Share, *, will_sync: bool = False
+    sources: Sequence[Source], path: str, job: Job, allowance: Allowance, *, will_sync: bool = False
 ) -> Summary:
     """Write the result for `sources`, which have one format, to one file."""
     writer = writer_for(output_format(sources[0].format, job), job, is_joined=len(sources) > 1)
@@ -116,7 +120,7 @@ def write_file(
             stream,
             sources,
             job,
-            share._replace(threads=min(share.threads, writer.max_threads)),
+            allowance._replace(threads=min(allowance.threads, writer.max_threads)),
             writer.new_renderer,
             write,
             is_written=writer.keeps_fields,

@@ -12,14 +12,14 @@ from hmmfast._support.threads import TICK, raise_if_stopped, run_in_order, threa
 from hmmfast.corpus.io.locations import STANDARD_STREAM, PathLike, as_location
 from hmmfast.corpus.io.storage import create_file, storage_at
 from hmmfast.corpus.sources import Source
-from hmmfast.corpus.stream import Share, Summary
+from hmmfast.corpus.stream import Allowance, Summary
 from hmmfast.errors import InputError
 
 Item = TypeVar("Item")
 # Called with the bytes read so far and the bytes to read in all, if that is known.
 Progress = Callable[[int, int | None], object]
 
-# Called with a file's item, the threads that it may use, and `Share.advance`.
+# Called with a file's item, the threads that it may use, and `Allowance.advance`.
 Task = Callable[[Item, int, Callable[[int], object]], "Outcome"]
 
 # Besides the threads that work, this many may wait for the disk.
@@ -57,16 +57,16 @@ class Run:
         self._n_bytes: int | None = None
 
     @contextmanager
-    def start(self, sources: Sequence[Source]) -> Iterator[Share]:
+    def start(self, sources: Sequence[Source]) -> Iterator[Allowance]:
         """Open the reject file and start counting progress."""
         sizes = [source.size for source in sources if source.size is not None]
         self._n_bytes = sum(sizes) if len(sizes) == len(sources) else None
         if self.rejects is None:
-            yield Share(self.threads, None, self._advance)
+            yield Allowance(self.threads, None, self._advance)
             return
         storage_at(self.rejects).tidy([self.rejects])
         with create_file(self.rejects) as file:
-            yield Share(self.threads, file.write, self._advance)
+            yield Allowance(self.threads, file.write, self._advance)
 
     def each_file(
         self,
@@ -89,17 +89,17 @@ class Run:
             nonlocal summary
             summary += outcome.summary
             gather(outcome.value)
-            if share.reject is not None:
-                share.reject(outcome.rejects)
+            if allowance.reject is not None:
+                allowance.reject(outcome.rejects)
             # A skipped file leaves the total, so that the rate and the time left stay true.
             size = next(sizes)
             if outcome.summary.skipped and self._n_bytes is not None:
                 self._n_bytes -= size
             self._advance(0 if self.scheduler is None else outcome.summary.bytes_read)
 
-        with self.start(sources) as share:
+        with self.start(sources) as allowance:
             if self.scheduler is None:
-                _on_threads(task, finish, items, sources, deliver, share)
+                _on_threads(task, finish, items, sources, deliver, allowance)
             else:
                 from hmmfast.corpus.cluster import run_on_cluster  # needs Dask
 
@@ -126,7 +126,7 @@ def _on_threads(
     items: Sequence[Item],
     sources: Sequence[Source],
     deliver: Callable[[Outcome], object],
-    share: Share,
+    allowance: Allowance,
 ) -> None:
     """Files side by side, which also spreads their compression over the cores.
 
@@ -134,7 +134,7 @@ def _on_threads(
     """
     sizes = [source.size or 1 for source in sources]
     left = list(accumulate(reversed(sizes)))[::-1]
-    batches, cores = _batches(sources), threading.Semaphore(share.threads)
+    batches, cores = _batches(sources), threading.Semaphore(allowance.threads)
 
     def admitted() -> Iterator[list[int]]:
         for batch in batches:
@@ -146,8 +146,8 @@ def _on_threads(
         outcomes, failure = [], None
         try:
             for i in batch:
-                threads = math.ceil(share.threads * sizes[i] / left[i])
-                outcomes.append(task(items[i], threads, share.advance))
+                threads = math.ceil(allowance.threads * sizes[i] / left[i])
+                outcomes.append(task(items[i], threads, allowance.advance))
         except Exception as error:  # what is done by then need not be done again
             failure = error
         cores.release()
@@ -157,7 +157,7 @@ def _on_threads(
             raise failure
         return outcomes
 
-    threads = min(share.threads + (0 if finish is None else WAITING_THREADS), len(batches))
+    threads = min(allowance.threads + (0 if finish is None else WAITING_THREADS), len(batches))
     run_in_order(work, admitted(), lambda done: [*map(deliver, done)], threads, window=len(batches))
 
 

@@ -18,7 +18,7 @@ LAYOUT = 2
 """Raised whenever the same sources would compile to other tables."""
 MAX_CACHE_BYTES = 256 << 20
 
-CompiledTables = tuple[Mapping[str, Any], Mapping[str, Any]]
+SettingsAndArrays = tuple[Mapping[str, Any], Mapping[str, Any]]
 """The settings and the arrays of a model file."""
 Compiled = TypeVar("Compiled")
 
@@ -30,7 +30,7 @@ _in_use_lock = Lock()
 def load_compiled(
     kind: str,
     sources: Sequence[bytes],
-    compile_tables: Callable[..., CompiledTables],
+    compile_tables: Callable[..., SettingsAndArrays],
     check: Callable[[model_file.StoredModel], Compiled],
     folder: str | None = None,
 ) -> Compiled:

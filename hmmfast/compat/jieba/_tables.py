@@ -11,7 +11,7 @@ from typing import Any
 
 from hmmfast._support.extras import missing_extra
 from hmmfast.compat.jieba._accurate_mode import UnknownWordModel
-from hmmfast.compat.jieba._cache import CompiledTables, load_compiled
+from hmmfast.compat.jieba._cache import SettingsAndArrays, load_compiled
 from hmmfast.compat.jieba._tag_model import TagModel
 from hmmfast.compat.jieba._words import Dictionary
 from hmmfast.errors import InputError
@@ -65,7 +65,7 @@ def read_entries(source: bytes, origin: str) -> Iterator[tuple[str, int, str | N
             ) from None
 
 
-def _compile_dictionary(origin: str, source: bytes) -> CompiledTables:
+def _compile_dictionary(origin: str, source: bytes) -> SettingsAndArrays:
     tags: dict[str | None, int] = {None: -1}
     entries = {}
     total = 0
@@ -98,7 +98,7 @@ def _number_rows(chars: list[str]) -> "array[int]":
     return rows
 
 
-def _compile_finalseg(*sources: bytes) -> CompiledTables:
+def _compile_finalseg(*sources: bytes) -> SettingsAndArrays:
     start, trans, emit = map(pickle.loads, sources)
     states = "BMES"
     chars = sorted(set().union(*emit.values()))
@@ -111,7 +111,7 @@ def _compile_finalseg(*sources: bytes) -> CompiledTables:
     }
 
 
-def _compile_posseg(*sources: bytes) -> CompiledTables:
+def _compile_posseg(*sources: bytes) -> SettingsAndArrays:
     start, trans, emit, allowed_states = map(pickle.loads, sources)
     states = sorted(trans, reverse=True)
     numbers = {state: number for number, state in enumerate(states)}
