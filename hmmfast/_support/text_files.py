@@ -13,6 +13,7 @@ from hmmfast._support.compression import compression_by_name, decompressed
 from hmmfast.errors import InputError
 
 UTF32_MARKS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
+START_SIZE = 512  # enough for every mark that tells what a file holds
 # Files that users take for text: where their mark stands, the mark, and what to say.
 NOT_TEXT = [
     (257, b"ustar\x00", "a tar archive; unpack it first"),
@@ -54,12 +55,39 @@ def encoding_of(start: bytes, named: str) -> str:
     return check_encoding(webencodings.decode(start[:3], fallback)[1].name)
 
 
+def with_whole_start(file: io.BufferedReader) -> io.BufferedReader:
+    """The same bytes, of which `peek` shows the first line or else `START_SIZE`.
+
+    A pipe may deliver a mark in parts. Waiting for more than a line would stall a writer that is
+    waiting for its answer.
+    """
+    start = file.peek(START_SIZE)
+    if not start or len(start) >= START_SIZE or b"\n" in start:
+        return file
+    return io.BufferedReader(_Rejoined(file.readline(START_SIZE), file))
+
+
+class _Rejoined(io.RawIOBase):
+    """Bytes that were read from a file, and then the rest of it."""
+
+    def __init__(self, start: bytes, rest: io.BufferedReader) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._start.read(len(buffer)) or self._rest.read1(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
 def open_text(
     file: io.BufferedReader, name: str, compression: str | None, encoding: str
 ) -> tuple[io.BufferedReader, str]:
     """The text's bytes and their encoding, given what the file's name and the user say of them."""
-    stream = decompressed(file, compression)
-    start = stream.peek(512)
+    stream = with_whole_start(decompressed(with_whole_start(file), compression))
+    start = stream.peek(START_SIZE)
     for offset, mark, description in NOT_TEXT:
         if start.startswith(mark, offset):
             raise InputError(f"{name} is not text but {description}")

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import io
 import os
 import tempfile
 from contextlib import contextmanager
@@ -10,7 +12,7 @@ import pytest
 from hmmfast import InputError, ModelFileError
 from hmmfast._support import model_file
 from hmmfast._support.atomic import partial_name, remove_partials, write_atomically
-from hmmfast._support.text_files import read_lines
+from hmmfast._support.text_files import open_text, read_lines
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -140,3 +142,32 @@ def test_a_model_of_another_kind_or_a_later_format_says_so(monkeypatch):
     monkeypatch.setattr(model_file, "FORMAT_VERSION", 0)
     with pytest.raises(ModelFileError, match="upgrade"):
         model_file.unpack(data, "toy")
+
+
+class Trickle(io.RawIOBase):
+    """A pipe that delivers a byte at a time."""
+
+    def __init__(self, data):
+        self.source = io.BytesIO(data)
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        return self.source.readinto(buffer[:1])
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+def test_marks_may_arrive_in_parts(compress, encoding):
+    data = "北京\n上海".encode(encoding)
+    pipe = io.BufferedReader(Trickle(compress(data[:1]) + compress(data[1:])))
+    stream, found = open_text(pipe, "pipe", None, "utf-8")
+    assert stream.read() == data
+    assert found.startswith(encoding)
+
+
+def test_telling_the_encoding_waits_for_no_more_than_a_line():
+    pipe = Trickle(b"a\nb\n")
+    open_text(io.BufferedReader(pipe), "pipe", None, "utf-8")
+    assert pipe.source.tell() == 2

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from hmmfast._support.text_files import open_text
+from hmmfast._support.text_files import open_text, with_whole_start
 from hmmfast.corpus.io.locations import split_compression
 from hmmfast.errors import InputError
 from hmmfast.text.bulk._columns import count_line_feeds
@@ -39,6 +39,7 @@ def read_blocks(file: io.BufferedReader, name: str, encoding: str) -> Iterator[B
     """`encoding` holds unless the file has a BOM."""
     first_line, has_bom = 1, False
     try:
+        file = with_whole_start(file)  # here, so that plain text comes back as this object
         stream, encoding = open_text(file, name, split_compression(name)[1], encoding)
         # From a pipe, take what is there: its writer may be waiting for the answer.
         is_live = stream is file and not file.seekable()
