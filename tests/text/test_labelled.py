@@ -201,6 +201,21 @@ def test_what_is_not_words_is_refused(write, text, message):
         list(read_words(write(text)))
 
 
+@pytest.mark.parametrize("read", [read_words, read_tagged])
+@pytest.mark.parametrize(
+    "line", ["我 爱 北京\tr v ns", "北京很\tB E S", "北\x02京\x02很\tB-LOC\x02I-LOC\x02O"]
+)
+def test_tags_after_the_whole_sentence_are_refused(write, read, line):
+    with pytest.raises(InputError, match="each sentence followed by its tags"):
+        read(write("text_a\tlabel\n" + f"{line}\n" * 3))
+
+
+@pytest.mark.parametrize("line", ["1\t小明 是 中国人", "房间很脏，服务很差\t0", "我:r 爱:v"])
+def test_a_table_of_texts_is_no_column_file(write, line):
+    with pytest.raises(InputError, match="doesn't read as words"):
+        read_tagged(write(f"{line}\n" * 3))
+
+
 def test_a_named_format_is_read_as_it_is(write):
     assert list(read_words(write("小明/是/中国人"), format="words")) == [["小明/是/中国人"]]
 

@@ -92,7 +92,10 @@ UNCLEAR = [
     *(
         "小米 14,900",
         "云鲸,900 nz",
-        "云鲸(900)", "云鲸 3 n 食品", "云鲸 n food", "云鲸 => 鲸",
+        "云鲸(900)",
+        "云鲸 3 n 食品",
+        "云鲸 n food",
+        "云鲸 => 鲸",
         "蓝莓酥 lan mei 3",
         "('云鲸', 900)",
         '"云鲸","小米"',
@@ -124,7 +127,7 @@ def test_a_line_reads_the_same_among_any_others(read):
     assert read(text).entries == [entry for entry, lines in LINES.items() for _ in lines]
 
 
-@pytest.mark.parametrize("line", UNCLEAR)
+@pytest.mark.parametrize("line", [*UNCLEAR, "云鲸 nz,900", "云鲸 3 nz;900", "云鲸 3次"])
 def test_an_unclear_line_is_refused(read, line):
     with pytest.raises(InputError, match=r"words\.txt, line 3: can't tell .* a tab after"):
         read(f"好\n\n{line}\n")

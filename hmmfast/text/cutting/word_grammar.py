@@ -58,8 +58,8 @@ _SEPARATORS = {
 }
 # What is left in a word that suggests several words, or columns that weren't understood.
 _UNCLEAR_WORD = re.compile(
-    rf"{_HAN}(?:\s+{_HAN}|[,;|；、]\s*\w|，\s*[0-9a-z]|\s?[(（]\d+[)）]$)"
-    rf"|\w，.*\w，|\w[,;](?![0-9]{{3}})\w|^[\[{{(]+[\"']\w"
+    rf"{_HAN}(?:\s+{_HAN}|[,;|；、]\s*\w|，\s*[0-9a-z]|\s?[(（]\d+[)）]$|\s\d+次$)"
+    rf"|\w，.*\w，|\w[,;](?!(?<=\d,)[0-9]{{3}})\w|^[\[{{(]+[\"']\w"
 )
 # 小米 14,900 may be a word and a comma, or 小米 with a count of 14,900.
 _SPACED_THOUSANDS = re.compile(rf"[^,]*{_HAN}\s+{_THOUSANDS}(?:\s+\w+)?")
@@ -129,6 +129,8 @@ def _parse_cells(text: str, has_tab: bool) -> Entry | None:
                 return _parse_spaced(f'"{cells[0]}"' if '"' in text else cells[0], "")
             kinds = "".join("P" if _is_pinyin(cell, cells[0]) else _kind(cell) for cell in cells)
             is_prose = re.fullmatch(r"[ A-Za-z.]+, [ A-Za-z.]+", text) and kinds[-1] != "K"
+            if '"' not in text and re.fullmatch("HN?K", _shape(cells[0].split())):
+                continue  # as in `云鲸 nz,900`, whose columns have two separators
             if len(cells) > 1 and shape.fullmatch(kinds) and not is_prose:
                 return _entry(cells)
     return None

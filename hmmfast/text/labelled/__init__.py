@@ -58,7 +58,7 @@ def read_tagged(
     sample, sentences = _peek(corpus.parse(column, word_column, needs_tags=True))
     if tokens.are_numbered_characters(sample):
         sentences = map(tokens.drop_numbers, sentences)
-    elif format is None and corpus.format == "word/tag":
+    elif format is None and corpus.format in ("word/tag", "columns"):
         tokens.refuse_non_words(sample, corpus.origin, may_be_characters=True)
     return (list(zip(words, tags, strict=True)) for words, tags in sentences)
 

@@ -26,12 +26,11 @@ def detect_format(path: Path, sample: FirstLines) -> str:
     start = "\n".join(line[:200] for _, line in sample[:20])
     if _JSON.match(start) or re.search(r'(?m)^\{"\w+":', start):
         return "jsonl"
-    for name, pattern in _FOREIGN_FORMATS.items():
-        if pattern.match(start):
-            raise InputError(
-                f"{path} looks like {name}, which can't be read as a corpus; write one sentence a"
-                " line, as words or word/TAG between spaces, or give --format"
-            )
+    if name := _foreign_format(start, sample):
+        raise InputError(
+            f"{path} looks like {name}, which can't be read as a corpus; write one sentence a"
+            " line, as words or word/TAG between spaces, or give --format"
+        )
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     rows = _rows(sample)
     if ".conllu" in suffixes or (rows and len(rows[0]) == 10 and _is_conllu(sample)):
@@ -45,6 +44,23 @@ def detect_format(path: Path, sample: FirstLines) -> str:
     # Sentences can be of one length too, but have no column of labels.
     is_laid_out = any("\t" in line or not line.strip() for _, line in sample)
     return "columns" if _has_labels(rows, is_laid_out) else "words"
+
+
+def _foreign_format(start: str, sample: FirstLines) -> str | None:
+    lines = [line for _, line in sample if line.strip()]
+    if sum(map(_has_tags_after_sentence, lines)) > len(lines) / 2:
+        return "each sentence followed by its tags"
+    return next((name for name, form in _FOREIGN_FORMATS.items() if form.match(start)), None)
+
+
+def _has_tags_after_sentence(line: str) -> bool:
+    """Whether a tab is followed by a tag for each word or character. PaddleNLP joins by U+0002."""
+    sentence, _, rest = line.replace("\x02", " ").partition("\t")
+    words, tags = sentence.split(), rest.split()
+    if "\t" in rest.strip() or len(tags) < 2 or not all(map(_LABEL.fullmatch, tags)):
+        return False
+    is_chinese = re.search(HAN, sentence) is not None
+    return len(tags) == len(words) or (is_chinese and len(tags) == len("".join(words)))
 
 
 def likeliest_tagged_format(sample: FirstLines) -> str:

@@ -73,7 +73,11 @@ def refuse_non_words(sample: list[Sentence], origin: str, may_be_characters: boo
     uncut = list(filter(_HOLDS_WORDS.search, chinese))
     labels = [t for tokens, _ in sample for t in tokens if re.fullmatch("[OBMIES]([-_].+)?", t)]
     is_varied = len(set(chinese)) > _MANY_CHARACTERS
-    if len(tagged) > len(chinese) / 10:
+    tags = [tag for _, tags in sample for tag in tags]
+    texts = [tag for tag in tags if re.search(f" .* |{HAN}{{12}}", tag)]
+    if len(texts) > len(tags) / 2:
+        cause = f"{texts[0][:40]!r} is a text, not a tag; write one word and its tag on each line"
+    elif len(tagged) > len(chinese) / 10:
         cause = f"{tagged[0][:40]!r} holds a tag; write each word as word/TAG, or none"
     elif sum(map(len, uncut)) > sum(map(len, chinese)) / 2:
         cause = f"{uncut[0][:40]!r} is not one word; put spaces between the words"
