@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,29 @@ SHOWN_CONFUSIONS = 10
 MAX_COLUMN = 10
 
 
+class JiebaTagger:
+    """jieba.posseg, which cuts for itself: a word takes the tag of the token in which it ends."""
+
+    def __init__(self) -> None:
+        from hmmfast.compat.jieba.posseg import POSTokenizer
+
+        self._tokenizer = POSTokenizer()
+        self.tags = self._tokenizer.cutter().tag_names or ()
+
+    def knows(self, word: str) -> bool:
+        return word in self._tokenizer.word_tag_tab
+
+    def tag_batch(self, sentences: list[list[str]]) -> Iterator[list[str]]:
+        for words in sentences:
+            tag_at = [tag for word, tag in self._tokenizer.lcut("".join(words)) for _ in word]
+            yield [tag_at[end - 1] for end in accumulate(map(len, words))]
+
+
 @click.command("tagger")
 @corpora_argument
-@click.option("--model", "-m", default="zh", show_default=True, help="A bundled name or a file.")
+@click.option(
+    "--model", "-m", default="zh", show_default=True, help="A bundled name, a file, or jieba."
+)
 @format_option
 @column_options
 @encoding_option
@@ -39,7 +59,7 @@ def command(corpora: tuple[Path, ...], model: str, as_json: bool, **reading: Any
     the precision, recall and F1 of entities. Without --column, the column that holds the model's
     tags is used.
     """
-    tagger = Tagger.load(model)
+    tagger = JiebaTagger() if model == "jieba" else Tagger.load(model)
     tags = set(map(str, tagger.tags))  # a file can't tell the tag 1 from "1"
 
     def tag_batch(sentences: list[list[str]]) -> Iterator[list[str]]:
@@ -49,6 +69,13 @@ def command(corpora: tuple[Path, ...], model: str, as_json: bool, **reading: Any
     scores = score_tagger(tag_batch, gold, tagger.knows)
     if not scores.n_words:
         raise click.ClickException(f"no words to score in {', '.join(map(str, corpora))}")
+    n_foreign = sum(count for (tag, _), count in scores.confusions.items() if tag not in tags)
+    if n_foreign > scores.n_words / 2:
+        click.echo(
+            f"{model} doesn't have most of these tags; name a --model that does, such as zh-pos for"
+            " n and v, or zh-entities for B-PER",
+            err=True,
+        )
     (print_as_json if as_json else print_as_text)(scores)
 
 

@@ -114,3 +114,16 @@ def test_failures_are_one_line_and_lose_nothing(model):
         assert message in output
         assert output.count("\n") == 1
     assert (Path("a.txt").read_text("utf-8"), Path("m.hmm").read_text()) == (TAGGED, "old")
+
+
+def test_jiebas_tags_are_scored_on_the_gold_words():
+    pytest.importorskip("jieba")
+    Path("c.txt").write_text("我/r 爱/n 北/ns 京/ns\n", "utf-8")
+    result = scores("evaluate tagger c.txt --model jieba")
+    assert result["accuracy"] == 0.75
+    assert result["confusions"] == [{"gold": "n", "predicted": "v", "count": 1}]
+
+
+def test_a_model_with_other_tags_is_pointed_out():
+    assert "name a --model" in run("evaluate tagger a.txt")
+    assert "name a --model" not in run("evaluate tagger a.txt --model zh-pos")
