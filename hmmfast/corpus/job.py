@@ -146,7 +146,10 @@ class Job:
             WhitespaceCutter() if self.segmenter is None else self.segmenter.cutter(**options)
         )
         if self.tagger is not None:
-            words = self.tagger.cutter(words, self.word_tags or {}, self.entities)
+            # A user word that isn't forced matches in any case, and its tag must follow it.
+            is_forced = getattr(self.segmenter, "_user_words", {}) if self.word_tags else {}
+            caseless = [word for word, forced in is_forced.items() if not forced]
+            words = self.tagger.cutter(words, self.word_tags or {}, self.entities, caseless)
         elif self.entities:
             raise InputError("entities need a tagger, such as zh-entities")
         if not self.search:

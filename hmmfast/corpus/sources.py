@@ -102,7 +102,7 @@ def _check_formats(sources: Sequence[Source], job: Job) -> None:
             )
     if job.field is not None and all(source.format == "text" for source in sources):
         raise InputError(
-            f"{sources[0].label} is read as plain text, which has no field {job.field!r};"
+            f"{sources[0].label} is read as plain text, which has no field {job.text_fields[0]!r};"
             " name its format with --format"
         )
 

@@ -67,6 +67,23 @@ def test_user_words_break_known_words_only_when_forced():
     assert "到北" in run("segment --user-dict words.txt --force-user-words").stdout.split()
 
 
+def test_a_user_words_tag_follows_it_into_any_case_or_width():
+    write_lines(Path("words.txt"), ["iphone pro\tORG", "US\tns", "us\tr"])
+    text, command = "买iPhone Pro和ＩＰＨＯＮＥ ＰＲＯ，US，us", "tag --user-dict words.txt -d |"
+    assert run(f"{command} --keep-tags ORG,ns,r", text).stdout == (
+        "iPhone Pro/ORG|ＩＰＨＯＮＥ ＰＲＯ/ORG|US/ns|us/r\n"
+    )
+    assert "iPhone Pro/ORG" in run(f"{command} --entities --output-format text", text).stdout
+    write_lines(Path("words.txt"), ["Apple\tbrand"])
+    for exact in "--force-user-words", "--pretokenized":
+        assert run(f"{command} {exact} --keep-tags brand", "apple Apple").stdout == "Apple/brand\n"
+
+
+def test_a_whole_header_is_not_one_field():
+    result = run("segment --format csv --field a,b", "a,b\n你,好\n", exit_code=1)
+    assert "no field 'a,b'; the fields are 'a', 'b'" in result.stderr
+
+
 def test_fields_sentences_and_lower_case():
     record = json.dumps({"a": "OK。Ok", "b": {"c": "ok"}})
     options = "--format jsonl --field a --field b.c --sentences --lowercase --drop-punctuation"

@@ -109,6 +109,8 @@ def _header_of(data: bytes, usual: bytes, is_quoted: bool, job: Job) -> tuple[He
             if len(rows) == 1 and find_header(rows, job)[1]:
                 break
         index, is_found = find_header(rows, job)
+        # Without its own separator, the header `a,b` would be the one field of --field a,b.
+        is_found &= separator == usual or len(rows[index]) > 1
         rank = (0, index) if is_found else (1, -len(rows[index]))
         candidates.append((rank, separator, starts[index], starts[index + 1]))
         if rank == (0, 0):

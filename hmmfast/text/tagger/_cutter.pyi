@@ -12,6 +12,7 @@ class TagCutter(Cutter):
         tag_names: tuple[str, ...],
         split_from: int | None,
         listed: Vocabulary | None,
+        caseless: Vocabulary | None,
         roles: bytes | None = None,
         types: array[int] | None = None,
     ) -> None: ...

@@ -13,18 +13,27 @@ from hmmfast.text.tagger._vocabulary cimport Vocabulary, word_key
 from hmmfast.text.tagger._words cimport WORD_BUFFER, end_of_text
 
 
+cdef inline const Slot* find_word(
+    Vocabulary words, const uint32_t* chars, Span span
+) noexcept nogil:
+    return find_slot(
+        &words.table, word_key(&words.spelling, chars + span.start, span.end - span.start)
+    )
+
+
 @cython.final
 cdef class TagCutter(Cutter):
     """Takes each text as one sentence.
 
     Words that start at or above the code point `split_from` are split into characters first. The
-    words in `listed` get their labels as tags. With `roles`, one of b"BIESO" for each tag, tokens
-    are joined into entities, and `types` gives each tag's place in `tag_names`.
+    words in `listed`, or else in `caseless`, get their labels as tags. With `roles`, one of
+    b"BIESO" for each tag, tokens are joined into entities, and `types` gives each tag's place in
+    `tag_names`.
     """
 
     cdef TagTables tables
     cdef Cutter words_from
-    cdef Vocabulary listed
+    cdef Vocabulary listed, caseless
     cdef bint splits, joins
     cdef uint32_t split_from
     cdef const uint8_t[::1] roles
@@ -37,10 +46,12 @@ cdef class TagCutter(Cutter):
         tuple tag_names not None,
         split_from,
         Vocabulary listed,
+        Vocabulary caseless,
         roles=None,
         types=None,
     ):
-        self.tables, self.words_from, self.listed = tables, words_from, listed
+        self.tables, self.words_from = tables, words_from
+        self.listed, self.caseless = listed, caseless
         self.tag_names, self.takes_many = tag_names, words_from.takes_many
         self.splits, self.split_from = split_from is not None, split_from or 0
         self.joins, self.roles, self.types = roles is not None, roles, types
@@ -72,10 +83,8 @@ cdef class TagCutter(Cutter):
         return 0
 
     cdef inline const Slot* find_listed(self, const uint32_t* chars, Span span) noexcept nogil:
-        return find_slot(
-            &self.listed.table,
-            word_key(&self.listed.spelling, chars + span.start, span.end - span.start),
-        )
+        cdef const Slot* slot = find_word(self.listed, chars, span)
+        return slot if slot.key or self.caseless is None else find_word(self.caseless, chars, span)
 
     cdef int split_words(self, const uint32_t* chars, Workspace* work) noexcept nogil:
         cdef Py_ssize_t i, at, n_chars = 0, n_words = work.n_tokens

@@ -1,7 +1,7 @@
 """Tagging raw text: what a model is fed, the user's own tags, and which tags are entities."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -26,23 +26,25 @@ def tag_cutter(
     words_from: Cutter,
     word_tags: Mapping[str, str] | None,
     entities: bool,
+    caseless: Collection[str],
 ) -> TagCutter:
     """See `Tagger.cutter`."""
     names, word_tags = list(map(str, tags)), word_tags or {}
     split_from = _split_from(arrays["words"], arrays["word_lengths"])
     if not entities:
-        listed, added = _list_words(word_tags, names)
-        return TagCutter(tables, words_from, (*names, *added), split_from, listed)
+        listed, added = _list_words(word_tags, names, caseless)
+        return TagCutter(tables, words_from, (*names, *added), split_from, *listed)
 
     parts = _entity_parts(names)
     types = list(dict.fromkeys(kind for role, kind in parts if role != "O"))
     word_types = {word: _listed_type(tag, types) for word, tag in word_tags.items()}
-    listed, added = _list_words({w: f"={kind}" for w, kind in word_types.items() if kind}, names)
+    entity_tags = {word: f"={kind}" for word, kind in word_types.items() if kind}
+    listed, added = _list_words(entity_tags, names, caseless)
     parts += [("S", name[1:]) for name in added]
     numbers = {kind: n for n, kind in enumerate(dict.fromkeys([*types, *(n[1:] for n in added)]))}
     roles = "".join(role for role, _ in parts).encode()
     kinds = array("i", [-1 if role == "O" else numbers[kind] for role, kind in parts])
-    return TagCutter(tables, words_from, tuple(numbers), split_from, listed, roles, kinds)
+    return TagCutter(tables, words_from, tuple(numbers), split_from, *listed, roles, kinds)
 
 
 def _split_from(text: Any, lengths: Sequence[int]) -> int | None:
@@ -65,9 +67,9 @@ def _split_from(text: Any, lengths: Sequence[int]) -> int | None:
 
 
 def _list_words(
-    word_tags: Mapping[str, str], names: list[str]
-) -> tuple[Vocabulary | None, list[str]]:
-    """The words, labelled with the numbers of their tags, and the tags that go after `names`."""
+    word_tags: Mapping[str, str], names: list[str], caseless: Collection[str]
+) -> tuple[tuple[Vocabulary | None, Vocabulary | None], list[str]]:
+    """All the words and the `caseless` ones, with their tags' numbers; the tags after `names`."""
     numbers = {name: number for number, name in enumerate(names)}
     added = [tag for tag in dict.fromkeys(word_tags.values()) if tag not in numbers]
     if len(names) + len(added) > MAX_TAG_NAMES:
@@ -75,12 +77,23 @@ def _list_words(
             f"the user words have {len(added):,} tags of their own; the limit is"
             f" {MAX_TAG_NAMES - len(names):,}"
         )
-    if not word_tags:
-        return None, []
     numbers |= {name: number for number, name in enumerate(added, len(names))}
-    lengths = array("H", map(len, word_tags))
-    labels = array("H", map(numbers.__getitem__, word_tags.values()))
-    return Vocabulary("".join(word_tags), lengths, labels, lengths, array("H")), added
+    labels = {word: numbers[tag] for word, tag in word_tags.items()}
+    folds: dict[int, int] = {}
+    if caseless := [word for word in caseless if word in labels]:
+        from hmmfast.text.segmenter.forms import caseless_forms
+
+        folds = caseless_forms()
+    folded = {word.translate(folds): labels[word] for word in caseless}
+    return (_vocabulary(labels, {}), _vocabulary(folded, folds)), added
+
+
+def _vocabulary(labels: Mapping[str, int], folds: Mapping[int, int]) -> Vocabulary | None:
+    if not labels:
+        return None
+    lengths = array("H", map(len, labels))
+    folding = array("H", [code for pair in folds.items() if max(pair) < 1 << 16 for code in pair])
+    return Vocabulary("".join(labels), lengths, array("H", labels.values()), lengths, folding)
 
 
 def _entity_parts(names: list[str]) -> list[tuple[str, str]]:

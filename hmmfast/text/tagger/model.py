@@ -1,6 +1,6 @@
 """The public `Tagger`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hmmfast._support.checks import check_integer
@@ -148,14 +148,21 @@ class Tagger(SavedModel):
         return find_entities(self.tag(words))
 
     def cutter(
-        self, words_from: Cutter, word_tags: Mapping[str, str] | None = None, entities: bool = False
+        self,
+        words_from: Cutter,
+        word_tags: Mapping[str, str] | None = None,
+        entities: bool = False,
+        caseless: Collection[str] = (),
     ) -> TagCutter:
         """A cutter that also tags, for the streaming functions of `hmmfast.corpus`.
 
-        The words of `word_tags` get those tags. With `entities`, the tokens are whole entities and
-        their tags are the types. A model that was trained on characters is fed characters.
+        The words of `word_tags` get those tags, and those in `caseless` do so in any letter case or
+        width. With `entities`, the tokens are whole entities and their tags are the types. A model
+        that was trained on characters is fed characters.
         """
-        return tag_cutter(self._tables, self._tags, self._arrays, words_from, word_tags, entities)
+        return tag_cutter(
+            self._tables, self._tags, self._arrays, words_from, word_tags, entities, caseless
+        )
 
     def __repr__(self) -> str:
         return f"<Tagger: {len(self._tags):,} tags, {len(self._arrays['word_lengths']):,} words>"
