@@ -242,7 +242,8 @@ def test_accuracy(race, corpora, name):
     found = {model: figures(cut, corpora / GOLD[name]) for model, cut in cuts.items()}
     race.note(f"Word F1, {name}", {model: round(f1, 3) for model, (f1, _) in found.items()})
     race.note(
-        f"Crossings per 1,000 words, {name}", {model: round(n, 1) for model, (_, n) in found.items()}
+        f"Crossings per 1,000 words, {name}",
+        {model: round(n, 1) for model, (_, n) in found.items()},
     )
 
 
@@ -269,7 +270,9 @@ def test_search_recall(race, corpora, name):
 
 
 def test_training(race, corpora, sentences):
-    counts = dict(entry[:2] for entry in read_word_list(package_folder("jieba") / "dict.txt").entries)
+    counts = dict(
+        entry[:2] for entry in read_word_list(package_folder("jieba") / "dict.txt").entries
+    )
     ways = {
         "classic": {"kind": "classic"},
         "bigram": {"kind": "bigram"},

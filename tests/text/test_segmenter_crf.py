@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -37,7 +38,7 @@ def stored_scores(segmenter, text):
     symbols = (tables["range_values"][ranges] & 0xFFFF).tolist()
     n_symbols, pairs = len(tables["previous_scores"]), tables["pairs"].tolist()
     scores = np.zeros((len(text) + 1, 8))
-    for step, (before, symbol) in enumerate(zip(symbols, symbols[1:], strict=False)):
+    for step, (before, symbol) in enumerate(pairwise(symbols)):
         pair = before << 16 | symbol
         row = n_symbols + pairs.index(pair) if pair in pairs else symbol
         scores[step] += tables["arc_scores"][row] + tables["previous_scores"][before]

@@ -41,7 +41,9 @@ def model(tmp_path_factory):
 @settings(max_examples=300)
 @given(st.integers(0, 17), st.lists(st.sampled_from(PIECES), max_size=3), st.integers(0, 17))
 def test_bytes_are_valid_exactly_when_python_says_so(model, n_before, pieces, n_after):
-    data = "中".encode() * n_before + b"".join(pieces) + "文b"[n_after % 2].encode() * n_after + b"\n"
+    data = (
+        "中".encode() * n_before + b"".join(pieces) + "文b"[n_after % 2].encode() * n_after + b"\n"
+    )
     result = CliRunner().invoke(main, ["segment", "--model", model, "--threads", "1"], input=data)
     try:
         text = data.decode()

@@ -21,8 +21,7 @@ from hmmfast._native.small_vectors cimport (
 
 # A state's number is the place of its byte in an entry of `bmes_previous`'s table.
 cdef enum:
-    STATE_B = 0
-    STATE_M = 8
+    # B is 0 and M is 8.
     STATE_E = 16
     STATE_S = 24
 

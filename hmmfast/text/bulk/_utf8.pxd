@@ -59,9 +59,8 @@ cdef inline unsigned read_triples(const uint8_t* data, uint32_t* chars) noexcept
     cdef uints codes = (words & 0x0F) << 12 | (words & 0x3F00) >> 2 | words >> 16 & 0x3F
     store_uints(chars, codes)
     # Of the blocks of 0x800 code points, block 0 is overlong forms and block 27 surrogates.
-    return zero_lanes(words & 0xC0C0F0 ^ 0x8080E0) & ~(
-        zero_lanes(codes >> 11) | zero_lanes(codes >> 11 ^ 27)
-    )
+    cdef uints is_barred = (UINTS_COUNTING * 0 + (1 | 1 << 27)) >> (codes >> 11) & 1
+    return zero_lanes(words & 0xC0C0F0 ^ 0x8080E0 | is_barred)
 
 
 cdef inline unsigned read_ascii(const uint8_t* data, uint32_t* chars) noexcept nogil:

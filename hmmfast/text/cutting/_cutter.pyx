@@ -146,7 +146,7 @@ cdef class Cutter:
         """The tokens of each text. Other threads cut while this one makes the strings."""
         cdef list chunks = split_batch(self, texts), results = []
         threads = min(thread_count(threads), max(1, len(chunks) // 2))
-        run_in_order(Chunk.cut, chunks, lambda chunk: (<Chunk>chunk).move_words_to(results), threads)
+        run_in_order(Chunk.cut, chunks, lambda done: (<Chunk>done).move_words_to(results), threads)
         return results
 
 

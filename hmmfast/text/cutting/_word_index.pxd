@@ -1,4 +1,4 @@
-"""Finding every listed word of two characters or more in a text, in passes whose cache misses overlap.
+"""Finding a text's listed words of two characters or more, in passes whose misses overlap.
 
 The index is a trie in a hash table, whose first step takes up to three characters at once. Few
 places in a text begin a word of three or more, and a small Bloom filter tells which may. Only
@@ -16,6 +16,8 @@ from hmmfast._native.platform cimport prefetch, specialised
 
 cdef enum:
     MAX_INDEXED_LENGTH = 16
+    # Real keys stay near their home slots. Made-up ones could make the searches quadratic.
+    MAX_INDEX_PROBES = 1024
     NO_WORD = -1
     NO_CODE = 0x1FFFFF  # fills the key of a word of two characters
     CODES_PADDING = 16  # so many codes past the end of a text may be read
@@ -53,6 +55,7 @@ cdef class WordIndex:
     cdef IndexView view
     cdef list owners
 
+    cdef int allocate(self, size_t n_words, size_t n_nodes) except -1
     cdef IndexNode* add_node(self, uint64_t key) except NULL
     cdef int add(self, const uint32_t* codes, size_t length, int32_t value) except -1
 
@@ -156,15 +159,15 @@ cdef inline void find_long_words_among(
 ) noexcept nogil:
     """`find_words` for three characters or more, at only the places in `search.starts`."""
     cdef uint32_t* starts = search.starts
-    cdef uint32_t* lacking = search.lacking
+    cdef uint32_t* hashes = search.hashes
     cdef uint32_t hash_
     cdef size_t i, n_walks = 0
     for i in range(n_starts):
-        hash_ = opening_hash(codes + starts[i], 3)
-        lacking[i] = filter_bits(hash_) & ~index.filter_[hash_ >> index.filter_shift]
+        hashes[i] = hash_ = opening_hash(codes + starts[i], 3)
+        prefetch(index.filter_ + (hash_ >> index.filter_shift))
     for i in range(n_starts):
-        starts[n_walks] = starts[i]
-        n_walks += lacking[i] == 0
+        hash_, starts[n_walks] = hashes[i], starts[i]
+        n_walks += filter_bits(hash_) & ~index.filter_[hash_ >> index.filter_shift] == 0
     search.n_matches = 0
     walk_together(3, index, codes, n_walks, search)
 

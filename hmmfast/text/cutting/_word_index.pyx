@@ -10,10 +10,8 @@ from hmmfast.errors import InputError
 
 
 cdef enum:
-    # Real keys stay near their home slots. Made-up ones could make the searches quadratic.
-    MAX_PROBES = 1024
     MAX_CODES = 1 << 29
-    FETCHED_AHEAD = 64  # in codes
+    FETCHED_AHEAD = 16  # in words
     FILTER_BITS_PER_WORD = 8
 
 
@@ -22,7 +20,7 @@ cdef class WordIndex:
     """The words in `codes`, each followed by `separator`, with their `values` or their numbers.
 
     Of equal words the first counts. Those that come first are also the quickest to find. A word
-    of more than MAX_INDEXED_LENGTH characters, or of fewer than two, is left out.
+    of more than MAX_INDEXED_LENGTH characters, or of fewer than `shortest` (2 or 3), is left out.
     """
 
     def __cinit__(
@@ -30,47 +28,57 @@ cdef class WordIndex:
         const uint32_t[::1] codes,
         uint32_t separator,
         const int32_t[::1] values=None,
+        uint32_t shortest=2,
     ):
-        cdef Py_ssize_t n_codes = codes.shape[0], end, start = 0, number = 0, ahead = 0
-        cdef size_t length, n_words = 0, n_nodes = 0
-        if n_codes > MAX_CODES:
+        if codes.shape[0] > MAX_CODES:
             raise InputError(f"a word list can hold at most {<int>MAX_CODES:,} characters")
-        for end in range(n_codes):
-            if codes[end] >= NO_CODE:
-                raise ValueError("a code is out of range")
-            if codes[end] == separator:
-                length, start, number = end - start, end + 1, number + 1
-                if 2 <= length <= MAX_INDEXED_LENGTH:
-                    n_words, n_nodes = n_words + 1, n_nodes + max(length, 3) - 2
-        if values is not None and values.shape[0] != number:
+        cdef Py_ssize_t at, n_words = 0, n_kept = 0, n_nodes = 0
+        cdef uint32_t length, highest = 0
+        for at in range(codes.shape[0]):
+            n_words, highest = n_words + (codes[at] == separator), max(highest, codes[at])
+        if highest >= NO_CODE or shortest < 2:
+            raise ValueError("a code or a length is out of range")
+        if values is not None and values.shape[0] != n_words:
             raise InputError("the words and their values differ in number")
 
-        self.view.n_nodes = n_nodes + n_nodes // 2 + 16
+        # Where each word starts, and the numbers of those that are kept. Their lengths can't be
+        # predicted, so these loops write every item and move on only past a wanted one.
+        cdef uint32_t[::1] starts = memoryview(bytearray(4 * n_words + 8)).cast("I")
+        cdef uint32_t[::1] kept = memoryview(bytearray(4 * n_words + 4)).cast("I")
+        n_words = 0
+        for at in range(codes.shape[0]):
+            starts[n_words + 1] = at + 1
+            n_words += codes[at] == separator
+        cdef bint is_kept
+        for at in range(n_words):
+            length, kept[n_kept] = starts[at + 1] - starts[at] - 1, at
+            is_kept = length - shortest <= <uint32_t>MAX_INDEXED_LENGTH - shortest
+            n_kept, n_nodes = n_kept + is_kept, n_nodes + is_kept * (max(length, 3U) - 2)
+
+        self.allocate(n_kept, n_nodes)
+        cdef uint32_t word
+        cdef int32_t value
+        cdef uint64_t key
+        for at in range(n_kept):
+            word = kept[min(at + FETCHED_AHEAD, n_kept - 1)]
+            key = opening_key(&codes[starts[word]], starts[word + 1] - starts[word] - 1)
+            prefetch(self.view.nodes + home_slot(&self.view, key))
+            word = kept[at]
+            length = starts[word + 1] - starts[word] - 1
+            value = <int32_t>word if values is None else values[word]
+            self.add(&codes[starts[word]], length, value)
+
+    cdef int allocate(self, size_t n_words, size_t n_nodes) except -1:
+        self.view.n_nodes = n_nodes + 3 * n_nodes // 4 + 16
         n_filter_bits = max(6, (n_words * FILTER_BITS_PER_WORD // 32).bit_length())
         self.view.filter_shift = 32 - min(n_filter_bits, 22)
         cdef unsigned char[::1] nodes = zeroed_memory(
-            (self.view.n_nodes + MAX_PROBES + 1) * sizeof(IndexNode)
+            (self.view.n_nodes + MAX_INDEX_PROBES + 1) * sizeof(IndexNode)
         )
         cdef unsigned char[::1] filter_ = zeroed_memory(4ULL << 32 - self.view.filter_shift)
         self.owners = [nodes, filter_]
         self.view.nodes, self.view.filter_ = <IndexNode*>&nodes[0], <uint32_t*>&filter_[0]
-
-        cdef uint32_t[MAX_INDEXED_LENGTH] word
-        word[1] = word[2] = start = number = 0
-        for end in range(n_codes):
-            ahead = min(end + FETCHED_AHEAD, n_codes - 4)
-            if ahead >= 0 and codes[ahead] == separator:
-                length = 2 + (codes[ahead + 3] != separator)
-                prefetch(
-                    self.view.nodes + home_slot(&self.view, opening_key(&codes[ahead + 1], length))
-                )
-            length = end - start
-            if codes[end] != separator:
-                word[length % MAX_INDEXED_LENGTH] = codes[end]
-                continue
-            if 2 <= length <= MAX_INDEXED_LENGTH:
-                self.add(word, length, number if values is None else values[number])
-            start, number = end + 1, number + 1
+        return 0
 
     cdef int add(self, const uint32_t* codes, size_t length, int32_t value) except -1:
         cdef uint32_t hash_ = opening_hash(codes, min(length, 3))
@@ -87,7 +95,7 @@ cdef class WordIndex:
 
     cdef IndexNode* add_node(self, uint64_t key) except NULL:
         cdef uint32_t home = home_slot(&self.view, key), slot = find_slot(&self.view, home, key)
-        if slot - home >= MAX_PROBES:
+        if slot - home >= MAX_INDEX_PROBES:
             raise InputError("the words can't be indexed")
         if not self.view.nodes[slot].key:
             self.view.nodes[slot] = IndexNode(key, NO_WORD, 0)

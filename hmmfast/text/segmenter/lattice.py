@@ -1,7 +1,7 @@
 """Every way to cut one text: n-best, confidence and the trellis."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ class ScoredSteps(NamedTuple):
 
     symbols: NDArray[np.uint32]
     gaps: NDArray[np.uint8]
-    scores: NDArray[np.int16] | NDArray[np.float64]  # as stored, in the order of the arcs' targets
+    scores: NDArray[Any]  # as stored, in the order of the arcs' targets
 
 
 def read_steps(cutter: BmesCutter, text: str, kind: str, with_scores: bool = True) -> ScoredSteps:

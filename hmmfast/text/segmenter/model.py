@@ -262,7 +262,7 @@ def _listed(words: Iterable[str] | Mapping[str, float] | None) -> dict[str, floa
     for word, count in zip(checked, counts, strict=True):
         if not isinstance(count, Real):
             raise InputTypeError(f"the count of {word!r} must be a number, not {count!r}")
-        if not 0 <= count < 1e18:
+        if not 0 <= float(count) < 1e18:
             raise InputError(f"the count of {word!r} must be from 0 to 1e18, not {count}")
         if count and len(word.split()) == 1:
             listed[word] = float(count)

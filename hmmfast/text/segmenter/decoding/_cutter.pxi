@@ -31,7 +31,7 @@ from hmmfast.text.segmenter.decoding._user_words cimport (
 )
 
 
-# Memory for one block of steps.
+# Memory for scoring BLOCK_STEPS steps, and searching them for words.
 cdef struct BlockMemory:
     Search search
     ArcRow* rows
@@ -71,7 +71,7 @@ cdef class BmesCutter(Cutter):
     ):
         self.tables, self.forced, self.preferred = tables, forced, preferred
         self.is_for_search, self.takes_many = is_for_search, True
-        if is_for_search or preferred is not None or tables.arcs.words != NULL:
+        if is_for_search or preferred is not None:
             self.vocabulary_owner = tables.vocabulary()
             self.vocabulary = &self.vocabulary_owner.view
 
@@ -90,7 +90,7 @@ cdef class BmesCutter(Cutter):
             or reserve(&work.spans, n_chars * sizeof(Span)) == NULL
             or self.settle_gaps(chars, steps, edges, &block, work) < 0
             or self.decode(steps, &block, False, work) < 0
-            or self.preferred is not None and self.prefer_words(chars, steps, edges, &block, work) < 0
+            or self.prefer_words(chars, steps, edges, &block, work) < 0
         ):
             return -1
         if self.is_for_search:
@@ -98,7 +98,12 @@ cdef class BmesCutter(Cutter):
         return 0
 
     cdef int settle_gaps(
-        self, const uint32_t* chars, Steps steps, uint8_t* edges, BlockMemory* block, Workspace* work
+        self,
+        const uint32_t* chars,
+        Steps steps,
+        uint8_t* edges,
+        BlockMemory* block,
+        Workspace* work,
     ) noexcept nogil:
         """All that needs no scores, in order of precedence."""
         cdef bint has_rules = self.tables.rules.moves != NULL
@@ -123,7 +128,7 @@ cdef class BmesCutter(Cutter):
     cdef int decode(
         self, Steps steps, BlockMemory* block, bint has_rows, Workspace* work
     ) noexcept nogil:
-        """Put the best path's tokens in `work`."""
+        """Put the best path's tokens in `work`. With `has_rows`, the text is scored already."""
         cdef int_quad best = first_int_scores()
         cdef float_quad best_classic = first_float_scores()
         cdef size_t first = 0, size, n_steps = steps.n_chars + 1
@@ -142,15 +147,22 @@ cdef class BmesCutter(Cutter):
         work.n_tokens = list_words(steps, <Span*>work.spans.data)
         return 0
 
-    cdef void score(self, Steps steps, size_t first, size_t size, BlockMemory* block) noexcept nogil:
-        score_block(
-            &self.tables.arcs, self.vocabulary, steps.symbols, first, size, &block.search, block.rows
-        )
+    cdef void score(
+        self, Steps steps, size_t first, size_t size, BlockMemory* block
+    ) noexcept nogil:
+        score_block(&self.tables.arcs, steps.symbols, first, size, &block.search, block.rows)
 
     cdef int prefer_words(
-        self, const uint32_t* chars, Steps steps, uint8_t* edges, BlockMemory* block, Workspace* work
+        self,
+        const uint32_t* chars,
+        Steps steps,
+        uint8_t* edges,
+        BlockMemory* block,
+        Workspace* work,
     ) noexcept nogil:
         """Mark the user words that break no known word, and decode again around them."""
+        if self.preferred is None:
+            return 0
         protect_known_words(
             self.vocabulary, steps, <Span*>work.spans.data, work.n_tokens, &block.search, edges
         )

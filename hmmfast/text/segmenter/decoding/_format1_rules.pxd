@@ -57,7 +57,9 @@ cdef inline Py_ssize_t url_end(const Reading* text, Py_ssize_t at) noexcept nogi
     return end
 
 
-cdef inline Py_ssize_t link_end(const Reading* text, Py_ssize_t start, Py_ssize_t at) noexcept nogil:
+cdef inline Py_ssize_t link_end(
+    const Reading* text, Py_ssize_t start, Py_ssize_t at
+) noexcept nogil:
     """The end of the URL or e-mail address that opens with the name from `start` to `at`, or 0."""
     cdef Py_ssize_t end, dot
     if char_at(text, at) == ":" and char_at(text, at + 1) == char_at(text, at + 2) == "/":

@@ -1,11 +1,12 @@
 """Running a model's rules: rules.py lists them, and automaton.py makes these tables of them."""
 
-from libc.stdint cimport uint8_t, uint16_t
-from libc.string cimport memset
+from libc.stdint cimport uint8_t, uint16_t, uint64_t
+from libc.string cimport memcpy
 
+from hmmfast._native.platform cimport lowest_bit
 from hmmfast.text.segmenter.decoding._steps cimport (
-    CUT, DIGIT, FREE, IN_CLUSTER, JOIN, LETTER, LINK, STARTS_RULE, UNCASED_LETTER, Steps,
-    next_of_kind,
+    CUT, DIGIT, FORCED, FREE, IN_CLUSTER, LETTER, LINK, SPACE, STARTS_RULE, UNCASED_LETTER, Steps,
+    join_inside, next_of_kind,
 )
 
 
@@ -18,7 +19,7 @@ cdef enum:
 
 cdef enum:  # as `Edges` in rules.py
     EDGES_CUT = 1
-    EDGES_FREE = 2
+    # 2 settles nothing at the edges.
     EDGES_ALIKE = 3
 
 # What a state of the automaton accepts. `edges` is 0 if it accepts nothing.
@@ -70,6 +71,25 @@ cdef inline Py_ssize_t longest_match(
     return end
 
 
+cdef inline Py_ssize_t plain_word_end(Steps steps, Py_ssize_t start) noexcept nogil:
+    """The end of two to eight letters that a space follows, or else `start`.
+
+    Such a run is most of English, and the automaton would always make a token of it.
+    """
+    cdef uint64_t eight
+    memcpy(&eight, steps.kinds + start, 8)
+    eight ^= LETTER * 0x0101010101010101ULL
+    cdef Py_ssize_t length = lowest_bit(eight) // 8 if eight else 8
+    cdef bint is_plain = (
+        (length > 1)
+        & (steps.kinds[start + length] == SPACE)
+        & (steps.classes[start] != FORCED)
+        & (steps.classes[start] != IN_CLUSTER)
+        & (steps.classes[start + 1] != IN_CLUSTER)
+    )
+    return start + length * is_plain
+
+
 cdef inline void apply_rules(Automaton rules, Steps steps) noexcept nogil:
     """Settle the gaps in and around the leftmost, and then longest, matches."""
     cdef Py_ssize_t start, end = 0
@@ -80,13 +100,13 @@ cdef inline void apply_rules(Automaton rules, Steps steps) noexcept nogil:
         )
         if start == steps.n_chars:
             return
-        end = start
-        if steps.classes[start] != IN_CLUSTER:
+        end, edges = plain_word_end(steps, start), EDGES_CUT
+        if end == start and steps.classes[start] != IN_CLUSTER:
             end = longest_match(rules, steps.classes, start, &edges)
         if end == start:
             end += 1
             continue
-        memset(steps.gaps + start + 1, JOIN, end - start - 1)
+        join_inside(steps.gaps, start, end)
         if edges == EDGES_CUT:
             steps.gaps[start] = steps.gaps[end] = CUT
         elif edges == EDGES_ALIKE and end == start + 1:

@@ -4,8 +4,9 @@
               + previous[symbol t - 1]
               + a row for each listed word that covers characters t - 1 and t
 
-The last two terms are only in a `crf` model. The trick is that a step reads one cache line of
-the large tables, its pair's bucket, which also tells whether a long word may start there. Rows are in the order of `bmes.pxd`'s two vectors.
+The last two terms are only in a `crf` model. The trick is that a step reads just one cache line of
+the large tables: its pair's bucket, which also tells whether a long word may start there. Rows are
+in the order of `bmes.pxd`'s two vectors.
 """
 
 cimport cython
@@ -28,7 +29,7 @@ cdef enum:
     N_CODE_POINTS = 0x110000
     PAIRS_PER_BUCKET = 3
     OVERFLOWED = 8
-    PAIRS_AHEAD = 32  # a bucket is fetched so many steps before it is read
+    PAIRS_AHEAD = 64  # a bucket is fetched so many steps before it is read
 
 cdef struct ArcRow:
     int16_t scores[N_ARCS]
@@ -36,7 +37,7 @@ cdef struct ArcRow:
 # One cache line, so that a pair costs one miss. A key that finds it full goes to the next one.
 cdef struct Bucket:
     uint32_t keys[PAIRS_PER_BUCKET]  # 0 where there is no pair
-    # OVERFLOWED, and a Bloom filter of the third symbols of the words whose first pair's home it is.
+    # OVERFLOWED, and a Bloom filter of the third symbols of words whose first pair is at home here.
     uint32_t flags
     ArcRow rows[PAIRS_PER_BUCKET]    # with the previous symbol's row already added
 
@@ -50,7 +51,8 @@ cdef struct ArcTables:
     ArcScores* classic  # by symbol, then by symbol after the boundary; NULL in the other kinds
     ArcRow* single
     ArcRow* previous    # NULL but in a `crf` model
-    WordArcs* words     # NULL but in a `crf` model; by a word's value in the vocabulary's index
+    WordArcs* words     # NULL but in a `crf` model; by a word's value in `long_words`
+    IndexView long_words
     Bucket* buckets
     uint32_t n_buckets
     uint32_t n_symbols
@@ -70,7 +72,7 @@ cdef class CompiledTables:
     cdef ArcRow* copy_rows(self, const int16_t[:, ::1] stored) except NULL
     cdef int map_characters(self, const uint32_t[::1] starts, const uint32_t[::1] values) except -1
     cdef int index_pairs(self, const uint32_t[::1] pairs, const int16_t[:, ::1] rows) except -1
-    cdef void note_openings(self, const uint32_t[::1] spelled) noexcept
+    cdef int index_long_words(self) except -1
     cdef int check_rules(self, const uint16_t[:, ::1] moves, acceptances) except -1
     cpdef WordIndex vocabulary(self)
 
@@ -151,12 +153,11 @@ cdef inline void add_row(ArcRow* row, const ArcRow* more) noexcept nogil:
 
 cdef inline void score_block(
     const ArcTables* tables,
-    const IndexView* vocabulary,  # read only for a `crf` model
-    const uint32_t* symbols,      # of the whole text
+    const uint32_t* symbols,  # of the whole text
     size_t first,
     size_t n_steps,
-    Search* search,               # for n_steps + MAX_INDEXED_LENGTH starts
-    ArcRow* rows,                 # with room for MAX_INDEXED_LENGTH more on each side
+    Search* search,           # for n_steps + MAX_INDEXED_LENGTH starts
+    ArcRow* rows,             # with room for MAX_INDEXED_LENGTH more on each side
 ) noexcept nogil:
     """Write the rows of `n_steps` steps, from `first` on."""
     if tables.words == NULL:
@@ -171,7 +172,7 @@ cdef inline void score_block(
     symbols, rows, n_steps = symbols + first - reach, rows - reach, n_steps + reach
     look_up_pairs(True, tables[0], symbols, n_steps, search, rows)
     n_steps = list_zeros(search.lacking + 1, n_steps - 1, search.starts)
-    find_long_words_among(vocabulary[0], symbols, n_steps, search)
+    find_long_words_among(tables.long_words, symbols, n_steps, search)
     for i in range(search.n_matches):
         match = search.matches[i]
         word, start = tables.words + match.value, rows + match.start

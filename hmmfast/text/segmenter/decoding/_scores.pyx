@@ -2,11 +2,12 @@
 
 cimport cython
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
-from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 
 from hmmfast._native.platform cimport prefetch
 from hmmfast.text.cutting._strings cimport widen
+from hmmfast.text.cutting._word_index cimport MAX_INDEX_PROBES
 from hmmfast.text.segmenter.decoding._rules cimport EDGES_ALIKE, REQUIRED, START, Acceptance
 from hmmfast.text.segmenter.decoding._steps cimport ENDS_MATCH, FORCED, SPACE
 
@@ -71,47 +72,49 @@ cdef class CompiledTables:
         for row in range(classes.shape[0]):
             if <size_t>classes[row] >= n_classes:
                 raise InputError(f"its word {row} has no scores")
-        self.vocabulary()
+        self.index_long_words()
 
     def __dealloc__(self):
         free(self.characters)
 
     cpdef WordIndex vocabulary(self):
-        """The known words of two characters or more. A model that scores none indexes them late."""
-        cdef WordIndex index
+        """All known words of two characters or more. Only user words and search mode need them."""
         if self.indexed_vocabulary is None:
-            symbols = self.spell(self.tables.vocabulary_lines())
-            index = WordIndex(symbols, BOUNDARY, self.tables.word_classes)
-            if self.arcs.words != NULL:
-                self.note_openings(symbols)
-            # Two threads may both get here, and cutters keep whichever index they were given.
-            self.indexed_vocabulary = index
+            # Two threads may both get here. A cutter keeps whichever index it was given.
+            spelled = self.spell(self.tables.vocabulary_lines())
+            self.indexed_vocabulary = WordIndex(spelled, BOUNDARY)
         return self.indexed_vocabulary
 
-    cdef void note_openings(self, const uint32_t[::1] spelled) noexcept:
-        """Set the buckets' filters for the words of three symbols or more."""
-        cdef Py_ssize_t at, start = 0
-        cdef uint32_t key
-        for at in range(spelled.shape[0]):
-            if spelled[at] == BOUNDARY:
-                if at - start >= 3:
-                    key = pair_key(spelled[start], spelled[start + 1])
-                    self.arcs.buckets[home_bucket(key, self.arcs.n_buckets)].flags |= (
-                        third_symbol_bits(key, spelled[start + 2])
-                    )
-                start = at + 1
+    cdef int index_long_words(self) except -1:
+        """Index the words of three symbols or more, and set their bits in the buckets' filters."""
+        cdef const uint32_t[::1] spelled = self.spell(self.tables.vocabulary_lines())
+        cdef WordIndex index = WordIndex(spelled, BOUNDARY, self.tables.word_classes, 3)
+        self.owners.append(index)
+        self.arcs.long_words = index.view
+        cdef uint64_t opening
+        cdef uint32_t key, slot
+        for slot in range(index.view.n_nodes + MAX_INDEX_PROBES):
+            opening = index.view.nodes[slot].key
+            key = pair_key(opening >> 42 & 0xFFFF, opening >> 21 & 0xFFFF)
+            # Other slots add no bits, to a bucket that is in the cache.
+            self.arcs.buckets[home_bucket(key, self.arcs.n_buckets) * (opening >> 63)].flags |= (
+                third_symbol_bits(key, opening & 0xFFFF) * (opening >> 63)
+            )
+        return 0
 
     def spell(self, str lines not None):
-        """The symbols of words that each end a line, less any that opens with two digits or letters.
+        """The symbols of words that each end a line, with the boundary after each.
 
-        Such a word is left empty. It would match all through Latin text, and tell nothing.
+        A word that opens with two digits or letters is left empty. It would match all through
+        Latin text, and tell nothing.
         """
         cdef Py_ssize_t n_chars = len(lines), at, n_kept = 0, word = 0
-        cdef uint32_t[::1] symbols = memoryview(bytearray(4 * n_chars + 4)).cast("I")
+        cdef uint32_t[::1] symbols = zeroed_memory(4 * n_chars + 4).cast("I")
         cdef uint32_t symbol
         cdef bint is_left_out = False
         widen(PyUnicode_DATA(lines), PyUnicode_KIND(lines), n_chars, &symbols[0])
-        cdef uint32_t digit = self.characters[c"0"] & 0xFFFF, letter = self.characters[c"a"] & 0xFFFF
+        cdef uint32_t digit = self.characters[c"0"] & 0xFFFF
+        cdef uint32_t letter = self.characters[c"a"] & 0xFFFF
         if self.characters[c"b"] & 0xFFFF != letter:
             letter = digit
         for at in range(n_chars):
@@ -164,7 +167,7 @@ cdef class CompiledTables:
     cdef int index_pairs(self, const uint32_t[::1] pairs, const int16_t[:, ::1] rows) except -1:
         """Pairs come commonest first, so those are the ones that get their home bucket."""
         cdef Py_ssize_t i, place, n_pairs = pairs.shape[0]
-        cdef uint32_t key, n_buckets = 2 * n_pairs // 3 + 1
+        cdef uint32_t key, n_buckets = 3 * n_pairs // 5 + 1
         cdef Bucket* buckets = <Bucket*>self.allocate((n_buckets + MAX_PROBES + 1) * sizeof(Bucket))
         cdef Bucket* home
         cdef Bucket* bucket

@@ -48,7 +48,7 @@ cdef inline int add_known_words(
     Search* search,
     Workspace* work,  # scratch buffers 3 and 4 are used
 ) noexcept nogil:
-    """Add to the tokens in `work`. All are then in order of their starts, and then of their ends."""
+    """Add to the tokens in `work`. All are then in order of their starts, then of their ends."""
     cdef Py_ssize_t n_chars = steps.n_chars, first = 0, n_spans = 0, size, i, t
     # For each character: the length of the token that starts there, and how many have started.
     cdef uint32_t* lengths = <uint32_t*>reserve(&work.scratch[3], 4 * (n_chars + 1))

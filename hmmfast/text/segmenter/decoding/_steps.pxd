@@ -5,7 +5,7 @@ A text of n characters is n + 1 steps. The last one reads the boundary symbol, a
 """
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from hmmfast._native.platform cimport lowest_bit
 
@@ -54,7 +54,8 @@ cdef enum:
     STEPS_PADDING = 32  # loops may run over by a vector
     BLOCK_STEPS = 4096  # the passes that need much memory per step take so many at a time
 
-# An entry per step, and padding. One entry before `symbols` and `classes` can be read too.
+# What the passes know of a text: an entry per step, and padding.
+# One entry before `symbols` and `classes` can be read too.
 cdef struct Steps:
     Py_ssize_t n_chars
     uint32_t* symbols
@@ -92,3 +93,15 @@ cdef inline Py_ssize_t next_of_kind(
             return min(at + lowest_bit(eight) // 8, n_chars)
         at += 8
     return n_chars
+
+
+cdef inline void join_inside(uint8_t* gaps, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
+    """Join the characters from `start` to `end`. All the common lengths take the same branch."""
+    cdef uint64_t eight, inside
+    if end - start > 8:
+        memset(gaps + start + 1, JOIN, end - start - 1)
+        return
+    inside = (1ULL << 8 * (end - start - 1)) - 1
+    memcpy(&eight, gaps + start + 1, 8)
+    eight = eight & ~inside | JOIN * 0x0101010101010101ULL & inside
+    memcpy(gaps + start + 1, &eight, 8)

@@ -149,9 +149,9 @@ cdef inline void trace_states(Steps steps) noexcept nogil:
     cdef int state = STATE_S, i
     memset(at + 1, 0, 65)
     while at >= steps.back_pointers + 8:
-        for i in range(8):
-            at[0] = state = bmes_previous(at[0], state)
-            at -= 1
+        for i in range(0, -8, -1):
+            at[i] = state = bmes_previous(at[i], state)
+        at -= 8
     for i in range(at - steps.back_pointers, -1, -1):
         steps.back_pointers[i] = state = bmes_previous(steps.back_pointers[i], state)
 

@@ -199,7 +199,7 @@ def _character_table(
     is_plain = kinds == Kind.PLAIN
     kinds[is_plain & is_alone[ordinary_code_points()]] |= Kind.ALONE.value
     kinds[is_plain & (first_moves[classes] != 0)] |= Kind.STARTS_RULE.value
-    return classes.astype(np.uint32) << 24 | kinds.astype(np.uint32) << 16
+    return (classes.astype(np.uint32) << 24 | kinds.astype(np.uint32) << 16).astype(np.uint32)
 
 
 def _as_written(rule: Rule) -> dict[str, str]:

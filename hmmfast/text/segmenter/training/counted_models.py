@@ -66,7 +66,7 @@ def estimate_tables(
     )
 
 
-def as_ranges(characters: NDArray[np.uint32]) -> tuple[memoryview, memoryview]:
+def as_ranges(characters: NDArray[Any]) -> tuple[memoryview, memoryview]:
     """A table by code point as a model stores it: where each run starts, and its value."""
     starts = np.flatnonzero(np.r_[True, characters[1:] != characters[:-1]])
     return starts.astype(np.uint32).data, characters[starts].data

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import chain
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +69,7 @@ def train_crf(
         arc_scores=np.asarray(base.arc_scores)[: base.n_symbols + MAX_PAIRS].data,
     )
     frequencies = Counter(" ".join(words).split())
-    frequencies.update({word: count * LIST_WEIGHT for word, count in listed.items()})  # type: ignore[misc]
+    frequencies.update({word: count * LIST_WEIGHT for word, count in listed.items()})
     vocabulary = [word for word, _ in frequencies.most_common()]
     base = as_crf(base, BIGRAM_WEIGHT, vocabulary)
     return _fit(base, words, np.array([listed.get(word, 0) for word in vocabulary], float), False)
@@ -153,12 +153,14 @@ def _fit(base: Tables, words: list[str], listed: NDArray[np.float64], is_adaptin
     by_symbol = learned["symbol"] + learned["double"][0] + learned["pair"][-1]
 
     # Words that share their old class and both new ones share their scores.
-    keys = np.asarray(base.word_classes, np.int64) * N_CLASSES**2 + by_words.classes @ [
+    keys: NDArray[Any] = np.asarray(
+        base.word_classes, np.int64
+    ) * N_CLASSES**2 + by_words.classes @ [
         N_CLASSES,
         1,
     ]
-    keys, word_classes = np.unique(keys, return_inverse=True)
-    old_word_scores = np.reshape(base.word_scores, (-1, 3, N_ARCS))[keys // N_CLASSES**2]
+    keys, word_classes = np.unique(keys.astype(np.int64), return_inverse=True)
+    old_word_scores = np.asarray(base.word_scores).reshape(-1, 3, N_ARCS)[keys // N_CLASSES**2]
     by_word = by_class[keys // N_CLASSES % N_CLASSES] + by_class[keys % N_CLASSES]
     return base._replace(
         arc_scores=_added(base.arc_scores, np.r_[by_symbol, by_pair]),
@@ -173,7 +175,7 @@ def _shuffled(n_steps: int, n_passes: int) -> Iterable[NDArray[np.int64]]:
     random = np.random.RandomState(0)  # whose numbers NumPy promises never to change
     with tqdm(
         desc="training",
-        total=n_passes * -(-n_steps // STRETCH_STEPS),
+        total=n_passes * (len(range(0, n_steps, STRETCH_STEPS)) + 1),
         bar_format="{l_bar}{bar}| {elapsed}<{remaining}",
         leave=False,
         delay=0.5,
@@ -186,7 +188,7 @@ def _shuffled(n_steps: int, n_passes: int) -> Iterable[NDArray[np.int64]]:
             starts = np.r_[starts, max(n_steps - STRETCH_STEPS, 0)].astype(np.int64)
             for first in range(0, len(starts), STRETCHES_PER_UPDATE):
                 yield (some := starts[first : first + STRETCHES_PER_UPDATE])
-                bar.update(min(len(some), bar.total - bar.n))
+                bar.update(len(some))
 
 
 def _places(wanted: NDArray[np.uint32], pairs: NDArray[np.uint32]) -> NDArray[np.int64]:

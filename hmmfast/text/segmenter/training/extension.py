@@ -1,5 +1,7 @@
 """Making room in a model's tables for what `crf.py` will learn. Its cuts stay as they are."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -41,9 +43,9 @@ def add_counts(tables: Tables, counts: SegmenterCounts) -> Tables:
     new = np.unique(chars[characters[chars] & 0xFFFF == UNKNOWN])[: MAX_SYMBOLS - n_old]
     characters[new] |= np.arange(n_old, n_old + len(new), dtype=np.uint32)
 
-    def widened(table: memoryview | None, fill: object = None) -> NDArray[np.generic]:
+    def widened(table: memoryview | None, fill: int | None = None) -> NDArray[Any]:
         rows = np.asarray(table)
-        return np.insert(rows, [n_old] * len(new), rows[UNKNOWN] if fill is None else fill, 0)  # type: ignore[no-any-return,call-overload]
+        return np.insert(rows, [n_old] * len(new), rows[UNKNOWN] if fill is None else fill, 0)
 
     pairs = (characters[previous] & 0xFFFF) << 16 | characters[chars] & 0xFFFF
     by_arc = np.eye(N_ARCS)[arcs] * counts.weights[:, None]

@@ -4,7 +4,7 @@ Words that are alike in these share their weights, so the model also trusts word
 seen in a list.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,14 +70,12 @@ def find_word_features(
 def _classify(
     lengths: NDArray[np.integer],
     listed: NDArray[np.float64],
-    seen: NDArray[np.number],  # how often its characters occur together
-    whole: NDArray[np.number],  # how often they are a word there
+    seen: NDArray[Any],  # how often its characters occur together
+    whole: NDArray[Any],  # how often they are a word there
 ) -> NDArray[np.int64]:
     by_list = np.digitize(listed, LISTED_COUNTS)
     by_corpus = np.digitize(seen, OCCURRENCES) * (len(WHOLE_SHARES) + 1)
     by_corpus += np.digitize(whole / np.maximum(seen, 1), WHOLE_SHARES)
     by_length = np.clip(lengths - 2, 0, N_LENGTHS - 1)
-    return np.c_[
-        by_list * N_LENGTHS + by_length,
-        N_LISTED_CLASSES + (by_corpus * 2 + (listed > 0)) * N_LENGTHS + by_length,
-    ].astype(np.int64)
+    by_corpus = N_LISTED_CLASSES + (by_corpus * 2 + (listed > 0)) * N_LENGTHS + by_length
+    return np.column_stack([by_list * N_LENGTHS + by_length, by_corpus]).astype(np.int64)
