@@ -4,7 +4,7 @@
 #     Poisson:   sum over features of (x * log(rate) - log(x!) - rate)
 #     moments:   sums over rows of weight, weight * (x - origin) and weight * (x - origin)**2
 #
-# X is transposed a block of rows at a time, so that the compiler's vectors run along time however
+# X is transposed a chunk of rows at a time, so that the compiler's vectors run along time however
 # few the features are. `builds/densities_*.pyx` include this file, and all give the same bits.
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from hmmfast._support.interrupts cimport must_stop, raise_pending
 
 cdef enum:
-    BLOCK = 128  # rows; a block of 16 features and its scratch fit the first-level cache
+    CHUNK = 128  # rows; a chunk of 16 features and its scratch fit the first-level cache
 
 
 cdef inline void transpose(
@@ -21,16 +21,16 @@ cdef inline void transpose(
     cdef Py_ssize_t t, d
     for d in range(width):
         for t in range(n_rows):
-            columns[d * BLOCK + t] = rows[t * width + d]
+            columns[d * CHUNK + t] = rows[t * width + d]
 
 
 cdef inline double dot(const double* a, const double* b) noexcept nogil:
-    """Over a whole block, in an order that vectors of any width can follow."""
+    """Over a whole chunk, in an order that vectors of any width can follow."""
     cdef double[16] sums
     cdef int t, lane
     for lane in range(16):
         sums[lane] = a[lane] * b[lane]
-    for t in range(1, BLOCK // 16):
+    for t in range(1, CHUNK // 16):
         for lane in range(16):
             sums[lane] += a[16 * t + lane] * b[16 * t + lane]
     for lane in range(4):
@@ -47,8 +47,8 @@ cdef inline void add_diagonal_distances(
     for d in range(n_features):
         centre, variance = mean[d], variances[d]
         for t in range(n_rows):
-            deviation = columns[d * BLOCK + t] - centre
-            # Dividing, as hmmlearn does, keeps its bits and so its ties.
+            deviation = columns[d * CHUNK + t] - centre
+            # hmmlearn divides too. A reciprocal would round differently, and change its ties.
             distances[t] += deviation * deviation / variance
 
 
@@ -58,19 +58,19 @@ cdef inline void add_full_distances(
 ) noexcept nogil:
     cdef Py_ssize_t t, d, e
     cdef double centre, factor
-    cdef double[BLOCK] rest
+    cdef double[CHUNK] rest
     for d in range(n_features):
         centre = mean[d]
         for t in range(n_rows):
-            rest[t] = columns[d * BLOCK + t] - centre
+            rest[t] = columns[d * CHUNK + t] - centre
         for e in range(d):
             factor = cholesky[d * n_features + e]
             for t in range(n_rows):
-                rest[t] -= factor * whitened[e * BLOCK + t]
+                rest[t] -= factor * whitened[e * CHUNK + t]
         factor = 1 / cholesky[d * n_features + d]
         for t in range(n_rows):
             rest[t] *= factor
-            whitened[d * BLOCK + t] = rest[t]
+            whitened[d * CHUNK + t] = rest[t]
             distances[t] += rest[t] * rest[t]
 
 
@@ -94,13 +94,13 @@ def gaussian_log_densities(
         raise ValueError("the shapes of X, the means and the covariances don't agree")
     result = np.empty((X.shape[0], n_states))
     cdef double[:, ::1] out = result
-    cdef double[:, ::1] scratch = np.empty((2, n_features * BLOCK))
+    cdef double[:, ::1] scratch = np.empty((2, n_features * CHUNK))
     cdef double* columns = &scratch[0, 0]
-    cdef double[BLOCK] distances
+    cdef double[CHUNK] distances
     cdef Py_ssize_t first = 0, unchecked = 0, n_rows, state, t
     with nogil:
-        while first < X.shape[0] and not must_stop(&unchecked, BLOCK * n_states * spreads.shape[1]):
-            n_rows = min(<Py_ssize_t>BLOCK, X.shape[0] - first)
+        while first < X.shape[0] and not must_stop(&unchecked, CHUNK * n_states * spreads.shape[1]):
+            n_rows = min(<Py_ssize_t>CHUNK, X.shape[0] - first)
             transpose(&X[first, 0], n_rows, n_features, columns)
             for state in range(n_states):
                 for t in range(n_rows):
@@ -138,14 +138,14 @@ def poisson_log_masses(
         raise ValueError("the shapes of X and the rates don't agree")
     result = np.empty((X.shape[0], n_states))
     cdef double[:, ::1] out = result
-    cdef double[:, ::1] counts = np.empty((n_features, BLOCK))
-    cdef double[:, ::1] factorials = np.empty((n_features, BLOCK))
-    cdef double[BLOCK] sums
+    cdef double[:, ::1] counts = np.empty((n_features, CHUNK))
+    cdef double[:, ::1] factorials = np.empty((n_features, CHUNK))
+    cdef double[CHUNK] sums
     cdef double rate, log_rate, count
     cdef Py_ssize_t first = 0, unchecked = 0, n_rows, state, t, d
     with nogil:
-        while first < X.shape[0] and not must_stop(&unchecked, BLOCK * n_states * n_features):
-            n_rows = min(<Py_ssize_t>BLOCK, X.shape[0] - first)
+        while first < X.shape[0] and not must_stop(&unchecked, CHUNK * n_states * n_features):
+            n_rows = min(<Py_ssize_t>CHUNK, X.shape[0] - first)
             transpose(&X[first, 0], n_rows, n_features, &counts[0, 0])
             transpose(&log_factorials[first, 0], n_rows, n_features, &factorials[0, 0])
             for state in range(n_states):
@@ -180,28 +180,28 @@ def weighted_moments(
     cdef double[::1] totals = totals_array
     cdef double[:, ::1] sums = sums_array
     cdef double[:, :, ::1] squares = squares_array
-    cdef double[:, ::1] columns = np.zeros((n_features, BLOCK))
-    cdef double[:, ::1] deviations = np.zeros((n_features, BLOCK))
-    cdef double[BLOCK] weight, weighted, ones
+    cdef double[:, ::1] columns = np.zeros((n_features, CHUNK))
+    cdef double[:, ::1] deviations = np.zeros((n_features, CHUNK))
+    cdef double[CHUNK] weight, weighted, ones
     cdef double origin
     cdef double* deviation
     cdef Py_ssize_t first = 0, unchecked = 0, n_rows, state, t, d, e
-    cdef Py_ssize_t block_work = BLOCK * n_states * n_features * squares.shape[2]
-    for t in range(BLOCK):
+    cdef Py_ssize_t chunk_work = CHUNK * n_states * n_features * squares.shape[2]
+    for t in range(CHUNK):
         ones[t] = 1
     with nogil:
-        while first < X.shape[0] and not must_stop(&unchecked, block_work):
-            n_rows = min(<Py_ssize_t>BLOCK, X.shape[0] - first)
+        while first < X.shape[0] and not must_stop(&unchecked, chunk_work):
+            n_rows = min(<Py_ssize_t>CHUNK, X.shape[0] - first)
             transpose(&X[first, 0], n_rows, n_features, &columns[0, 0])
-            for t in range(n_rows, BLOCK):
-                weight[t] = 0  # so that what is left over in a short block adds nothing
+            for t in range(n_rows, CHUNK):
+                weight[t] = 0  # so that what is left over in a short chunk adds nothing
             for state in range(n_states):
                 for t in range(n_rows):
                     weight[t] = weights[first + t, state]
                 totals[state] += dot(weight, ones)
                 for d in range(n_features):
                     origin, deviation = origins[state, d], &deviations[d, 0]
-                    for t in range(BLOCK):
+                    for t in range(CHUNK):
                         deviation[t] = columns[d, t] - origin
                         weighted[t] = weight[t] * deviation[t]
                     sums[state, d] += dot(weight, deviation)

@@ -9,7 +9,7 @@ from libc.string cimport memset
 from hmmfast._kernels.dense cimport interface as kernel
 from hmmfast._kernels.dense.forward_backward.extended_range cimport redo_given_up
 from hmmfast._kernels.dense.interface cimport (
-    BAD_SCORE, DONE, NO_MEMORY, CountRows, PieceRange, Share, Status, changes
+    BAD_SCORE, DONE, NO_MEMORY, CountRows, PieceRange, Share, Status, has_stack
 )
 from hmmfast._support.interrupts cimport raise_pending
 from hmmfast.arrays._chain cimport Chain
@@ -54,7 +54,7 @@ cdef class Call:
                 f"the last axis of log_emit must hold a score for each of the {n} states,"
                 f" but its length is {emissions.n_states}{hint}"
             )
-        if changes(&chain.view) and chain.emissions is not emissions:
+        if has_stack(&chain.view) and chain.emissions is not emissions:
             raise InputError("the chain's matrices belong to the steps of other emissions")
         self.chain, self.transitions = chain, chain.transitions
         self.emissions = emissions
@@ -135,7 +135,7 @@ cdef class Call:
         self._need_weights(True)
         cdef Share share = self._weighed_share(first, stop, output_rows, counts)
         self._run(self.chain.kernels.posteriors, &share, first)
-        if share.spoilt_counts:
+        if share.has_bad_counts:
             counts.fill(0)
             self._pass_over(&share, first, True)
             self._run(self.chain.kernels.posteriors, &share, first)

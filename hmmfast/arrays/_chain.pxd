@@ -1,6 +1,6 @@
 cimport numpy as cnp
 
-from hmmfast._kernels.dense.interface cimport ChainView, Kernels, TransitionLayouts
+from hmmfast._kernels.dense.interface cimport ChainView, Kernels
 from hmmfast._native.arena cimport Arena
 from hmmfast.arrays._emissions cimport Emissions
 from hmmfast.arrays._transitions cimport Transitions

@@ -3,8 +3,8 @@
 cimport cython
 from libc.math cimport INFINITY
 
-from hmmfast._kernels.dense.emissions cimport read_score
-from hmmfast._kernels.dense.interface cimport SCORE_LIMIT, MatrixStack
+from hmmfast._kernels.dense.interface cimport SCORE_LIMIT, MatrixStack, TransitionLayouts
+from hmmfast._kernels.dense.matrix cimport read_score
 from hmmfast._native.arena cimport release, take_doubles
 from hmmfast.arrays._emissions cimport find_stray_index, integer_array
 from hmmfast.arrays._scores cimport raw_view, score_array, shape_of
@@ -18,7 +18,7 @@ from hmmfast.errors import InputError
 
 cnp.import_array()
 
-cdef TransitionLayouts NO_LAYOUTS  # all zeros
+cdef TransitionLayouts NO_LAYOUTS  # all zeros, and never written
 
 
 def prepare(log_start, log_trans, log_emit, lengths, log_end, mask, trans_index, emit_columns):

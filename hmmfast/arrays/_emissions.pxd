@@ -22,7 +22,7 @@ cdef class Emissions:
     cdef readonly cnp.ndarray row_indices
     cdef readonly cnp.ndarray columns
     cdef readonly cnp.ndarray mask
-    cdef readonly cnp.ndarray kept
+    cdef readonly cnp.ndarray kept  # the flat places of the steps read, if the mask has holes
     cdef readonly cnp.ndarray scores
     cdef readonly EmissionTable table
 

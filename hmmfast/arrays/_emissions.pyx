@@ -6,7 +6,7 @@ from libc.stdint cimport uint64_t
 
 from hmmfast._kernels.dense.emissions cimport read_index
 from hmmfast._kernels.dense.interface cimport MAX_LANES, SCORE_LIMIT
-from hmmfast.arrays._scores cimport score_array, shape_of
+from hmmfast.arrays._scores cimport largest_of, score_array, shape_of
 from hmmfast.arrays._transitions cimport kernels_for
 
 import math
@@ -65,10 +65,7 @@ cdef cnp.ndarray _weigh_table(cnp.ndarray log_scores):
 
 
 cdef double _log_scale(const double* scores, Py_ssize_t n_states) noexcept:
-    cdef double best = -INFINITY
-    cdef Py_ssize_t state
-    for state in range(n_states):
-        best = max(best, scores[state])
+    cdef double best = largest_of(scores, n_states)
     return best if best > -INFINITY else 0
 
 

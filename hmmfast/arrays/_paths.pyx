@@ -10,7 +10,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, int32_t, int64_t
 
 from hmmfast._kernels.dense.emissions cimport score_at
-from hmmfast._kernels.dense.interface cimport MAX_LANES, ChainView, EmissionView, changes
+from hmmfast._kernels.dense.interface cimport MAX_LANES, ChainView, EmissionView, has_stack
 from hmmfast._kernels.dense.matrix_stack cimport matrix_index
 from hmmfast._kernels.lattice cimport ranking
 from hmmfast._kernels.lattice.layers cimport Layer
@@ -39,7 +39,7 @@ cdef class ChainLattice:
         self.chain, self.emissions = chain, emissions
         cdef const ChainView* view = &chain.view
         cdef Py_ssize_t n = view.n_states
-        if not changes(view):
+        if not has_stack(view):
             chain.transitions.need_arcs()
             self.first_layer = Layer(
                 n, view.trans.arcs.starts, view.trans.arcs.sources, view.trans.arcs.values
@@ -57,7 +57,7 @@ cdef class ChainLattice:
 
     cdef Layer layer_at(self, Py_ssize_t position) noexcept nogil:
         cdef Layer layer = self.first_layer
-        if changes(&self.chain.view):
+        if has_stack(&self.chain.view):
             layer.scores += matrix_index(&self.chain.view.stack, position) * (
                 layer.n_nodes * layer.n_nodes
             )

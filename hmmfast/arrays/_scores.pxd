@@ -1,6 +1,7 @@
-"""The short way from an argument to an array of scores."""
+"""Arrays of scores: the short way to one from an argument, and small look-ups in it."""
 
 cimport numpy as cnp
+from libc.math cimport INFINITY
 
 from hmmfast._kernels.dense.matrix cimport RawMatrix
 
@@ -25,6 +26,14 @@ cdef inline RawMatrix raw_view(cnp.ndarray scores) noexcept:
         scores.strides[scores.ndim - 1],
         cnp.PyArray_TYPE(scores) == cnp.NPY_FLOAT32,
     )
+
+
+cdef inline double largest_of(const double* values, Py_ssize_t count) noexcept:
+    cdef double top = -INFINITY
+    cdef Py_ssize_t i
+    for i in range(count):
+        top = max(top, values[i])
+    return top
 
 
 cdef inline tuple shape_of(cnp.ndarray array):

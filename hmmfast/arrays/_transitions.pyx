@@ -12,7 +12,7 @@ from hmmfast._kernels.dense.matrix cimport (
     list_arcs, reverse_arcs, take_arcs, transposed,
 )
 from hmmfast._native.arena cimport release, take_doubles
-from hmmfast.arrays._scores cimport raw_view, score_array, shape_of
+from hmmfast.arrays._scores cimport largest_of, raw_view, score_array, shape_of
 
 import numpy as np
 
@@ -28,6 +28,8 @@ cdef enum:
     MAX_SPARSE_STATES = 100_000_000
     ALWAYS_DENSE_STATES = 24
 
+# Only `use_kernels` writes these. They point at tables that never change, and each `Transitions`
+# keeps the one that it was laid out for, so calls under way aren't disturbed.
 cdef const Kernels* _kernels
 cdef const Kernels* _narrow_kernels  # for a row that fits in one of their vectors
 
@@ -223,7 +225,7 @@ cdef class Transitions:
         cdef Py_ssize_t n_cells = n * stride if is_dense else arcs.n_cells
         cdef double* weights = take_doubles(&self.arena, n_cells + stride)
         check_memory(&self.arena)
-        cdef double best = _largest(scores, n_cells)
+        cdef double best = largest_of(scores, n_cells)
         if best == -INFINITY:
             best = 0
         for cell in range(n_cells + stride):
@@ -240,7 +242,7 @@ cdef class Transitions:
         else:
             for cell in range(n_cells):
                 sums[arcs.sources[cell]] += weights[cell]
-        cdef double largest_sum = max(1.0, _largest(sums, stride)), factor = 1 / largest_sum
+        cdef double largest_sum = max(1.0, largest_of(sums, stride)), factor = 1 / largest_sum
         for cell in range(n_cells):
             weights[cell] *= factor
         self.layouts.log_scale = best + log(largest_sum)
@@ -272,14 +274,6 @@ cdef cnp.ndarray _wrap(const void* values, cnp.npy_intp count, int dtype):
 
 cdef object _copy(const void* values, Py_ssize_t count, int dtype):
     return _wrap(values, count, dtype).copy()
-
-
-cdef double _largest(const double* values, Py_ssize_t count) noexcept:
-    cdef double top = -INFINITY
-    cdef Py_ssize_t i
-    for i in range(count):
-        top = max(top, values[i])
-    return top
 
 
 cdef void _find_best_arcs(TransitionLayouts* layouts, Py_ssize_t n, Py_ssize_t stride) noexcept:

@@ -39,12 +39,12 @@ cdef class Encoder:
     the row of a small integer, or -1; it spares integers the dict.
     """
 
-    cdef dict rows
+    cdef dict symbol_rows
     cdef object unseen
     cdef const int32_t[::1] small_rows
 
     def __init__(self, dict rows not None, unseen, const int32_t[::1] small_rows not None):
-        self.rows, self.unseen, self.small_rows = rows, unseen, small_rows
+        self.symbol_rows, self.unseen, self.small_rows = rows, unseen, small_rows
 
     def encode(self, list sequences not None, first_index=None):
         """The rows of all steps, the lengths, and whether every sequence was an array.
@@ -98,7 +98,7 @@ cdef class Encoder:
             if small_row >= 0:  # An overflow reads as -1, which isn't small.
                 return small_row
         try:
-            row = PyDict_GetItemWithError(self.rows, symbol)
+            row = PyDict_GetItemWithError(self.symbol_rows, symbol)
         except TypeError:
             raise InputTypeError(
                 f"a symbol must be hashable, not a {type(symbol).__name__};"

@@ -9,6 +9,7 @@ caller's array if it has them, and otherwise into a small copy. No T x N array i
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from hmmfast._kernels.dense.interface cimport EmissionView
+from hmmfast._kernels.dense.matrix cimport read_score
 
 
 cdef inline uint64_t read_index(const void* indices, int size, Py_ssize_t position) noexcept nogil:
@@ -20,10 +21,6 @@ cdef inline uint64_t read_index(const void* indices, int size, Py_ssize_t positi
     if size == 2:
         return (<const uint16_t*>indices)[position]
     return (<const uint8_t*>indices)[position]
-
-
-cdef inline double read_score(const char* cell, bint is_float32) noexcept nogil:
-    return (<const float*>cell)[0] if is_float32 else (<const double*>cell)[0]
 
 
 cdef inline Py_ssize_t row_at(EmissionView view, Py_ssize_t position) noexcept nogil:
@@ -42,6 +39,7 @@ cdef inline bint needs_converting(EmissionView view) noexcept nogil:
 cdef inline void space_out(
     const double** pointers, Py_ssize_t count, const void* first, Py_ssize_t step_bytes
 ) noexcept nogil:
+    """Point at `count` rows that lie `step_bytes` apart."""
     cdef Py_ssize_t t
     for t in range(count):
         pointers[t] = <const double*>first

@@ -3,6 +3,10 @@
 `hmmfast/reference.py` has the recursions that they compute, for T steps and N states. A row holds
 one double per state. A padded row is `stride` doubles long, a whole number of vectors, and its
 extra states are impossible. A position counts steps through the whole batch.
+
+An arc is a transition from a source state to a destination. A score is a natural log, and a weight
+is exp(score), scaled. A vector is LANES doubles. A sequence is "given up" when a fast kernel can't
+promise an exact result for it: its score is then NaN, and a slower kernel does it again.
 """
 
 from libc.stdint cimport int16_t, int64_t, uint8_t
@@ -15,14 +19,14 @@ cdef extern from *:
 
 
 cdef enum:
-    MAX_LANES = 8
+    MAX_LANES = 8  # of any build
 
 
 cdef enum Status:
     DONE
     BAD_SCORE  # a score is NaN or not below SCORE_LIMIT
     NO_MEMORY
-    STOPPED
+    STOPPED  # by Ctrl-C, or by a failure on another thread
 
 
 cdef enum ForwardOutput:
@@ -59,7 +63,7 @@ cdef struct ChainView:
     Py_ssize_t n_states
     Py_ssize_t stride
     Py_ssize_t step_work  # roughly the nanoseconds that a step takes
-    bint highest_predecessor  # the tie rule
+    bint highest_predecessor  # whether the highest source wins a tie, and not the lowest
     bint has_end
     double* log_start  # a padded row
     double* log_end  # a padded row; zeros when there are no end scores
@@ -105,13 +109,13 @@ cdef struct Share:
     double* output_rows  # NULL, or an unpadded row per position
     double* last_row  # NULL, or for one sequence its last row of log alpha, plus any constant
     CountRows counts  # all NULL when they aren't wanted
-    bint spoilt_counts  # whether a sequence was given up after it had added to the counts
+    bint has_bad_counts  # whether a sequence was given up after it had added to the counts
 
-    Py_ssize_t unchecked  # for `must_stop`
+    Py_ssize_t unchecked  # work done since `must_stop` last looked for Ctrl-C
 
 
 cdef struct TrellisOutput:
-    # One sequence's Viterbi recursion, laid open. `Share.output_rows` takes the best scores.
+    # Every cell of one sequence's Viterbi recursion. `Share.output_rows` takes the best scores.
     int16_t* back_pointers  # NULL, or an unpadded row per step
     double* last_scores  # NULL, or an unpadded row
     bint resumes  # whether `last_scores` comes in holding the step before the first
@@ -138,7 +142,8 @@ cdef struct Kernels:
     void (*exponentiate)(double* values, Py_ssize_t count) noexcept nogil
 
 
-cdef inline bint changes(const ChainView* chain) noexcept nogil:
+cdef inline bint has_stack(const ChainView* chain) noexcept nogil:
+    """Whether the transitions change with the step."""
     return chain.stack.n_matrices > 0
 
 

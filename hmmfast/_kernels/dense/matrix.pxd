@@ -2,6 +2,7 @@
 
 There is a layout for each pattern of possible arcs, and the one that is cheapest to multiply by
 is chosen. A sparse matrix is laid out from lists of its arcs, so it never takes N x N memory.
+A panel is a strip of neighbouring destinations, PANEL_VECTORS vectors wide.
 """
 
 from libc.stdint cimport int32_t
@@ -15,7 +16,7 @@ cdef enum Layout:
     # Every cell. If a row of destinations fits in registers, the matrix is stored row by row;
     # otherwise panel by panel, with every source listed.
     DENSE
-    # For each panel, the sources that reach it. This suits wide bands and blocks.
+    # For each panel, the sources that reach it. This suits banded and block-diagonal matrices.
     PANELS
     # A padded row for each value of destination - source. This suits left-to-right models.
     DIAGONALS
@@ -24,9 +25,9 @@ cdef enum Layout:
 
 
 cdef enum:
-    REGISTER_VECTORS = 16
-    PANEL_VECTORS = 2  # a panel is these many neighbouring vectors of destinations
-    ALWAYS_DENSE_VECTORS = 6
+    REGISTER_VECTORS = 16  # the longest row that is held in registers
+    PANEL_VECTORS = 2
+    ALWAYS_DENSE_VECTORS = 6  # a matrix with rows this short is DENSE, however few its arcs
     MAX_DIAGONALS = 12
 
 
@@ -56,9 +57,13 @@ cdef struct RawMatrix:
     bint is_float32
 
 
+cdef inline double read_score(const char* cell, bint is_float32) noexcept nogil:
+    return (<const float*>cell)[0] if is_float32 else (<const double*>cell)[0]
+
+
 cdef inline double raw_cell(RawMatrix raw, Py_ssize_t source, Py_ssize_t to) noexcept nogil:
     cdef const char* cell = raw.cells + source * raw.source_bytes + to * raw.destination_bytes
-    return (<const float*>cell)[0] if raw.is_float32 else (<const double*>cell)[0]
+    return read_score(cell, raw.is_float32)
 
 
 cdef inline RawMatrix transposed(RawMatrix raw) noexcept nogil:
@@ -114,7 +119,7 @@ cdef inline void lay_out_dense(Matrix* matrix, RawMatrix raw, Arena* arena) noex
     """If memory runs out, this and the others leave `matrix` NOT_LAID_OUT."""
     cdef Py_ssize_t size = matrix.n_cells, width = PANEL_VECTORS * matrix.lanes
     if matrix.n_vectors > REGISTER_VECTORS:
-        # An odd number of cache lines keeps the panels that are read together in different sets.
+        # An odd number of cache lines keeps panels that are read together from evicting each other.
         matrix.source_stride = width
         matrix.panel_stride = (matrix.n_states * width // 8 + 1 | 1) * 8
         size = count_panels(matrix.n_vectors) * matrix.panel_stride

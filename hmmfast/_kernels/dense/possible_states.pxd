@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint64_t
 
 from hmmfast._kernels.dense.matrix cimport DENSE, Matrix, dense_column
 from hmmfast._kernels.dense.product cimport (
-    SUM_PRODUCT, Semiring, along_arcs, nothing, sum_product_from, with_arc
+    SUM_PRODUCT, Semiring, along_arcs, no_arcs, sum_product_from, with_arc
 )
 from hmmfast._native.platform cimport lowest_bit
 from hmmfast._native.vector cimport LANES, less_bits, load_part, splat, store
@@ -26,22 +26,22 @@ cdef inline bint multiply_possible(
     const Matrix* matrix,
     const double* row,
     const double* wanted,  # an unpadded row in which other states are impossible, or NULL for all
-    int32_t* room,  # for two rows
+    int32_t* targets,  # scratch: two lists of N states
     double* out,
 ) noexcept nogil:
     """False, with `out` unchanged, if the whole product would be quicker."""
     cdef Py_ssize_t i, k, n = matrix.n_states, n_sources = 0, n_wanted = n
     if n < MIN_STATES or matrix.background > matrix.impossible:
         return False
-    cdef int32_t* sources = room + n
+    cdef int32_t* sources = targets + n
     if wanted != NULL:
-        n_wanted = _list_possible(matrix, wanted, room)
+        n_wanted = _list_possible(matrix, wanted, targets)
     if matrix.layout == DENSE:
         n_sources = _list_possible(matrix, row, sources)
         if n_sources == n:
             return False
         if n_wanted == n or SCALAR_COST * n_wanted > n:
-            if semiring == SUM_PRODUCT:  # Viterbi's shortlist does this, and more
+            if semiring == SUM_PRODUCT:  # for MAX_PLUS, `shortlist.pxd` skips these too
                 sum_product_from(matrix, row, sources, n_sources, out)
             return semiring == SUM_PRODUCT
     elif SCALAR_COST * n_wanted > n:
@@ -50,17 +50,17 @@ cdef inline bint multiply_possible(
     cdef const double* column
     cdef double total
     for i in range(matrix.n_vectors):
-        store(out + i * LANES, splat(nothing(semiring)))
+        store(out + i * LANES, splat(no_arcs(semiring)))
     for k in range(n_wanted):
         if matrix.layout != DENSE:
-            out[room[k]] = along_arcs(semiring, matrix.arcs, row, room[k])
+            out[targets[k]] = along_arcs(semiring, matrix.arcs, row, targets[k])
             continue
-        column, total = dense_column(matrix, room[k]), nothing(semiring)
+        column, total = dense_column(matrix, targets[k]), no_arcs(semiring)
         for i in range(n_sources):
             total = with_arc(
                 semiring, total, row[sources[i]], column[sources[i] * matrix.source_stride]
             )
-        out[room[k]] = total
+        out[targets[k]] = total
     return True
 
 
@@ -71,7 +71,7 @@ cdef inline Py_ssize_t _list_possible(
     cdef Py_ssize_t v, count = 0, n = matrix.n_states
     cdef double impossible = matrix.impossible
     cdef uint64_t bits
-    if min(row[1], row[n // 3], row[2 * n // 3], row[n - 2]) > impossible:
+    if min(row[1], row[n // 3], row[2 * n // 3], row[n - 2]) > impossible:  # a sample of four
         return n
     for v in range(matrix.n_vectors):
         bits = less_bits(splat(impossible), load_part(row + v * LANES, n - v * LANES, impossible))

@@ -31,14 +31,16 @@ cdef enum:
     DIAGONAL_VECTORS = 4  # a tile of DIAGONALS
 
 
-cdef enum Walk:
+cdef enum SourceKind:
+    # Which values of k a product goes through.
     EVERY_SOURCE
     PANEL_SOURCES  # `left` is read at `sources`; `right` holds just those
     CHOSEN_SOURCES  # both are read at `sources`
 
 
 cdef struct Operands:
-    # out[r, j] combines left[r, k] with right[k, j] for `depth` values of k.
+    # out[r, j] combines left[r, k] with right[k, j] for `depth` values of k. A field that ends in
+    # `_row` is the doubles from one r to the next, and one in `_step` from one k to the next.
     const double* left
     Py_ssize_t left_row
     Py_ssize_t left_step
@@ -107,7 +109,7 @@ cdef inline specialised product_in_registers(
     )
     cdef int v
     for v in range(n_vectors):
-        out[v] = splat(nothing(semiring))
+        out[v] = splat(no_arcs(semiring))
     _accumulate(semiring, EVERY_SOURCE, operands, 1, n_vectors, out)
 
 
@@ -158,31 +160,31 @@ cdef inline specialised _multiply(
 
 
 cdef inline specialised _whole_tiles(
-    Semiring semiring, Walk walk, Operands operands, Py_ssize_t n_rows, Py_ssize_t n_vectors
+    Semiring semiring, SourceKind kind, Operands operands, Py_ssize_t n_rows, Py_ssize_t n_vectors
 ) noexcept nogil:
     # Rows are the inner loop, so that each panel of the matrix is fetched once for them all.
     cdef Py_ssize_t panel, tile
     for panel in range(n_vectors // PANEL_VECTORS):
         for tile in range(n_rows // TILE_ROWS):
             _tile(
-                PANEL_VECTORS, semiring, walk, operands, panel * PANEL_VECTORS, tile * TILE_ROWS,
+                PANEL_VECTORS, semiring, kind, operands, panel * PANEL_VECTORS, tile * TILE_ROWS,
                 TILE_ROWS,
             )
     if n_vectors % PANEL_VECTORS:
         for tile in range(n_rows // TILE_ROWS):
-            _tile(1, semiring, walk, operands, n_vectors - 1, tile * TILE_ROWS, TILE_ROWS)
+            _tile(1, semiring, kind, operands, n_vectors - 1, tile * TILE_ROWS, TILE_ROWS)
 
 
 cdef inline specialised _one_row(
-    Semiring semiring, Walk walk, Operands operands, Py_ssize_t row, Py_ssize_t n_vectors
+    Semiring semiring, SourceKind kind, Operands operands, Py_ssize_t row, Py_ssize_t n_vectors
 ) noexcept nogil:
     cdef Py_ssize_t width, left = n_vectors
     while left > 0:
-        # A narrow tile waits on its own results, so the last two share their panels evenly.
+        # A narrow tile has too few independent sums to fill the CPU, so the last two are even.
         width = left
         if left > ROW_VECTORS:
             width = min(ROW_VECTORS, (count_panels(left) + 1) // 2 * PANEL_VECTORS)
-        specialise(width, 1, ROW_VECTORS, _tile, semiring, walk, operands, n_vectors - left, row, 1)
+        specialise(width, 1, ROW_VECTORS, _tile, semiring, kind, operands, n_vectors - left, row, 1)
         left -= width
 
 
@@ -205,7 +207,7 @@ cdef inline specialised _panels(
 cdef inline specialised _tile(
     int n_vectors,
     Semiring semiring,
-    Walk walk,
+    SourceKind kind,
     Operands operands,
     Py_ssize_t first_vector,
     Py_ssize_t first_row,
@@ -221,30 +223,30 @@ cdef inline specialised _tile(
             if operands.onto_out:
                 totals[r * n_vectors + v] = load(out + r * operands.out_row + v * LANES)
             else:
-                totals[r * n_vectors + v] = splat(nothing(semiring))
-    _accumulate(semiring, walk, operands, n_rows, n_vectors, totals)
+                totals[r * n_vectors + v] = splat(no_arcs(semiring))
+    _accumulate(semiring, kind, operands, n_rows, n_vectors, totals)
     for r in range(n_rows):
         for v in range(n_vectors):
             store(out + r * operands.out_row + v * LANES, totals[r * n_vectors + v])
 
 
 cdef inline specialised _accumulate(
-    Semiring semiring, Walk walk, Operands operands, int n_rows, int n_vectors, vec* totals
+    Semiring semiring, SourceKind kind, Operands operands, int n_rows, int n_vectors, vec* totals
 ) noexcept nogil:
     cdef const double* rights
     cdef Py_ssize_t k, source
     cdef vec left, right
     cdef int r, v
     for k in range(operands.depth):
-        source = operands.sources[k] if walk == PANEL_SOURCES or walk == CHOSEN_SOURCES else k
-        rights = operands.right + (source if walk == CHOSEN_SOURCES else k) * operands.right_step
+        source = operands.sources[k] if kind == PANEL_SOURCES or kind == CHOSEN_SOURCES else k
+        rights = operands.right + (source if kind == CHOSEN_SOURCES else k) * operands.right_step
         for r in range(n_rows):
             left = splat(operands.left[r * operands.left_row + source * operands.left_step])
             for v in range(n_vectors):
                 right = load(
                     rights + v // PANEL_VECTORS * operands.right_panel + v % PANEL_VECTORS * LANES
                 )
-                totals[r * n_vectors + v] = _with(semiring, totals[r * n_vectors + v], left, right)
+                totals[r * n_vectors + v] = _fold(semiring, totals[r * n_vectors + v], left, right)
 
 
 cdef inline specialised multiply_diagonals(
@@ -266,7 +268,7 @@ cdef inline specialised multiply_diagonals(
     while to < stop_vector * LANES:
         to = min(to, stride - width)  # the last tile overlaps its neighbour
         for v in range(DIAGONAL_VECTORS):
-            totals[v] = splat(nothing(semiring))
+            totals[v] = splat(no_arcs(semiring))
         for d in range(matrix.n_diagonals):
             source, diagonal = to - matrix.jumps[d], matrix.values + d * stride + to
             if usually(0 <= source <= stride - width):
@@ -274,9 +276,9 @@ cdef inline specialised multiply_diagonals(
             else:
                 shifted = edge
                 for i in range(width):
-                    edge[i] = row[source + i] if 0 <= source + i < stride else nothing(semiring)
+                    edge[i] = row[source + i] if 0 <= source + i < stride else no_arcs(semiring)
             for v in range(DIAGONAL_VECTORS):
-                totals[v] = _with(
+                totals[v] = _fold(
                     semiring, totals[v], load(shifted + v * LANES), load(diagonal + v * LANES)
                 )
         for v in range(DIAGONAL_VECTORS):
@@ -291,14 +293,14 @@ cdef inline specialised _arcs(
     for to in range(matrix.n_states):
         out[to] = along_arcs(semiring, matrix, row, to)
     for to in range(matrix.n_states, matrix.n_vectors * LANES):
-        out[to] = nothing(semiring)
+        out[to] = no_arcs(semiring)
 
 
 cdef inline double along_arcs(
     Semiring semiring, const Matrix* arcs, const double* row, Py_ssize_t to
 ) noexcept nogil:
     """One cell of `row` times a matrix of ARCS."""
-    cdef double total = nothing(semiring)
+    cdef double total = no_arcs(semiring)
     cdef Py_ssize_t arc
     for arc in range(arcs.starts[to], arcs.starts[to + 1]):
         total = with_arc(semiring, total, row[arcs.sources[arc]], arcs.values[arc])
@@ -309,9 +311,10 @@ cdef inline double with_arc(Semiring semiring, double total, double a, double b)
     return max(total, a + b) if semiring == MAX_PLUS else total + a * b
 
 
-cdef inline vec _with(Semiring semiring, vec total, vec a, vec b) noexcept nogil:
+cdef inline vec _fold(Semiring semiring, vec total, vec a, vec b) noexcept nogil:
     return larger(total, add(a, b)) if semiring == MAX_PLUS else times_plus(a, b, total)
 
 
-cdef inline double nothing(Semiring semiring) noexcept nogil:
+cdef inline double no_arcs(Semiring semiring) noexcept nogil:
+    """The total over no arcs at all."""
     return -INFINITY if semiring == MAX_PLUS else 0

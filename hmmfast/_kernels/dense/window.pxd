@@ -1,8 +1,14 @@
-"""The part of a batch that a kernel has in hand: a window of steps from a group of sequences.
+"""The part of a batch that a kernel is working on: a window of steps from a group of sequences.
 
-A group moves in lockstep, so that its members share each pass over the transition matrix. Window
-k holds the steps from k * capacity on. Windows keep the working rows in cache, and the memory the
-same for any length of sequence.
+A group's sequences, its members, take each step together, so that they share each pass over the
+transition matrix. Windows keep the working rows in cache, and the memory the same for any length
+of sequence. In every kernel:
+
+    k     is a window, which holds the steps from k * capacity on
+    m     is a member
+    t     is a step, counted from the window's first
+    v     is a vector within a padded row
+    slot  is m * capacity + t, the index into arrays that have one entry per member and step
 """
 
 from libc.math cimport sqrt
@@ -10,7 +16,7 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
 from hmmfast._kernels.dense.emissions cimport find_scores, needs_converting
-from hmmfast._kernels.dense.interface cimport LOG_BETA, Share, changes
+from hmmfast._kernels.dense.interface cimport LOG_BETA, Share, has_stack
 from hmmfast._native.arena cimport Arena, take, take_doubles
 
 
@@ -20,7 +26,7 @@ cdef enum:
     MAX_GROUP = 16
     WINDOW_CELLS = 2048  # per sequence
     MIN_WINDOW_STEPS = 128
-    MIN_THRIFTY_STEPS = 8
+    MIN_SHORT_WINDOW = 8
 
 
 cdef struct Member:
@@ -39,15 +45,15 @@ cdef struct Window:
     # Member m's padded row for step `start + t` is `t * pitch + m * stride` into these two.
     double* incoming  # what reaches each state from the step before
     double* outgoing  # the same with the step's emission. t = -1 is the step before the window
-    Py_ssize_t pitch
-    Py_ssize_t stride
+    Py_ssize_t pitch  # the doubles in one step of all members
+    Py_ssize_t stride  # the doubles in one padded row
     const double** scores  # the emission row of that step is `scores[m * capacity + t]`
     double* converted  # room for the emission rows that need converting
     int32_t* states  # room for two lists of states
 
 
 cdef inline Window new_window(
-    const Share* share, bint one_by_one, bint is_thrifty, Arena* arena
+    const Share* share, bint one_by_one, bint saves_memory, Arena* arena
 ) noexcept nogil:
     """An empty window with room for any group of the share's sequences. `take_rows` comes next."""
     cdef Window window
@@ -56,12 +62,12 @@ cdef inline Window new_window(
     for index in range(share.first, share.stop):
         if not is_done(share, index):
             longest = max(longest, share.emissions.lengths[index])
-    one_by_one |= changes(share.chain)
+    one_by_one |= has_stack(share.chain)
     window.max_members = 1 if one_by_one else SMALL_GROUP if n <= CACHED_STATES else MAX_GROUP
     window.max_members = min(window.max_members, share.stop - share.first)
     window.capacity = min(longest, max(MIN_WINDOW_STEPS, WINDOW_CELLS // (n + 4)))
-    if is_thrifty:  # the rows of two windows then take as much as their checkpoints
-        window.capacity = min(window.capacity, MIN_THRIFTY_STEPS + <Py_ssize_t>sqrt(longest / 2.0))
+    if saves_memory:  # about sqrt(T / 2) steps make windows plus checkpoints smallest
+        window.capacity = min(window.capacity, MIN_SHORT_WINDOW + <Py_ssize_t>sqrt(longest / 2.0))
     window.max_windows = (longest + window.capacity - 1) // window.capacity
     window.stride = share.chain.stride
     window.pitch = window.max_members * window.stride
@@ -155,10 +161,10 @@ cdef inline Py_ssize_t first_position(
     return window.members[m].first + window.start
 
 
-cdef inline Py_ssize_t move_position(
+cdef inline Py_ssize_t matrix_position(
     const Share* share, const Window* window, Py_ssize_t t
 ) noexcept nogil:
-    """The position whose matrix joins a lone member's step t to the one that was taken before."""
+    """The position of the matrix between steps t - 1 and t, for a group of one member."""
     cdef Py_ssize_t first = first_position(share, window, 0)
     return first + t if direction(share) > 0 else first - t + 1
 

@@ -1,23 +1,22 @@
-# Viterbi over 256 states: a character's place in its word (S, M, E or B), times the word's tag.
-#
-#   score[t][j] = max over i of (score[t-1][i] + log_arrive[j][i]) + log_emit[t][j]
-#
-# summed in that order, where each step lists the few states that can emit it. Of the sources whose
-# complete sums tie, the lowest state wins.
-#
-# The trick: M and E go on with a word, so their only sources are the M and B of the same tag. Only
-# S and B look at many sources, and those are the states that end a word.
+"""Viterbi over 256 states: a character's place in its word (S, M, E or B), times the word's tag.
+
+    score[t][j] = max over i of (score[t-1][i] + log_arrive[j][i]) + log_emit[t][j]
+
+summed in that order, over only the few states that can emit each step. Of the sources whose
+complete sums tie, the lowest state wins.
+
+The trick: M and E go on with a word, so their only sources are the M and B of the same tag. Only
+S and B look at many sources, and those are the states that end a word.
+"""
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t, uint16_t
 
 
-# A state is its place's first state plus its tag.
+# A state is its place's first state plus its tag. The places come in the order S, M, E, B.
 cdef enum:
     N_TAGS = 64
-    FIRST_S = 0
     FIRST_M = 64
-    FIRST_E = 128
     FIRST_B = 192
     N_STATES = 256
 

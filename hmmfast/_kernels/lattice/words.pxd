@@ -1,12 +1,16 @@
-# Viterbi over a lattice of words: the likeliest way to cover a text, under word frequencies.
-#
-#   score[i] = max over words w that start at i of ((w.log_count - log_total) + score[i + w.length])
-#
-# from right to left, summed in that order. The longest word wins a tie. Where no word starts, the
-# lone character stands in with a count of 1. Behind a barrier the sum starts again from 0.
-#
-# The trick: nearly all words are one or two characters long, so every position has a field for
-# each of those, and only longer words cost a branch.
+"""Viterbi over a lattice of words: the likeliest way to cover a text, under word frequencies.
+
+    score[i] = max over words w that start at i of ((w.log_count - log_total) + score[i + w.length])
+
+for each of the text's characters, from right to left, summed in that order. The longest word wins a
+tie. Where no word starts, the lone character stands in with a count of 1.
+
+A block is jieba's term for a run of the characters that words are made of. Any other character is
+a barrier: no word covers it, and the sum starts again from 0 there.
+
+The trick: nearly all words are one or two characters long, so every position has a field for each
+of those, and only longer words cost a branch.
+"""
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t, uint32_t
@@ -37,7 +41,7 @@ cdef struct WordLattice:
     int32_t* lengths      # out: per character, the first word of the best path from there
     LongWord* long_words  # index 0 is unused
     Py_ssize_t n_long_words
-    # Per character, what the search for words has left for later look-ups in its trie.
+    # Not read here. Per character, the caller's trie code for it, and the node for it and the next.
     uint32_t* codes
     uint32_t* pair_nodes
 
@@ -70,7 +74,7 @@ cdef inline void viterbi_words(WordLattice* lattice, double log_total) noexcept 
             best = larger(score, best)
             link = word.shorter
         score = (single - log_total) + after_one
-        # Which word wins can't be predicted, so there is no branch.
+        # `length if best >= score else 1`, without a branch that the CPU would mispredict.
         lengths[i] = 1 + ((length - 1) & -<int32_t>(best >= score))
         after_two = after_one
         after_one = scores[i] = smaller(larger(score, best), ceiling[flags[i] & IN_BLOCK])

@@ -1,4 +1,4 @@
-# jieba's ways of cutting. Each step has a name of its own:
+# jieba's ways of cutting, in three stages. These terms are used throughout the folder:
 #
 #   block  a run of the characters that dictionary words are looked for in
 #   route  the likeliest words of a block
@@ -21,7 +21,7 @@ cdef enum:
 
 
 cdef class CharacterTable:
-    cdef const uint16_t[::1] rows  # by code point; row 0 is for the characters not listed
+    cdef const uint16_t[::1] char_rows  # by code point; row 0 is for the characters not listed
     cdef object __weakref__
 
 
@@ -55,7 +55,7 @@ cdef class RouteCutter(BlockCutter):
 
 
 cdef inline Py_ssize_t row_of(CharacterTable table, uint32_t char_) noexcept nogil:
-    return table.rows[char_] if char_ < table.rows.shape[0] else 0
+    return table.char_rows[char_] if char_ < table.char_rows.shape[0] else 0
 
 
 cdef inline bint is_digit(uint32_t char_) noexcept nogil:

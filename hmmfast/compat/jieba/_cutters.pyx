@@ -25,10 +25,10 @@ cdef class CharacterTable:
     """A model with one row of scores for each character that it knows."""
 
     def __init__(self, stored, Py_ssize_t n_rows):
-        self.rows = stored.array("rows", "H")
+        self.char_rows = stored.array("rows", "H")
         cdef Py_ssize_t i, last_row = 0
-        for i in range(self.rows.shape[0]):
-            last_row = max(last_row, self.rows[i])
+        for i in range(self.char_rows.shape[0]):
+            last_row = max(last_row, self.char_rows[i])
         if last_row >= n_rows:
             raise stored.damaged("a character has no row")
 
@@ -139,9 +139,9 @@ cdef class RouteCutter(BlockCutter):
                 joins_pool &= uses_hmm or is_alphanumeric(window[at])
                 if window[at] == c"\r" and is_line_end(window, at, lattice):
                     length = 2
-            # Has a pool of two or more just ended? As two tests, neither could be predicted.
+            # `n_pooled > 1 and not joins_pool`, as one branch that is easier to predict.
             if n_pooled & (<Py_ssize_t>joins_pool - 1) > 1:
-                # A pool that is a word lost to its own characters, which therefore stay apart.
+                # If the pool is itself a word, the route preferred its characters: they stay apart.
                 if not (uses_hmm and has_word(lattice, at - n_pooled, n_pooled)):
                     work.n_tokens = n_tokens - n_pooled
                     if self.cut_pool(chars, offset + at - n_pooled, offset + at, work) < 0:

@@ -22,8 +22,8 @@ from hmmfast.errors import InputError
 
 
 cdef enum:
-    # How many characters a load from the trie has to arrive in.
-    LEAD = 32
+    # A trie slot is prefetched so many characters before it is read.
+    PREFETCH_CHARS = 32
 
 # A walk down the trie from one position, which has reached `node` and will look at `slot` next.
 cdef struct TrieWalk:
@@ -91,15 +91,15 @@ cdef inline Py_ssize_t find_short_words(
     WordsView words, const uint32_t* chars, WordLattice lattice, TrieWalk* walks
 ) noexcept nogil:
     """Add the words of one and two characters, and list the walks that may reach a third."""
-    cdef Py_ssize_t i, n_walks = 0, n_chars = lattice.n_chars, lead = min(LEAD, n_chars)
+    cdef Py_ssize_t i, n_walks = 0, n_chars = lattice.n_chars, ahead = min(PREFETCH_CHARS, n_chars)
     memset(lattice.codes + n_chars, 0, 3 * sizeof(uint32_t))
     lattice.flags[n_chars] = 0
-    for i in range(n_chars - 1, n_chars - 1 - lead, -1):
+    for i in range(n_chars - 1, n_chars - 1 - ahead, -1):
         begin_pair(&words, chars, &lattice, i)
-    for i in range(n_chars - 1, lead - 1, -1):
-        begin_pair(&words, chars, &lattice, i - LEAD)
+    for i in range(n_chars - 1, ahead - 1, -1):
+        begin_pair(&words, chars, &lattice, i - PREFETCH_CHARS)
         n_walks += finish_pair(&words, &lattice, i, walks + n_walks)
-    for i in range(lead - 1, -1, -1):
+    for i in range(ahead - 1, -1, -1):
         n_walks += finish_pair(&words, &lattice, i, walks + n_walks)
     return n_walks
 
@@ -166,7 +166,7 @@ cdef int apply_edits(
     cdef const Branch* branch
     cdef const Edit* edit
     cdef const uint64_t* hints = words.hints
-    cdef uint32_t* starts = <uint32_t*>lattice.scores  # not in use yet
+    cdef uint32_t* starts = <uint32_t*>lattice.scores  # borrowed until Viterbi fills it
     cdef Py_ssize_t start, end, n_starts = 0, n_chars = lattice.n_chars
     cdef uint32_t one, two, three
     cdef int32_t node

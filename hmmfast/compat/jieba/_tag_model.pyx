@@ -23,7 +23,7 @@ from itertools import pairwise
 
 @cython.final
 cdef class TagModel(CharacterTable):
-    """posseg's HMM. States are numbered from jieba's greatest, which wins its ties."""
+    """posseg's HMM. States are in jieba's order reversed, so that the lowest wins a tie."""
 
     def __init__(self, stored):
         self.tag_names = stored.strings("tag_names")

@@ -40,7 +40,7 @@ cdef struct WordsView:
     const int32_t* tags       # likewise
     BranchTable overlay       # its values index `edits`
     const Edit* edits         # NULL if there are none
-    const uint64_t* hints     # a bit for the first three characters, or all, of each edited word
+    const uint64_t* hints     # a bit per hash of each edited word's first three characters
     double log_total
     bint has_splits
 
@@ -66,7 +66,7 @@ cdef class Overlay:
     cdef Py_ssize_t n_edits
     cdef uint64_t hints[N_HINT_WORDS]
     cdef Py_ssize_t n_readers
-    cdef Edit ignored_edit  # takes what is said of the empty word
+    cdef Edit ignored_edit  # edits of the empty word go here, and are never read
 
     cdef Edit* edit(self, str word) except NULL
     cdef Overlay copy(self)

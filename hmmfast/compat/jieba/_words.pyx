@@ -11,7 +11,7 @@ from hmmfast._native.buffer cimport reserve
 from hmmfast.text.cutting._cutter cimport is_space
 from hmmfast.text.cutting._trie cimport (
     NO_VALUE, NOWHERE, ROOT, Branch, GrowingTrie, Trie, TrieView, find_branch, trie_code,
-    trie_find, trie_follow, trie_step, trie_value,
+    trie_find, trie_follow, trie_value, trie_walk_str,
 )
 
 from functools import partial
@@ -91,21 +91,13 @@ cdef class Dictionary:
 
     cpdef object count(self, str word):
         """The count of `word`; 0 if it only begins other words; else None."""
-        cdef int32_t node = node_of(&self.trie.view, word)
+        cdef int32_t node = trie_walk_str(&self.trie.view, word)
         return self.counts[trie_value(&self.trie.view, node) + 1] if node > ROOT else None
 
     cpdef object tag(self, str word):
-        cdef int32_t node = node_of(&self.trie.view, word)
+        cdef int32_t node = trie_walk_str(&self.trie.view, word)
         cdef int32_t tag = self.tags[trie_value(&self.trie.view, node) + 1]
         return None if tag == NO_TAG else self.tag_names[tag]
-
-
-cdef inline int32_t node_of(const TrieView* trie, str word) except -1:
-    cdef int32_t node = ROOT
-    cdef Py_UCS4 char_
-    for char_ in word:
-        node = trie_step(trie, node, char_)
-    return node
 
 
 @cython.final
@@ -166,7 +158,7 @@ cdef class EditedWords:
             self.split(word)
 
     cdef Edit* _edit(self, str word) except NULL:
-        # The cached cutters go first: any that still reads the overlay then is in use.
+        # Drop the cached cutters first, so that `n_readers` counts only those that are in use.
         self.cutters = {}
         if self.overlay.n_readers:
             self.overlay = self.overlay.copy()

@@ -12,8 +12,9 @@ cdef enum CellState:
     INVALID  # found not to be UTF-8, and from then on treated as a null
     SKIPPED  # no text at all
 
-# Texts may stand in lists, nested to any depth. A column's outline spells those out.
-cdef enum OutlineStep:
+# Texts may stand in lists, nested to any depth. A column's outline has a mark for each text,
+# and for each start and end of a list, in order.
+cdef enum OutlineMark:
     NEXT_TEXT
     LIST_START
     LIST_END
@@ -30,8 +31,8 @@ cdef struct Cell:
 cdef class Column:
     cdef Buffer cells  # Cell per text
     cdef Py_ssize_t n_cells
-    cdef Buffer outline  # an OutlineStep per byte
-    cdef Py_ssize_t n_steps
+    cdef Buffer outline  # an OutlineMark per byte
+    cdef Py_ssize_t n_marks
     cdef list owners  # of the memory that the cells point to
     cdef readonly list invalid_rows
 
@@ -39,10 +40,10 @@ cdef class Column:
     cdef int add_cell(self, Cell cell) except -1 nogil
     cdef int add(self, const uint8_t* data, Py_ssize_t size) except -1 nogil
     cdef int add_null(self) except -1 nogil
-    cdef int add_step(self, OutlineStep step) except -1 nogil
+    cdef int add_mark(self, OutlineMark mark) except -1 nogil
 
 
-cdef class ParsedBlock:
+cdef class ParsedRecords:
     cdef readonly Column texts, heads
     cdef readonly list faults
     cdef const uint8_t* start

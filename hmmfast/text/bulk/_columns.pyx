@@ -15,7 +15,7 @@ from hmmfast.errors import InputError
 
 
 # Arrow's string view. Up to 12 bytes are stored in place, from `prefix` on.
-cdef struct View:
+cdef struct ArrowStringView:
     int32_t size
     int32_t prefix
     int32_t buffer
@@ -87,7 +87,7 @@ cdef class Column:
             raise MemoryError
         cells[self.n_cells] = cell
         self.n_cells += 1
-        return self.add_step(NEXT_TEXT)
+        return self.add_mark(NEXT_TEXT)
 
     cdef int add(self, const uint8_t* data, Py_ssize_t size) except -1 nogil:
         if size > MAX_TEXT_LENGTH:
@@ -97,12 +97,12 @@ cdef class Column:
     cdef int add_null(self) except -1 nogil:
         return self.add_cell(Cell(NULL, 0, 0, MISSING))
 
-    cdef int add_step(self, OutlineStep step) except -1 nogil:
-        cdef uint8_t* steps = <uint8_t*>reserve(&self.outline, self.n_steps + 1)
-        if steps == NULL:
+    cdef int add_mark(self, OutlineMark mark) except -1 nogil:
+        cdef uint8_t* marks = <uint8_t*>reserve(&self.outline, self.n_marks + 1)
+        if marks == NULL:
             raise MemoryError
-        steps[self.n_steps] = step
-        self.n_steps += 1
+        marks[self.n_marks] = mark
+        self.n_marks += 1
         return 0
 
     def add_strings(self, texts):
@@ -116,10 +116,10 @@ cdef class Column:
                 self.owners.append(data)
                 self.add(data, len(data))
 
-    def add_lines(self, block):
-        """Add each line of `block`, without its LF or CRLF."""
+    def add_lines(self, data):
+        """Add each line of `data`, without its LF or CRLF."""
         cdef Py_ssize_t size
-        cdef const uint8_t* start = self.hold(block, &size)
+        cdef const uint8_t* start = self.hold(data, &size)
         cdef const uint8_t* limit = start + size
         cdef const uint8_t* end
         with nogil:
@@ -137,14 +137,14 @@ cdef class Column:
         cdef const uint8_t* validity = self.hold(buffers[0], &validity_size)
         cdef const uint8_t* index = self.hold(buffers[1], &index_size)
         cdef const uint8_t* data = NULL
-        cdef const View* view
+        cdef const ArrowStringView* view
         cdef int32_t held = -1
         if n_rows == 0:
             return
-        if width != sizeof(View):
+        if width != sizeof(ArrowStringView):
             data = self.hold(buffers[2], &data_size)
         if (
-            <size_t>index_size < (first + n_rows + (width != sizeof(View))) * width
+            <size_t>index_size < (first + n_rows + (width != sizeof(ArrowStringView))) * width
             or 0 < <size_t>validity_size * 8 < first + n_rows
         ):
             raise InputError(DAMAGED_ARRAY)
@@ -158,7 +158,7 @@ cdef class Column:
             elif width == sizeof(int64_t):
                 start, end = (<const int64_t*>index)[row], (<const int64_t*>index)[row + 1]
             else:
-                view = <const View*>index + row
+                view = <const ArrowStringView*>index + row
                 if 0 <= view.size <= MAX_INLINE_SIZE:
                     self.add(<const uint8_t*>&view.prefix, view.size)
                     continue
@@ -173,7 +173,7 @@ cdef class Column:
             self.add(data + start, end - start)
 
 
-cdef class ParsedBlock:
+cdef class ParsedRecords:
     """What a parser finds in a block of records.
 
     For each good record, `texts` has an item per wanted field, and `heads` has the record's own

@@ -27,7 +27,8 @@ cdef struct WordCount:
     WordKey key
     int64_t count
 
-cdef uint64_t MASKS[KEY_SIZE + 1][2]  # by size: ones in a word's bytes, and zeros after them
+# By size: ones in a word's bytes, and zeros after them. Written only at import.
+cdef uint64_t MASKS[KEY_SIZE + 1][2]
 for n_bytes in range(KEY_SIZE + 1):
     memset(MASKS[n_bytes], 0xFF, n_bytes)
 

@@ -16,7 +16,7 @@ cdef struct TableCell:
 cdef class Dialect:
     cdef readonly bytes separator
     cdef readonly bint is_quoted
-    cdef uint8_t between
+    cdef uint8_t between  # the separator, as a byte
     cdef bint is_padded
 
     cdef inline const uint8_t* read_cell(

@@ -1,6 +1,6 @@
 from typing_extensions import Buffer
 
-from hmmfast.text.bulk._columns import ParsedBlock
+from hmmfast.text.bulk._columns import ParsedRecords
 
 class Dialect:
     def __init__(
@@ -14,7 +14,7 @@ class Dialect:
     def split_row(self, data: bytes, start: int = 0) -> tuple[list[bytes] | None, int]: ...
     def cell(self, text: bytes) -> bytes: ...
 
-class DelimitedRows(ParsedBlock):
+class DelimitedRows(ParsedRecords):
     def __init__(
         self, data: Buffer, dialect: Dialect, positions: list[int], width: int, /
     ) -> None: ...

@@ -11,7 +11,7 @@ from libc.string cimport memchr, memcmp, memmove
 
 from hmmfast._native.buffer cimport Buffer, reserve
 from hmmfast.text.bulk._bytes cimport find_on_line
-from hmmfast.text.bulk._columns cimport Column, ParsedBlock
+from hmmfast.text.bulk._columns cimport Column, ParsedRecords
 from hmmfast.text.bulk._output cimport Output, append, room
 
 
@@ -87,7 +87,7 @@ cdef class Dialect:
     def whole_rows(self, data):
         """How much of `data`, which ends with a line, is rows that the next lines can't extend.
 
-        Only one thread can do this for a file, so it goes from quote to quote.
+        This can't be shared among threads, so it saves time by looking only at the quotes.
         """
         cdef Py_ssize_t size
         cdef Column holder = Column()
@@ -179,7 +179,7 @@ cdef class Dialect:
 
 
 @cython.final
-cdef class DelimitedRows(ParsedBlock):
+cdef class DelimitedRows(ParsedRecords):
     """The cells at `positions` in each row of `data`, which should have `width` cells.
 
     A fault is `(start, end, n_cells)`, where `n_cells` is -1 for bad quotes and -2 for bad UTF-8.

@@ -1,8 +1,8 @@
 from typing_extensions import Buffer
 
-from hmmfast.text.bulk._columns import Column, ParsedBlock
+from hmmfast.text.bulk._columns import Column, ParsedRecords
 
-class JsonObjects(ParsedBlock):
+class JsonObjects(ParsedRecords):
     def __init__(
         self,
         data: Buffer,

@@ -6,7 +6,7 @@ from libc.stdlib cimport free
 from libc.string cimport memchr, memcmp
 
 from hmmfast._native.buffer cimport Buffer, reserve
-from hmmfast.text.bulk._columns cimport LIST_END, LIST_START, Cell, Column, ParsedBlock
+from hmmfast.text.bulk._columns cimport LIST_END, LIST_START, Cell, Column, ParsedRecords
 from hmmfast.text.bulk._json_syntax cimport (
     JsonParser,
     KeySearch,
@@ -18,7 +18,7 @@ from hmmfast.text.bulk._json_syntax cimport (
 
 
 @cython.final
-cdef class JsonObjects(ParsedBlock):
+cdef class JsonObjects(ParsedRecords):
     """The texts at `paths` in each of `objects`, which lie in `data`.
 
     An object that has one of the keys `taken` is bad. A fault is `(row, path, rest, value)`: on
@@ -40,14 +40,14 @@ cdef class JsonObjects(ParsedBlock):
         )
         if searches == NULL:
             raise MemoryError
-        cdef Py_ssize_t i, row, n_texts, n_steps, path
+        cdef Py_ssize_t i, row, n_texts, n_marks, path
         for i, key in enumerate(paths + taken):
             searches[i].path, searches[i].path_size = <bytes?>key, len(key)
         with nogil:
             for row in range(objects.n_cells):
-                n_texts, n_steps, path = self.texts.n_cells, self.texts.n_steps, -1
+                n_texts, n_marks, path = self.texts.n_cells, self.texts.n_marks, -1
                 if not self.read((<Cell*>objects.cells.data)[row], &path):
-                    self.texts.n_cells, self.texts.n_steps = n_texts, n_steps
+                    self.texts.n_cells, self.texts.n_marks = n_texts, n_marks
                     self.note_fault(row, path)
 
     def __dealloc__(self):
@@ -138,7 +138,7 @@ cdef class JsonObjects(ParsedBlock):
 
     cdef int add_list(self, KeySearch found) except -1 nogil:
         cdef const uint8_t* at = skip_spaces(&self.parser, found.value + 1)
-        self.texts.add_step(LIST_START)
+        self.texts.add_mark(LIST_START)
         while at[0] != c"]":
             found.value, found.value_end = at, skip_value(&self.parser, at, NULL, 0)
             found.has_escapes = self.parser.has_escapes
@@ -146,7 +146,7 @@ cdef class JsonObjects(ParsedBlock):
                 return False
             at = skip_spaces(&self.parser, found.value_end)
             at = skip_spaces(&self.parser, at + (at[0] == c","))
-        self.texts.add_step(LIST_END)
+        self.texts.add_mark(LIST_END)
         return True
 
 

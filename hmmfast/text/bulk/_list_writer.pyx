@@ -27,12 +27,12 @@ def outer_lists(Column texts not None):
     cdef Output validity = Output(), ends = Output()
     cdef int32_t n_lists = 0, n_texts = 0
     cdef int status = append(ends, &n_texts, sizeof(int32_t))
-    cdef uint8_t step
-    for step in (<uint8_t*>texts.outline.data)[:texts.n_steps]:
-        if step == NEXT_TEXT:
+    cdef uint8_t mark
+    for mark in (<uint8_t*>texts.outline.data)[:texts.n_marks]:
+        if mark == NEXT_TEXT:
             n_texts += 1
-        elif step != LIST_START:
-            status |= append_bit(validity, n_lists, step == LIST_END)
+        elif mark != LIST_START:
+            status |= append_bit(validity, n_lists, mark == LIST_END)
             status |= append(ends, &n_texts, sizeof(int32_t))
             n_lists += 1
     if status < 0:

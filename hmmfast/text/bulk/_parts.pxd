@@ -11,7 +11,7 @@ cdef class Escapes:
     cdef Literals replacements
     cdef uint8_t may_start[256]
     cdef bint suits_find_ascii
-    cdef uint8_t one, other, below  # its arguments
+    cdef uint8_t one, other, below  # the arguments for `find_ascii`
 
     cdef inline size_t skip_plain(self, const uint8_t* text, size_t at, size_t end) noexcept nogil
     cdef int copy(self, const uint8_t* text, size_t start, size_t end, Output out) noexcept nogil

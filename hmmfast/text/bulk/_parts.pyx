@@ -1,4 +1,4 @@
-"""Tokens as bytes: the stretches of which a record is made."""
+"""Tokens as bytes. Each `Part` writes one piece of an output record, such as its words or tags."""
 
 cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
@@ -93,7 +93,7 @@ cdef class Escapes:
 
 
 cdef class Part:
-    """One stretch of every record: `opening`, then a subclass's content, then `closing`.
+    """One piece of every record: `opening`, then a subclass's content, then `closing`.
 
     All three give way to `null` for a null text, and to `empty`, if given, where there are no
     tokens. Items are joined by `separator`; `labels` holds what is written for each tag.
@@ -141,14 +141,14 @@ cdef struct WordCursor:
 
 
 # What follows each word.
-cdef enum Ending:
+cdef enum WordEnding:
     ONE_BYTE  # and nothing to escape
     UP_TO_FOUR_BYTES
     LABELLED
 
 
 cdef inline WordCursor put_usual_words(
-    Tokens tokens, WordCursor cursor, const Literal* endings, Ending kind
+    Tokens tokens, WordCursor cursor, const Literal* endings, WordEnding kind
 ) noexcept nogil:
     """Write tokens up to the first that is long or may need escapes.
 
@@ -242,12 +242,12 @@ cdef class Offsets(Part):
         return self.end_list(tokens, at, out)
 
 
-cdef Literals WORDING = Literals(
+cdef Literals PHRASES = Literals(
     [b'","start":', b',"end":', b"\t", b"_\n", b"SpaceAfter=No\n", b"TokenRange=", b":", b"\n"]
 )
-cdef Literal START_KEY = WORDING.items[0], END_KEY = WORDING.items[1], TAB = WORDING.items[2]
-cdef Literal SPACE_AFTER = WORDING.items[3], NO_SPACE_AFTER = WORDING.items[4]
-cdef Literal RANGE_KEY = WORDING.items[5], COLON = WORDING.items[6], LINE_END = WORDING.items[7]
+cdef Literal START_KEY = PHRASES.items[0], END_KEY = PHRASES.items[1], TAB = PHRASES.items[2]
+cdef Literal SPACE_AFTER = PHRASES.items[3], NO_SPACE_AFTER = PHRASES.items[4]
+cdef Literal RANGE_KEY = PHRASES.items[5], COLON = PHRASES.items[6], LINE_END = PHRASES.items[7]
 
 
 cdef inline int append_span(

@@ -12,7 +12,7 @@ from hmmfast.text.bulk._columns cimport (
     PRESENT,
     Cell,
     Column,
-    OutlineStep,
+    OutlineMark,
 )
 from hmmfast.text.bulk._scanner cimport Scanner, Tokens
 from hmmfast.text.cutting._strings cimport Span
@@ -23,10 +23,10 @@ cdef class Splitter(Scanner):
     """The cutter's tokens become the new texts. They stay where they are in memory."""
 
     cdef Column texts, pieces
-    cdef Py_ssize_t n_steps_done
+    cdef Py_ssize_t n_marks_done
 
     def split(self, Column texts not None):
-        self.texts, self.pieces, self.n_steps_done = texts, Column(), 0
+        self.texts, self.pieces, self.n_marks_done = texts, Column(), 0
         self.pieces.owners.append(texts)
         self.scan(texts)
         self.copy_outline()
@@ -38,26 +38,26 @@ cdef class Splitter(Scanner):
         cdef Span span
         # With room made first, nothing below can fail.
         cdef size_t n_cells = self.pieces.n_cells + tokens.n_tokens
-        cdef size_t n_steps = self.pieces.n_steps + tokens.n_tokens + 2 + self.texts.n_steps
+        cdef size_t n_marks = self.pieces.n_marks + tokens.n_tokens + 2 + self.texts.n_marks
         if (
             reserve(&self.pieces.cells, n_cells * sizeof(Cell)) == NULL
-            or reserve(&self.pieces.outline, n_steps) == NULL
+            or reserve(&self.pieces.outline, n_marks) == NULL
         ):
             return -1
         self.copy_outline()
         if tokens.text == NULL:
-            return self.pieces.add_step(NULL_LIST)
-        self.pieces.add_step(LIST_START)
+            return self.pieces.add_mark(NULL_LIST)
+        self.pieces.add_mark(LIST_START)
         for span in tokens.spans[:tokens.n_tokens]:
             start, end = tokens.offsets[span.start], tokens.offsets[span.end]
             self.pieces.add_cell(Cell(text.data + start, end - start, span.start, PRESENT))
-        return self.pieces.add_step(LIST_END)
+        return self.pieces.add_mark(LIST_END)
 
     cdef int copy_outline(self) except -1 nogil:
-        """Copy the steps up to the next text, and pass that one."""
-        cdef const uint8_t* steps = <uint8_t*>self.texts.outline.data
-        while self.n_steps_done < self.texts.n_steps and steps[self.n_steps_done] != NEXT_TEXT:
-            self.pieces.add_step(<OutlineStep>steps[self.n_steps_done])
-            self.n_steps_done += 1
-        self.n_steps_done += 1
+        """Copy the marks up to the next text, and pass that one."""
+        cdef const uint8_t* marks = <uint8_t*>self.texts.outline.data
+        while self.n_marks_done < self.texts.n_marks and marks[self.n_marks_done] != NEXT_TEXT:
+            self.pieces.add_mark(<OutlineMark>marks[self.n_marks_done])
+            self.n_marks_done += 1
+        self.n_marks_done += 1
         return 0

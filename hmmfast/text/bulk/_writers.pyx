@@ -57,8 +57,8 @@ cdef class PartWriter(Scanner):
 
 # How far the records have been put together.
 cdef struct ColumnPlace:
-    const uint8_t* step
-    const uint8_t* end_of_steps
+    const uint8_t* mark
+    const uint8_t* end_of_marks
     const size_t* ends  # of the previous text's last part, then of this text's parts
 
 
@@ -92,12 +92,12 @@ cdef class FieldWriter(PartWriter):
         self.ends, self.records = self.ends.emptied(), self.records.emptied()
         cdef int status = append(self.ends, &zero, sizeof(size_t))
         self.write(texts)
-        cdef const uint8_t* steps = <uint8_t*>texts.outline.data
+        cdef const uint8_t* marks = <uint8_t*>texts.outline.data
         cdef ColumnPlace place = ColumnPlace(
-            steps, steps + texts.n_steps, <size_t*>self.ends.buffer.data
+            marks, marks + texts.n_marks, <size_t*>self.ends.buffer.data
         )
         with nogil:
-            while status == 0 and place.step < place.end_of_steps:
+            while status == 0 and place.mark < place.end_of_marks:
                 status = append_literal(self.records, literals.items[0])
                 if record < n_heads:
                     status |= self.add_head((<Cell*>heads.cells.data)[record], head_part)
@@ -135,22 +135,22 @@ cdef class FieldWriter(PartWriter):
 
     cdef inline int add_item(self, ColumnPlace* place, Py_ssize_t part) noexcept nogil:
         """Add one part of one text, or of all the texts of one list, and move past them."""
-        cdef const Literal* syntax = self.list_syntax.items  # by `OutlineStep`
-        cdef uint8_t step = LIST_START, previous
+        cdef const Literal* syntax = self.list_syntax.items  # by `OutlineMark`
+        cdef uint8_t mark = LIST_START, previous
         cdef int status = 0, depth = 0
         cdef size_t start, end
-        while place.step < place.end_of_steps:
-            previous, step = step, place.step[0]
-            place.step += 1
-            if previous != LIST_START and step != LIST_END:
+        while place.mark < place.end_of_marks:
+            previous, mark = mark, place.mark[0]
+            place.mark += 1
+            if previous != LIST_START and mark != LIST_END:
                 status |= append_literal(self.records, syntax[0])
-            if step == NEXT_TEXT:
+            if mark == NEXT_TEXT:
                 start, end = place.ends[part], place.ends[part + 1]
                 status |= append(self.records, self.written.buffer.data + start, end - start)
                 place.ends += self.n_parts
             else:
-                status |= append_literal(self.records, syntax[step])
-                depth += (step == LIST_START) - (step == LIST_END)
+                status |= append_literal(self.records, syntax[mark])
+                depth += (mark == LIST_START) - (mark == LIST_END)
             if depth == 0:
                 break
         return status

@@ -96,6 +96,15 @@ cdef inline int32_t trie_walk(
     return node
 
 
+cdef inline int32_t trie_walk_str(const TrieView* trie, str word) except -1:
+    """The same for a Python string."""
+    cdef int32_t node = ROOT
+    cdef Py_UCS4 char_
+    for char_ in word:
+        node = trie_step(trie, node, char_)
+    return node
+
+
 cdef inline int32_t trie_find(
     const TrieView* trie, const uint32_t* chars, Py_ssize_t n_chars
 ) noexcept nogil:

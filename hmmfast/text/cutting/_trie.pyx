@@ -275,10 +275,7 @@ cdef class Trie:
 
     def get(self, str word not None):
         """The value of `word`; -1 if it only begins other words; else None."""
-        cdef int32_t node = ROOT
-        cdef Py_UCS4 char_
-        for char_ in word:
-            node = trie_step(&self.view, node, char_)
+        cdef int32_t node = trie_walk_str(&self.view, word)
         return trie_value(&self.view, node) if node > ROOT else None
 
     def prefixes(self):

@@ -1,7 +1,10 @@
 """Forward and backward for the sequences that scaled weights can't do exactly.
 
-Every weight here carries an exponent of its own, so a state can trail by any amount and lose no
-precision. The recursions are those of `recursions.pxd`, one arc at a time.
+    outgoing[t, j] = emit[t, j] * sum over i of (outgoing[t - 1, i] * trans[i, j])
+
+and back again as in `recursions.pxd`, one arc at a time, on unpadded rows of N weights. The trick:
+every weight carries an exponent of its own, so a state can fall any distance behind the best and
+lose no precision. The way back recomputes the forward rows from a checkpoint every 256 steps.
 """
 
 from libc.math cimport INFINITY, isnan
@@ -13,7 +16,7 @@ from hmmfast._kernels.dense.forward_backward.extended_float cimport (
 )
 from hmmfast._kernels.dense.interface cimport (
     BAD_SCORE, DONE, FILTERED, LOG_ALPHA, LOG_BETA, NO_MEMORY, SCORE_LIMIT, STOPPED, Share, Status,
-    changes, closing_scores, opening_scores, output_row,
+    closing_scores, has_stack, opening_scores, output_row,
 )
 from hmmfast._kernels.dense.matrix cimport (
     Matrix, RawMatrix, blank_matrix, list_arcs, raw_cell, transposed
@@ -33,18 +36,18 @@ cdef struct ExtendedArcs:
     Extended* weights
 
 
-cdef struct ExtendedRows:
+cdef struct ExtendedWork:
     ExtendedArcs forward  # in the order of the recursion, which is reversed for LOG_BETA
     ExtendedArcs backward
     double* converted
-    # Rows.
+    # Rows of N weights, named as in `recursions.pxd`.
     Extended* emit
     Extended* incoming
     Extended* returning
-    Extended* joint
+    Extended* joint  # outgoing * beta
     Extended* outgoing  # the step before a stretch of CHECKPOINT_STEPS, then that stretch
     Extended* checkpoints  # the step before each stretch
-    # The sequence in hand.
+    # The sequence being summed.
     Py_ssize_t position  # of the step at which the recursion begins
     Py_ssize_t direction
     Py_ssize_t length
@@ -56,13 +59,13 @@ cdef inline Status redo_given_up(Share* share, bint goes_back) noexcept nogil:
     cdef Py_ssize_t index, longest = 0, n = share.chain.n_states
     cdef bint reverse = share.output == LOG_BETA
     cdef Arena arena = new_arena()
-    cdef ExtendedRows work
+    cdef ExtendedWork work
     memset(&work, 0, sizeof(work))
     cdef Matrix every_arc = blank_matrix(n, 1, -INFINITY)
     cdef const Matrix* arcs = &share.chain.trans.arcs
     cdef const Matrix* reverse_arcs = &share.chain.trans.reverse_arcs
     cdef double zero = 0
-    if changes(share.chain):
+    if has_stack(share.chain):
         list_arcs(&every_arc, RawMatrix(<const char*>&zero, 0, 0, False), n * n, &arena)
         arcs = reverse_arcs = &every_arc
     work.forward = _extend(reverse_arcs if reverse else arcs, &arena)
@@ -111,7 +114,7 @@ cdef inline bint _load_matrix(
     const Share* share, Py_ssize_t position, bint reverse, Extended* weights
 ) noexcept nogil:
     """If the transitions change, weigh those into `position`. False if a score is invalid."""
-    if not changes(share.chain):
+    if not has_stack(share.chain):
         return True
     cdef Py_ssize_t source, to, n = share.chain.n_states
     cdef RawMatrix raw = raw_matrix(&share.chain.stack, matrix_index(&share.chain.stack, position))
@@ -126,7 +129,7 @@ cdef inline bint _load_matrix(
 
 
 cdef inline Status _go_forward(
-    Share* share, ExtendedRows* work, double* log_likelihood
+    Share* share, ExtendedWork* work, double* log_likelihood
 ) noexcept nogil:
     cdef Py_ssize_t state, step, t = 0, n = share.chain.n_states
     cdef size_t row_bytes = n * sizeof(Extended)
@@ -155,7 +158,7 @@ cdef inline Status _go_forward(
 
 
 cdef inline Status _step_forward(
-    Share* share, ExtendedRows* work, Py_ssize_t step, Extended* outgoing, bint write_output
+    Share* share, ExtendedWork* work, Py_ssize_t step, Extended* outgoing, bint write_output
 ) noexcept nogil:
     """Compute the row `outgoing` from the one that lies before it in memory."""
     cdef Py_ssize_t state, n = share.chain.n_states
@@ -189,7 +192,7 @@ cdef inline Status _step_forward(
     return STOPPED if must_stop(&share.unchecked, ARC_WORK * share.chain.step_work) else DONE
 
 
-cdef inline Status _go_back(Share* share, ExtendedRows* work) noexcept nogil:
+cdef inline Status _go_back(Share* share, ExtendedWork* work) noexcept nogil:
     cdef Py_ssize_t stretch, first, t, count, n = share.chain.n_states
     for stretch in reversed(range((work.length - 1) // CHECKPOINT_STEPS + 1)):
         first = stretch * CHECKPOINT_STEPS
@@ -207,7 +210,7 @@ cdef inline Status _go_back(Share* share, ExtendedRows* work) noexcept nogil:
 
 
 cdef inline void _step_back(
-    Share* share, ExtendedRows* work, Py_ssize_t step, const Extended* outgoing
+    Share* share, ExtendedWork* work, Py_ssize_t step, const Extended* outgoing
 ) noexcept nogil:
     cdef Py_ssize_t state, row, n = share.chain.n_states, position = work.position + step
     cdef bint is_last = step == work.length - 1
@@ -242,7 +245,7 @@ cdef inline void _step_back(
 
 cdef inline void _count_arcs(
     Share* share,
-    const ExtendedRows* work,
+    const ExtendedWork* work,
     Py_ssize_t next_position,
     const Extended* beta,
     const double* posterior,
@@ -253,7 +256,7 @@ cdef inline void _count_arcs(
     cdef Extended weight
     cdef double* counts = share.counts.arcs
     cdef Py_ssize_t stride = share.chain.stride, size = lists.n_states * stride
-    if changes(share.chain):
+    if has_stack(share.chain):
         counts += matrix_index(&share.chain.stack, next_position) * size
         if share.chain.stack.is_per_step:
             memset(counts, 0, size * sizeof(double))
@@ -269,7 +272,7 @@ cdef inline void _count_arcs(
 
 
 cdef inline bint _find_emission(
-    const Share* share, ExtendedRows* work, Py_ssize_t step
+    const Share* share, ExtendedWork* work, Py_ssize_t step
 ) noexcept nogil:
     """Set `work.emit`. False if a score is invalid."""
     cdef Py_ssize_t state, n = share.chain.n_states

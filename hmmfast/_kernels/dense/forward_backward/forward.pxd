@@ -14,7 +14,7 @@ from hmmfast._kernels.dense.forward_backward.recursions cimport (
 from hmmfast._kernels.dense.forward_backward.scaling cimport SMALLEST_EXACT
 from hmmfast._kernels.dense.forward_backward.weights cimport weigh
 from hmmfast._kernels.dense.interface cimport (
-    BAD_SCORE, DONE, FILTERED, LOG_BETA, NO_MEMORY, ChainView, Share, Status, changes,
+    BAD_SCORE, DONE, FILTERED, LOG_BETA, NO_MEMORY, ChainView, Share, Status, has_stack,
     opening_scores, output_row,
 )
 from hmmfast._kernels.dense.padded_row cimport row_sum
@@ -131,7 +131,7 @@ cdef inline void _write_logs(const Share* share, ScaledWindow* scaled, Py_ssize_
     cdef double log_scale = scaled.earlier_log_scales[m]
     for t in range(count_steps(window, m)):
         slot = m * window.capacity + t
-        log_scale += scaled.matrix_log_scales[t] if changes(chain) else chain.trans.log_scale
+        log_scale += scaled.matrix_log_scales[t] if has_stack(chain) else chain.trans.log_scale
         if scaled.factors[slot] != 1:
             log_scale -= log(scaled.factors[slot])
         _write_log_row(share, window, m, t, log_scale, output_row(share, position))
@@ -142,7 +142,7 @@ cdef inline void _write_logs(const Share* share, ScaledWindow* scaled, Py_ssize_
 cdef inline specialised _write_log_row(
     const Share* share, Window* window, Py_ssize_t m, Py_ssize_t t, double log_scale, double* out
 ) noexcept nogil:
-    """This starts from the incoming weights, since no floor has touched those."""
+    """Start from the incoming weights: the outgoing ones include the floor on emission weights."""
     cdef const double* incoming = window.incoming + row_offset(window, m, t)
     cdef Py_ssize_t v, slot = m * window.capacity + t, n = share.chain.n_states
     cdef vec logs

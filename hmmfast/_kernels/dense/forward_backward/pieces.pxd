@@ -1,19 +1,21 @@
-"""Forward and backward for one long sequence of a few states, in pieces side by side.
+"""Forward and backward for one long sequence of 2 to 8 states, in pieces side by side.
 
-The recursions are those of `recursions.pxd`. With so few states a step can't fill a vector, and
-waits on the step before it. Here each lane takes a different piece of the sequence instead, and a
-row is N vectors.
+    outgoing[t, j] = factor[t] * emit[t, j] * sum over i of (outgoing[t - 1, i] * trans[i, j])
+
+and back again as in `recursions.pxd`. With so few states a row can't fill the vectors, and each
+step must wait for the one before. The trick: each lane takes a different piece of the sequence, so
+a row is N vectors.
 
 A piece doesn't know the rows at its ends. But most chains forget where they started, so it starts
-from a flat row a margin of steps early, and likewise goes back from a margin late. Where two
-pieces meet, both then have a forward row and a row of posteriors for the same step. If those
+from a flat row a margin of steps early, and likewise goes back from a margin late. At a seam, where
+two pieces meet, both then have a forward row and a row of posteriors for the same step. If those
 agree at every seam, the result is exact. If not, the pieces are given up.
 """
 
 from libc.math cimport INFINITY, NAN, fabs, log
 
 from hmmfast._kernels.dense.emissions cimport find_scores, needs_converting, row_at
-from hmmfast._kernels.dense.few_states cimport FEW_STATES
+from hmmfast._kernels.dense.few_product cimport FEW_STATES
 from hmmfast._kernels.dense.forward_backward.recursions cimport emit_backward, negligible
 from hmmfast._kernels.dense.forward_backward.scaling cimport (
     HARMLESS_RETURN, SMALLEST_EXACT, any_lane, exponentiate, raised, to_weights, weights_below
@@ -53,7 +55,7 @@ cdef struct Piece:
     bint is_counted  # False for one that only fills a lane, or gives a seam
     bint reads_start  # the sequence's first step
     bint reads_end
-    const double** rows  # each step's emission scores, or a table's weights
+    const double** emit  # each step's emission scores, or a table's weights
     double* converted
 
 
@@ -67,7 +69,7 @@ cdef struct PieceGroup:
     double[FEW_STATES] end
     double start_log_scale
     double end_log_scale
-    vec end_mass  # what the end weights leave of each piece's last row
+    vec end_mass  # each piece's last row times the end weights, summed
     bint is_exact
     bint was_raised
     double[2 * FEW_STATES] seam  # the forward row and posteriors where the last piece ended
@@ -82,7 +84,7 @@ cdef inline Status sum_pieces(Share* share, PieceRange* pieces) noexcept nogil:
     group.n_steps = pieces.length + 2 * pieces.margin
     group.records = <vec*>take(&arena, group.n_steps * (OUTGOING + 2 * n), sizeof(vec))
     for lane in range(LANES):
-        group.pieces[lane].rows = <const double**>take(&arena, group.n_steps, sizeof(double*))
+        group.pieces[lane].emit = <const double**>take(&arena, group.n_steps, sizeof(double*))
         group.pieces[lane].converted = (
             take_doubles(&arena, group.n_steps * n) if needs_converting(share.emissions) else NULL
         )
@@ -159,10 +161,10 @@ cdef inline void _find_piece(
     piece.is_counted = pieces.first <= number < pieces.stop
     piece.reads_start, piece.reads_end = origin == 0, origin + n_steps == length
     if view.weights == NULL:
-        find_scores(view, n, piece.origin, 1, n_steps, piece.rows, piece.converted)
+        find_scores(view, n, piece.origin, 1, n_steps, piece.emit, piece.converted)
     else:
         for t in range(n_steps):
-            piece.rows[t] = view.weights + row_at(view, piece.origin + t) * (n + 1)
+            piece.emit[t] = view.weights + row_at(view, piece.origin + t) * (n + 1)
 
 
 cdef inline standalone _go_forward(
@@ -184,7 +186,7 @@ cdef inline specialised _weigh(
     cdef vec best, lesser
     cdef int j
     for j in range(LANES):
-        rows[j] = group.pieces[j].rows[t]
+        rows[j] = group.pieces[j].emit[t]
         if n > 2:
             prefetch(rows[j] + 64)
     for j in range(n):
@@ -257,7 +259,7 @@ cdef inline specialised _forward(
     for j in range(n):
         total = times_plus(record[OUTGOING + j], row[j], total)
     group.end_mass = times(total, factor)
-    # An invalid score is reported by the kernel that takes over.
+    # An invalid score only gives the pieces up. The kernel that then runs reports it.
     group.is_exact = less_bits(splat(SMALLEST_TOTAL), times(valid, total)) == ALL_LANES
 
 
@@ -297,10 +299,10 @@ cdef inline specialised _backward(int n, Share* share, PieceGroup* group) noexce
     cdef vec[FEW_STATES] beta, returning
     cdef vec outgoing, total = splat(0), top = splat(0)
     cdef double least = negligible(group.was_raised)
-    cdef double[LANES] befores, stops  # each lane counts the arcs into the steps between these
+    cdef double[LANES] count_after, count_before  # a lane counts arcs into the steps between
     for i in range(LANES):
-        befores[i] = max(group.pieces[i].first - 1, 0)
-        stops[i] = group.pieces[i].stop if group.pieces[i].is_counted else 0
+        count_after[i] = max(group.pieces[i].first - 1, 0)
+        count_before[i] = group.pieces[i].stop if group.pieces[i].is_counted else 0
     _edge_rows(n, group, False, beta)
     for j in range(n):
         total = times_plus(record[OUTGOING + j], beta[j], total)
@@ -331,8 +333,8 @@ cdef inline specialised _backward(int n, Share* share, PieceGroup* group) noexce
             record -= size
         if share.counts.arcs != NULL:
             for i in range(n):
-                outgoing = where_less(load(befores), splat(t), record[OUTGOING + i])
-                outgoing = where_less(splat(t), load(stops), outgoing)
+                outgoing = where_less(load(count_after), splat(t), record[OUTGOING + i])
+                outgoing = where_less(splat(t), load(count_before), outgoing)
                 for j in range(n):
                     group.arc_counts[i * n + j] = times_plus(
                         outgoing, returning[j], group.arc_counts[i * n + j]

@@ -18,7 +18,7 @@ from hmmfast._kernels.dense.forward_backward.recursions cimport (
 from hmmfast._kernels.dense.forward_backward.scaling cimport HARMLESS_RETURN
 from hmmfast._kernels.dense.forward_backward.weights cimport weigh
 from hmmfast._kernels.dense.interface cimport (
-    DONE, NO_MEMORY, STOPPED, ChainView, Share, Status, EmissionView, changes
+    DONE, NO_MEMORY, STOPPED, ChainView, Share, Status, EmissionView, has_stack
 )
 from hmmfast._kernels.dense.matrix cimport DENSE, Matrix, dense_column
 from hmmfast._kernels.dense.matrix_stack cimport (
@@ -53,7 +53,7 @@ cdef struct History:
 cdef inline Status posteriors(Share* share) noexcept nogil:
     """Write each sequence's log-likelihood and posteriors, and its counts onto zeros.
 
-    A sequence that is impossible or given up adds nothing to them, or else sets `spoilt_counts`.
+    A sequence that is impossible or given up adds nothing to them, or else sets `has_bad_counts`.
     """
     cdef Arena arena = new_arena()
     cdef ScaledWindow scaled
@@ -75,7 +75,7 @@ cdef inline Status posteriors(Share* share) noexcept nogil:
         if status == DONE and not all_given_up(share, window):
             status = _go_back(share, &scaled, &history)
     release(&arena)
-    if status == DONE and share.counts.arcs != NULL and not changes(share.chain):
+    if status == DONE and share.counts.arcs != NULL and not has_stack(share.chain):
         _weigh_counts(share.chain, share.counts.arcs)
     return status
 
@@ -97,7 +97,7 @@ cdef inline void _weigh_counts(const ChainView* chain, double* counts) noexcept 
                 if arc < arcs.starts[source + 1] and arcs.sources[arc] == to:
                     counts[to] *= arcs.values[arc]
                     arc += 1
-                elif counts[to] != 0:  # a tile counted it; other pages stay untouched
+                elif counts[to] != 0:  # no such arc; writing only these leaves pages unmapped
                     counts[to] = 0
         counts += chain.stride
 
@@ -183,7 +183,7 @@ cdef inline void _check_raising(Share* share, ScaledWindow* scaled, Py_ssize_t m
     if largest(top) <= HARMLESS_RETURN:
         return
     share.scores[window.members[m].index] = NAN
-    share.spoilt_counts |= share.counts.arcs != NULL and not ends_here(window, m)
+    share.has_bad_counts |= share.counts.arcs != NULL and not ends_here(window, m)
     for t in range(count):
         scale_row(scaled.returning + row_offset(window, m, t), window.stride, 0)
         scale_row(window.incoming + row_offset(window, m, t), window.stride, 0)
@@ -289,7 +289,7 @@ cdef inline void _count_arcs(const Share* share, ScaledWindow* scaled, Py_ssize_
         right_panel=PANEL_WIDTH, sources=NULL, depth=count_steps(window, m) - first,
         out=share.counts.arcs, out_row=window.stride, onto_out=True,
     )
-    if changes(share.chain):
+    if has_stack(share.chain):
         for t in range(first, count_steps(window, m)):
             _count_step(share, scaled, t)
     elif reverse.layout == DENSE:

@@ -16,7 +16,7 @@ exponential in the N x N part. Each direction has a form for a group of sequence
 row that fits in registers. A sequence's result doesn't depend on its group.
 """
 
-from hmmfast._kernels.dense.few_states cimport (
+from hmmfast._kernels.dense.few_product cimport (
     FEW_PAIRS, FEW_STATES, FewMatrix, count_pairs, count_vectors, few_sum_product, load_few_matrix
 )
 from hmmfast._kernels.dense.forward_backward.scaling cimport (
@@ -24,7 +24,7 @@ from hmmfast._kernels.dense.forward_backward.scaling cimport (
 )
 from hmmfast._kernels.dense.forward_backward.weights cimport EmissionWeights, new_weights
 from hmmfast._kernels.dense.interface cimport (
-    BAD_SCORE, DONE, LOG_ALPHA, LOG_BETA, STOPPED, ChainView, Share, Status, changes
+    BAD_SCORE, DONE, LOG_ALPHA, LOG_BETA, STOPPED, ChainView, Share, Status, has_stack
 )
 from hmmfast._kernels.dense.matrix cimport REGISTER_VECTORS, Matrix
 from hmmfast._kernels.dense.matrix_stack cimport (
@@ -36,7 +36,8 @@ from hmmfast._kernels.dense.product cimport (
     SUM_PRODUCT, fits_in_registers, product_in_registers, sum_product
 )
 from hmmfast._kernels.dense.window cimport (
-    MAX_GROUP, Window, count_members, count_steps, move_position, new_window, row_offset, take_rows
+    MAX_GROUP, Window, count_members, count_steps, matrix_position, new_window, row_offset,
+    take_rows,
 )
 from hmmfast._native.arena cimport Arena, take_doubles
 from hmmfast._native.platform cimport rarely, specialised
@@ -141,15 +142,15 @@ cdef inline Status recurse_forward(Share* share, ScaledWindow* scaled) noexcept 
             for m in range(n_members):
                 fill_row(window.incoming + row_offset(window, m, 0), chain.n_states, 1)
         else:
-            if changes(chain):
-                trans = matrix_into(&scaled.matrices, move_position(share, window, t))
+            if has_stack(chain):
+                trans = matrix_into(&scaled.matrices, matrix_position(share, window, t))
                 if not scaled.matrices.is_valid:
                     return BAD_SCORE
                 scaled.matrix_log_scales[t] = scaled.matrices.log_scale
                 scaled.log_scales[0] += scaled.matrices.log_scale
             for m in range(n_members):
-                wanted[m] = scaled.weights.rows[m * window.capacity + t]
-                # These outputs leave out a factor that may be 0: the emission, or the end score.
+                wanted[m] = scaled.weights.emit[m * window.capacity + t]
+                # These outputs need every state, even one that this step's weights rule out.
                 if share.output == LOG_BETA or share.output == LOG_ALPHA and (
                     window.start + t == window.members[m].length - 1
                 ):
@@ -175,7 +176,7 @@ cdef inline void _multiply_rows(
     cdef double* out = window.incoming + to_step * window.pitch
     cdef Py_ssize_t m, first = 0, stride = window.stride
     rows += from_step * window.pitch
-    # How a row is multiplied depends on that row alone. The ordinary ones go together.
+    # Rows with few possible states go alone. The runs of rows between them go together.
     for m in range(n_members if window.stride >= MIN_STATES else 0):
         if multiply_possible(
             SUM_PRODUCT, matrix, rows + m * stride, wanted[m], window.states, out + m * stride
@@ -192,7 +193,7 @@ cdef inline void _emit_forward(ScaledWindow* scaled, Py_ssize_t m, Py_ssize_t t)
     cdef Py_ssize_t v, slot = m * window.capacity + t, stride = window.stride
     cdef double* incoming = window.incoming + row_offset(window, m, t)
     cdef double* outgoing = window.outgoing + row_offset(window, m, t)
-    cdef const double* emit = scaled.weights.rows[slot]
+    cdef const double* emit = scaled.weights.emit[slot]
     cdef vec weights, small = splat(0)
     for v in range(stride // LANES):
         weights = load(incoming + v * LANES)
@@ -210,10 +211,10 @@ cdef inline void _emit_forward(ScaledWindow* scaled, Py_ssize_t m, Py_ssize_t t)
 cdef inline specialised _forward_in_registers(
     int n_vectors, int n_pairs, bint takes_turns, const Matrix* trans, ScaledWindow* scaled
 ) noexcept nogil:
-    """`n_pairs` is 0 unless the states are few. Only then may several members take turns."""
-    cdef Window window = scaled.window  # a local, which no store below can change
+    """`n_pairs` is 0 above FEW_STATES. With `takes_turns`, several members step in turn."""
+    cdef Window window = scaled.window  # a copy, so that its fields can stay in registers
     cdef double* factors = scaled.factors
-    cdef const double** emit = scaled.weights.rows
+    cdef const double** emit = scaled.weights.emit
     cdef Py_ssize_t t, m, slot, n_members = 1
     cdef double* incoming
     cdef double* outgoing
@@ -267,8 +268,8 @@ cdef inline Status recurse_backward(Share* share, ScaledWindow* scaled) noexcept
     cdef vec beta
     for t in reversed(range(count_steps(window, 0))):
         n_continuing = count_members(window, t + 1)
-        if changes(share.chain) and n_continuing > 0:
-            reverse = matrix_into(&scaled.reverse_matrices, move_position(share, window, t + 1))
+        if has_stack(share.chain) and n_continuing > 0:
+            reverse = matrix_into(&scaled.reverse_matrices, matrix_position(share, window, t + 1))
         for m in range(n_continuing):
             wanted[m] = window.outgoing + row_offset(window, m, t)
         _multiply_rows(reverse, window, scaled.returning, t + 1, t, n_continuing, wanted)
@@ -281,7 +282,7 @@ cdef inline Status recurse_backward(Share* share, ScaledWindow* scaled) noexcept
                 beta = load(window.incoming + offset + v * LANES)
                 emit_backward(
                     &beta,
-                    times(load(scaled.weights.rows[slot] + v * LANES), splat(scaled.factors[slot])),
+                    times(load(scaled.weights.emit[slot] + v * LANES), splat(scaled.factors[slot])),
                     load(window.outgoing + offset + v * LANES),
                     least,
                     window.incoming + offset + v * LANES,
@@ -312,7 +313,7 @@ cdef inline specialised _backward_in_registers(
     cdef Window window = scaled.window
     cdef double* returning = scaled.returning
     cdef const double* factors = scaled.factors
-    cdef const double** emit = scaled.weights.rows
+    cdef const double** emit = scaled.weights.emit
     cdef Py_ssize_t t, m, slot, offset, n_members = 1, count = count_steps(&window, 0)
     cdef double least
     cdef Py_ssize_t n_continuing = count_members(&window, count)

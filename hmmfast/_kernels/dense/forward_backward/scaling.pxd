@@ -25,8 +25,8 @@ cdef extern from *:
     const double LOG_WEIGHT_FLOOR "(-249.5)"  # 2**-360
     const double SMALLEST_EXACT "0x1p-280"
     const double HARMLESS_RETURN "0x1p220"  # times SMALLEST_EXACT, less than a rounding error
-    const double SMALL_WEIGHT "0x1p-100"
-    const double RESCALE_BELOW "0x1p-30"
+    const double SMALL_WEIGHT "0x1p-100"  # a row with a smaller weight goes through `rescale`
+    const double RESCALE_BELOW "0x1p-30"  # which scales it up if all are smaller than this
     # Paths through a state with a smaller posterior are dropped on the way back. That keeps an
     # unreachable state from overflowing, and a hopeless one from turning subnormal.
     const double NEGLIGIBLE "0x1p-400"
@@ -83,7 +83,7 @@ cdef inline vec raised(vec weights) noexcept nogil:
 cdef inline double rescale(
     double* row, Py_ssize_t stride, double* log_scale, bint* was_raised
 ) noexcept nogil:
-    """For an incoming row with a SMALL_WEIGHT. Returns the factor that it is multiplied by."""
+    """Raise a row's inexact weights, scale it up if all are small, and return the factor."""
     cdef Py_ssize_t v
     cdef vec weights, top = splat(0), inexact = splat(0)
     for v in range(stride // LANES):

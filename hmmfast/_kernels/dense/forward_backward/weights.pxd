@@ -27,7 +27,7 @@ from hmmfast._native.vector cimport (
 
 cdef struct EmissionWeights:
     # Indexed like `Window.scores`. A row is unpadded, but finite numbers follow it.
-    const double** rows
+    const double** emit
     double* log_scales
     double* computed  # where rows are put that the table doesn't have ready
     double* edges  # for each member, its first and its last row
@@ -38,12 +38,12 @@ cdef inline EmissionWeights new_weights(
 ) noexcept nogil:
     cdef Py_ssize_t n_slots = window.max_members * window.capacity
     cdef EmissionWeights weights
-    weights.rows = <const double**>take(arena, n_slots, sizeof(double*))
+    weights.emit = <const double**>take(arena, n_slots, sizeof(double*))
     weights.log_scales = take_doubles(arena, n_slots)
     weights.edges = take_doubles(arena, 2 * window.max_members * (window.stride + LANES))
     weights.computed = NULL
     if share.emissions.weights == NULL:
-        weights.computed = take_doubles(arena, window.max_members * _room(share, window))
+        weights.computed = take_doubles(arena, window.max_members * _computed_size(share, window))
     return weights
 
 
@@ -60,17 +60,17 @@ cdef inline bint weigh(
     if emissions.weights != NULL:
         for t in range(count):
             row = emissions.weights + row_at(emissions, position + t * step) * (n + 1)
-            weights.rows[slot + t] = row
+            weights.emit[slot + t] = row
             weights.log_scales[slot + t] = row[n]
     else:
         find_member_scores(share, window, m, 0, count)
-        computed = weights.computed + m * _room(share, window)
+        computed = weights.computed + m * _computed_size(share, window)
         if not _weigh_rows(window.scores + slot, count, n, computed, weights.log_scales + slot):
             return False
-        space_out(weights.rows + slot, count, computed, n * sizeof(double))
+        space_out(weights.emit + slot, count, computed, n * sizeof(double))
 
-    # Start and end scores count as part of the first and last emission. As factors of their
-    # own, a tiny one would look like a state that is about to be lost.
+    # Start and end scores count as part of the first and last emission. As incoming weights,
+    # tiny ones would fall below SMALLEST_EXACT and could give the sequence up.
     if window.start == 0:
         _weigh_edge(share, window, m, 0, weights)
     if ends_here(window, m) and closing_scores(share) != NULL and window.start + count > 1:
@@ -78,7 +78,7 @@ cdef inline bint weigh(
     return True
 
 
-cdef inline Py_ssize_t _room(const Share* share, const Window* window) noexcept nogil:
+cdef inline Py_ssize_t _computed_size(const Share* share, const Window* window) noexcept nogil:
     """The doubles that one member's computed rows take."""
     return (window.capacity * share.chain.n_states // LANES + 3) * LANES
 
@@ -150,5 +150,5 @@ cdef inline void _weigh_edge(
         if closing != NULL:
             x = add(x, load(closing + v * LANES))
         store(edge + v * LANES, x)
-    weights.rows[slot] = edge
-    _weigh_rows(weights.rows + slot, 1, window.stride, edge, weights.log_scales + slot)
+    weights.emit[slot] = edge
+    _weigh_rows(weights.emit + slot, 1, window.stride, edge, weights.log_scales + slot)

@@ -11,7 +11,7 @@ computed again from its checkpoint. The result is always the exact path.
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
-from hmmfast._kernels.dense.few_states cimport FEW_STATES
+from hmmfast._kernels.dense.few_product cimport FEW_STATES
 from hmmfast._kernels.dense.interface cimport DONE, NO_MEMORY, ChainView, Share, Status
 from hmmfast._kernels.dense.viterbi.few_states cimport few_state_viterbi
 from hmmfast._kernels.dense.viterbi.recursion cimport (

@@ -1,6 +1,8 @@
 """Beam search: before each Viterbi step, a row of N scores is cut down to its best states.
 
-The cutoff is found by selection, in O(N), and not by sorting.
+    row[i] = row[i] if it is among the `width` best, else minus infinity
+
+The trick: the cutoff is found by selection, in O(N), and not by sorting.
 """
 
 from libc.math cimport INFINITY

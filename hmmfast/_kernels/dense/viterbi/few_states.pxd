@@ -2,22 +2,23 @@
 
     best[t, j] = max over i of (best[t - 1, i] + trans[i, j]) + emit[t, j]
 
-So small a step waits on its own results, which leaves the CPU time to note the winners as it
-goes: bit `8 * i + j` of a step's word says that state i is a best predecessor of state j. The T
-words are kept in the path array that they turn into, so no sequence needs any scratch memory. In
-a batch, a few sequences advance in turns, and each fills the others' waiting time.
+The trick: a step's back-pointers fit in one 64-bit word, in which bit `8 * i + j` says that state i
+is a best predecessor of state j. The T words are kept in the path array, where the trace replaces
+them with states, so no sequence needs scratch memory. Noting them costs little, since so small a
+step leaves the CPU idle while it waits for the maxima. For the same reason, up to four sequences
+of a batch (the runners) take their steps in turn.
 """
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 
 from hmmfast._kernels.dense.emissions cimport find_scores
-from hmmfast._kernels.dense.few_states cimport (
+from hmmfast._kernels.dense.few_product cimport (
     FEW_PAIRS, FEW_STATES, FEW_VECTORS, FewMatrix, count_pairs, count_vectors, load_few_matrix,
     spread_sources,
 )
 from hmmfast._kernels.dense.interface cimport (
-    BAD_SCORE, DONE, NO_MEMORY, STOPPED, ChainView, Share, Status, changes
+    BAD_SCORE, DONE, NO_MEMORY, STOPPED, ChainView, Share, Status, has_stack
 )
 from hmmfast._kernels.dense.matrix_stack cimport SCORES, MatrixCache, matrix_into, prepare_cache
 from hmmfast._kernels.dense.padded_row cimport load_row
@@ -57,7 +58,7 @@ cdef inline Status few_state_viterbi(Share* share) noexcept nogil:
 
 
 cdef inline Status _run(Share* share, MatrixCache* matrices) noexcept nogil:
-    cdef Py_ssize_t max_runners = 1 if changes(share.chain) else MAX_RUNNERS
+    cdef Py_ssize_t max_runners = 1 if has_stack(share.chain) else MAX_RUNNERS
     cdef Runner[MAX_RUNNERS] places
     cdef Runner* runners[MAX_RUNNERS]  # those under way come first
     cdef Py_ssize_t r, count, n_runners = 0
@@ -72,7 +73,7 @@ cdef inline Status _run(Share* share, MatrixCache* matrices) noexcept nogil:
         count = FEW_WINDOW_STEPS
         for r in range(n_runners):
             count = min(count, _steps_left(runners[r]))
-        if changes(share.chain):
+        if has_stack(share.chain):
             _advance_runners(1, share, matrices, runners, count, &valid)
         else:
             specialise(
@@ -179,7 +180,7 @@ cdef inline specialised _best_arcs(
     cdef vec[FEW_STATES] arcs
     cdef int i
     for i in range(2 * n_pairs):
-        arcs[i] = add(sources[i], trans.rows[i][v])
+        arcs[i] = add(sources[i], trans.cells[i][v])
     best[0] = larger(arcs[0], arcs[1])
     for i in range(1, n_pairs):
         best[0] = larger(best[0], larger(arcs[2 * i], arcs[2 * i + 1]))
@@ -209,7 +210,7 @@ cdef inline bint _trace(
         start = max(1, length - 65536)
         if share.chain.n_states == 2:
             for t in reversed(range(start, length)):
-                # Bit j says whether state 1 is chosen before j: only a shift waits for `state`.
+                # Bit j of `winners` is the predecessor of j, so only a shift depends on `state`.
                 winners = path[t] >> 8 if highest else ~path[t]
                 path[t] = state
                 state = winners >> state & 1

@@ -12,7 +12,7 @@ from libc.stdint cimport uint64_t
 
 from hmmfast._kernels.dense.emissions cimport find_scores
 from hmmfast._kernels.dense.interface cimport (
-    BAD_SCORE, DONE, SCORE_LIMIT, STOPPED, ChainView, EmissionView, Share, Status, changes
+    BAD_SCORE, DONE, SCORE_LIMIT, STOPPED, ChainView, EmissionView, Share, Status, has_stack
 )
 from hmmfast._kernels.dense.matrix cimport (
     DENSE, DIAGONALS, REGISTER_VECTORS, Matrix, RawMatrix, raw_cell
@@ -30,7 +30,7 @@ from hmmfast._kernels.dense.viterbi.shortlist cimport (
     Shortlist, max_plus_by_shortlist, prepare_shortlist, take_whole_steps
 )
 from hmmfast._kernels.dense.window cimport (
-    Window, count_members, count_steps, find_member_scores, first_position, move_position,
+    Window, count_members, count_steps, find_member_scores, first_position, matrix_position,
     row_offset,
 )
 from hmmfast._native.arena cimport Arena, take_doubles
@@ -149,7 +149,7 @@ cdef inline void _step_along_diagonals(
     Py_ssize_t last_state,
     uint64_t* valid,
 ) noexcept nogil:
-    """A step moves a path by one of a few jumps, so few states can reach `last_state` in time."""
+    """One step, for only the states from which the jumps can reach `last_state` in `steps_left`."""
     cdef const Matrix* trans = &share.chain.trans.scores
     cdef Py_ssize_t first = 0, stop = trans.n_states
     if last_state >= 0:
@@ -182,8 +182,8 @@ cdef inline bint _take_transitions(
     cdef double* before = window.outgoing + (t - 1) * window.pitch
     cdef double* incoming = window.incoming + t * window.pitch
     cdef Py_ssize_t m = 0, row, count
-    if changes(chain):
-        trans = matrix_into(&scratch.matrices, move_position(share, window, t))
+    if has_stack(chain):
+        trans = matrix_into(&scratch.matrices, matrix_position(share, window, t))
         if not scratch.matrices.is_valid:
             return False
     if share.beam_width > 0:
@@ -284,7 +284,7 @@ cdef inline Py_ssize_t best_predecessor(
     cdef const double* column = chain.trans.log_columns + state * chain.stride
     cdef Py_ssize_t word, first, v, n_words = (chain.stride + 63) // 64
     cdef uint64_t matches
-    # Sixty-four states at a time, so that where the winner lies seldom decides a branch.
+    # Matches are gathered 64 states at a time, which saves a hard-to-predict branch per vector.
     for word in range(n_words):
         first = 64 * (n_words - 1 - word if chain.highest_predecessor else word)
         matches = 0
@@ -309,13 +309,14 @@ cdef inline Py_ssize_t _best_arc(
     cdef Py_ssize_t arc, source, best = 0, first = 0, stop = chain.n_states
     cdef double score, top = -INFINITY
     cdef RawMatrix raw = chain.stack.first
-    if changes(chain):
+    if has_stack(chain):
         raw = raw_matrix(&chain.stack, matrix_index(&chain.stack, position))
     else:
         first, stop = arcs.starts[state], arcs.starts[state + 1]
     for arc in range(first, stop):
-        source = arc if changes(chain) else arcs.sources[arc]
-        score = before[source] + (raw_cell(raw, arc, state) if changes(chain) else arcs.values[arc])
+        source = arc if has_stack(chain) else arcs.sources[arc]
+        score = raw_cell(raw, arc, state) if has_stack(chain) else arcs.values[arc]
+        score = before[source] + score
         best = source if (score >= top if chain.highest_predecessor else score > top) else best
         top = max(top, score)
     return best

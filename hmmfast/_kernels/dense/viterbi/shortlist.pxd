@@ -9,6 +9,8 @@ it is a good one, and there are two ways to find those:
   plus its best arc doesn't clear the bar is skipped. That leaves few if emissions are sharp.
 - By destination. Try each destination's few best arcs, which were ranked beforehand. If it then
   has more than any other state could give it by any other arc, its column is skipped.
+
+While neither way skips enough, steps take the whole N x N product, with a new trial now and then.
 """
 
 from libc.float cimport DBL_MAX
@@ -37,7 +39,7 @@ cdef enum:
 
 
 cdef enum StateList:
-    LEADERS  # the sources that reach the lead
+    LEADERS  # the sources whose score is at least `lead`; see `_lead`
     CONTENDERS  # the other sources that can clear the bar
     DOUBTFUL  # the destinations that an unranked arc from another source might improve
 
@@ -102,8 +104,8 @@ cdef inline bint max_plus_by_shortlist(
         n_skipped += n - _step(
             shortlist, chain, rows + r * chain.stride, states, out + r * chain.stride
         )
-    # How many eighths must be skipped depends on how fast the whole product is: faster in
-    # registers, and with wide vectors faster still when a group shares its reading of the matrix.
+    # A shortlist pays if it skips 2/8 of the matrix. It takes 3/8 to beat a product in registers,
+    # and 5/8 to beat AVX-512 on a group that shares each load from the matrix.
     cdef int eighths = 3 if fits_in_registers(&chain.trans.scores) else 2
     if 8 * n_skipped < (5 if LANES > 4 and n_rows >= TILE_ROWS else eighths) * n * n_rows:
         # Going by destination, if it is about to start, gets its turn first.
@@ -141,9 +143,10 @@ cdef inline Py_ssize_t _step(
 
 
 cdef inline double _lead(const double* row, Py_ssize_t stride, bint by_source) noexcept nogil:
-    """The score that makes a state a leader, from the best score of each of some groups.
+    """The score that makes a state a leader, estimated without sorting the row.
 
-    A high bar needs many leaders, so by source it is the lowest of them. Otherwise it is the mean.
+    The states are dealt into groups, and each group's best score is found. Going by source needs
+    many leaders, so it takes the lowest of those. Going by destination takes their mean.
     """
     cdef double[MAX_GROUPS] bests
     cdef Py_ssize_t v, i, n_groups = (8 if stride < MANY_STATES else 16) * (1 if by_source else 2)
@@ -161,7 +164,7 @@ cdef inline specialised _list_states(
     Py_ssize_t stride,
     const double* row,
     double lead,
-    const double* arcs,  # the best arc out of each contender, or unranked into each destination
+    const double* arcs,  # per state: its best arc out, or for DOUBTFUL its `cutoffs`
     double bar,
     int32_t* states,
     Py_ssize_t* count,
@@ -190,14 +193,14 @@ cdef inline specialised _list_states(
 
 
 cdef inline void _count_slow_steps(
-    Shortlist* shortlist, const ChainView* chain, Py_ssize_t count, int32_t* room
+    Shortlist* shortlist, const ChainView* chain, Py_ssize_t count, int32_t* states
 ) noexcept nogil:
     """Rank the arcs once a call has lasted long enough to pay for it."""
     if shortlist.n_ranked == 0 or shortlist.n_slow_steps >= STEPS_BEFORE_RANKING:
         return
     shortlist.n_slow_steps += count
     if shortlist.n_slow_steps >= STEPS_BEFORE_RANKING:
-        _rank_arcs(shortlist, chain, room)
+        _rank_arcs(shortlist, chain, states)
 
 
 cdef inline standalone _rank_arcs(

@@ -1,6 +1,9 @@
 """Every cell of the Viterbi recursion: for explanations, n-best paths, streams and errors.
 
-It copies the rows of `recursion.pxd` to (T, N) arrays of best scores and of back-pointers.
+    scores[t, j] = outgoing[t, j]
+    back_pointers[t, j] = argmax over i of (outgoing[t - 1, i] + trans[i, j]), or -1
+
+Both are (T, N). They are read off the windows of `recursion.pxd`, so they agree with its paths.
 """
 
 from libc.math cimport INFINITY

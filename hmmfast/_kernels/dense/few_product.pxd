@@ -1,7 +1,9 @@
-"""A row of up to eight states times a matrix, as in `product.pxd`.
+"""A row of up to eight states times an N x N matrix, as in `product.pxd`.
 
-So small a matrix stays in registers along with the row. Kernels for it are compiled for each
-number of pairs of states.
+    row[j] = sum over i of (row[i] * matrix[i, j])
+
+The trick: so small a matrix stays in registers along with the row. The loops are compiled once for
+each number of pairs of states, 1 to 4, which unrolls them.
 """
 
 from hmmfast._kernels.dense.matrix cimport Matrix
@@ -18,7 +20,7 @@ cdef enum:
 
 
 cdef struct FewMatrix:
-    vec[FEW_STATES][FEW_VECTORS] rows
+    vec[FEW_STATES][FEW_VECTORS] cells  # by source, then by vector of destinations
 
 
 cdef inline int count_pairs(Py_ssize_t n_states) noexcept nogil:
@@ -35,13 +37,13 @@ cdef inline specialised load_few_matrix(
     cdef int i, v, n_vectors = count_vectors(n_pairs)
     for i in range(2 * n_pairs):
         for v in range(n_vectors):
-            few.rows[i][v] = splat(impossible)
+            few.cells[i][v] = splat(impossible)
             if i < 2 * n_pairs - 1 or i < matrix.n_states:
-                few.rows[i][v] = load(matrix.values + (i * n_vectors + v) * LANES)
+                few.cells[i][v] = load(matrix.values + (i * n_vectors + v) * LANES)
 
 
 cdef inline specialised spread_sources(int n_pairs, const vec* row, vec* sources) noexcept nogil:
-    """Fill `sources[i]` with state i's value."""
+    """Fill every lane of `sources[i]` with state i's value."""
     cdef int i
     for i in range(2 * n_pairs):
         if n_pairs == 1:
@@ -53,7 +55,7 @@ cdef inline specialised spread_sources(int n_pairs, const vec* row, vec* sources
 cdef inline specialised few_sum_product(
     int n_pairs, const FewMatrix* trans, vec* row
 ) noexcept nogil:
-    """Multiply `row` by a matrix of weights. Summing in pairs shortens the wait for the result."""
+    """Multiply `row` by a matrix of weights. Sums of pairs can run side by side in the CPU."""
     cdef vec[FEW_STATES] sources
     cdef vec[FEW_PAIRS] pairs
     cdef int i, v
@@ -62,8 +64,8 @@ cdef inline specialised few_sum_product(
         for i in range(n_pairs):
             pairs[i] = times_plus(
                 sources[2 * i + 1],
-                trans.rows[2 * i + 1][v],
-                times(sources[2 * i], trans.rows[2 * i][v]),
+                trans.cells[2 * i + 1][v],
+                times(sources[2 * i], trans.cells[2 * i][v]),
             )
         row[v] = pairs[0] if n_pairs == 1 else add(pairs[0], pairs[1])
         if n_pairs > 2:
