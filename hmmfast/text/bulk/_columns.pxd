@@ -10,7 +10,6 @@ cdef enum CellState:
     PRESENT
     MISSING  # a null
     INVALID  # found not to be UTF-8, and from then on treated as a null
-    SKIPPED  # no text at all
 
 # Texts may stand in lists, nested to any depth. A column's outline has a mark for each text,
 # and for each start and end of a list, in order.

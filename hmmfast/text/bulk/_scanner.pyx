@@ -10,7 +10,7 @@ from libc.string cimport memcpy
 
 from hmmfast._native.buffer cimport reserve
 from hmmfast._support.interrupts cimport must_stop
-from hmmfast.text.bulk._columns cimport INVALID, PRESENT, SKIPPED, Cell, Column
+from hmmfast.text.bulk._columns cimport INVALID, PRESENT, Cell, Column
 from hmmfast.text.bulk._utf8 cimport BAD_UTF8, UTF8_PADDING, Utf8Reader
 from hmmfast.text.cutting._cutter cimport Cutter, check_status, release_workspace
 from hmmfast.text.cutting._strings cimport Span
@@ -78,7 +78,7 @@ cdef class Scanner:
             tokens.text_size = cells[row].size
             tokens.chars, tokens.n_chars = <uint32_t*>self.work.chars.data + start, end - start
             tokens.offsets = <uint32_t*>self.offsets.data + start
-            if cells[row].state != SKIPPED and self.take(&tokens) < 0:
+            if self.take(&tokens) < 0:
                 return -1
             text, start, token = text + cells[row].size + 1, end + 1, token + i
         return stop

@@ -9,19 +9,19 @@ from hmmfast.text.tagger._tables import IMPOSSIBLE, SCORE_UNITS
 from hmmfast.text.tagger.counts import TagCounts
 
 Ints = NDArray[np.int64]
-Floats = NDArray[np.floating]
+AnyFloats = NDArray[np.floating]
 
 # No table by tag gets more cells than this, however large the corpus and its tag set.
 MAX_CELLS = 1 << 22
 
 
-def quantize(log_scores: Floats) -> NDArray[np.int16]:
+def quantize(log_scores: AnyFloats) -> NDArray[np.int16]:
     """Scores as a model stores them."""
     units = np.rint(log_scores * SCORE_UNITS).clip(IMPOSSIBLE, -1 - IMPOSSIBLE)
     return units.astype(np.int16)
 
 
-def quantize_to_bytes(log_scores: Floats) -> NDArray[np.int8]:
+def quantize_to_bytes(log_scores: AnyFloats) -> NDArray[np.int8]:
     """The scores of the large tables, which must be small to stay in cache."""
     units = np.rint(log_scores * SCORE_UNITS).clip(-127, 127)
     return units.astype(np.int8)
@@ -54,7 +54,7 @@ class Corpus:
 
         # A tag that a scheme needs may have no count.
         tag_counts = np.bincount(self.token_tag, self.token_count).clip(0.5)
-        self.tag_shares: Floats = tag_counts / tag_counts.sum()
+        self.tag_shares: AnyFloats = tag_counts / tag_counts.sum()
 
     def tag_counts(self, words: Ints) -> Iterator[tuple[Ints, NDArray[np.float32]]]:
         """Some of `words` at a time, with a row of counts by tag for each."""
@@ -69,7 +69,7 @@ class Corpus:
             counts[rows[tokens], self.token_tag[tokens]] = self.token_count[tokens]
             yield part, counts
 
-    def by_tag(self, rows: Ints, tokens: Ints, n_rows: int) -> Floats:
+    def by_tag(self, rows: Ints, tokens: Ints, n_rows: int) -> AnyFloats:
         """A table of counts, to which each bigram adds at its row and at its token's tag."""
         n_states = self.n_tags + 1
         counts = np.bincount(

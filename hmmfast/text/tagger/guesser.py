@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from hmmfast.text.tagger._descent import descend
 from hmmfast.text.tagger._vocabulary import FEATURES_PER_WORD, Vocabulary
-from hmmfast.text.tagger.corpus import MAX_CELLS, Corpus, Floats, Ints
+from hmmfast.text.tagger.corpus import MAX_CELLS, AnyFloats, Corpus, Ints
 
 _LEARNING_RATE = 0.3
 _EPOCHS = 4
@@ -55,7 +55,7 @@ class Guesser:
                 features = self._features[words]
                 descend(self.weights, gradient_sums, features, counts, scratch, _LEARNING_RATE)
 
-    def probabilities(self, words: Ints) -> Floats:
+    def probabilities(self, words: Ints) -> AnyFloats:
         """A row by tag for each word."""
         scores = np.zeros((len(words), self.weights.shape[1]), np.float32)
         for rows in self._features[words].T:

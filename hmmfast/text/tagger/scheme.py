@@ -9,13 +9,15 @@ from hmmfast._support.span_tags import split_tag
 from hmmfast.arrays import tag_constraints
 from hmmfast.errors import InputError
 from hmmfast.text.tagger._tables import MAX_TAGS
-from hmmfast.text.tagger.corpus import Floats
+from hmmfast.text.tagger.corpus import AnyFloats
 from hmmfast.text.tagger.counts import TagCounts
 
 
 class Scheme(NamedTuple):
     tags: list[str]
-    log_allowed: Floats  # 0 or minus infinity, from row to column; the last state is the boundary
+    log_allowed: (
+        AnyFloats  # 0 or minus infinity, from row to column; the last state is the boundary
+    )
     # A tag that can fill a sentence alone, or -1. Every word may take it, so a path always exists.
     free_tag: int
 
@@ -50,7 +52,7 @@ def read_scheme(counts: TagCounts) -> Scheme:
     )
 
 
-def _allowed_arcs(tags: list[str]) -> Floats | None:
+def _allowed_arcs(tags: list[str]) -> AnyFloats | None:
     parts = [split_tag(tag) for tag in tags]
     if None in parts or not any(part and part[0] == "B" for part in parts):
         return None
@@ -58,7 +60,7 @@ def _allowed_arcs(tags: list[str]) -> Floats | None:
     return np.block([[log_trans, log_end[:, None]], [log_start, 0]])
 
 
-def _free_tags(log_allowed: Floats) -> list[int]:
+def _free_tags(log_allowed: AnyFloats) -> list[int]:
     is_free = log_allowed[-1] + log_allowed.diagonal() + log_allowed[:, -1] == 0
     return np.flatnonzero(is_free[:-1]).tolist()
 

@@ -11,7 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmfast.text.tagger._tables import GUESS_LIMIT, SCORE_UNITS
-from hmmfast.text.tagger.corpus import MAX_CELLS, Corpus, Floats, Ints, quantize, quantize_to_bytes
+from hmmfast.text.tagger.corpus import (
+    MAX_CELLS,
+    AnyFloats,
+    Corpus,
+    Ints,
+    quantize,
+    quantize_to_bytes,
+)
 from hmmfast.text.tagger.counts import TagCounts
 from hmmfast.text.tagger.guesser import Guesser
 from hmmfast.text.tagger.scheme import Scheme, read_scheme
@@ -53,7 +60,7 @@ class _Candidates:
 
     word: Ints
     tag: Ints
-    probability: Floats  # of the tag, given the word
+    probability: AnyFloats  # of the tag, given the word
     of_token: Ints  # -1 for a token too unlikely to be a candidate
 
 
@@ -123,7 +130,7 @@ def _choose_candidates(
     return _Candidates(word, tag, probability, np.where(keys[found] == token_keys, found, -1))
 
 
-def _neighbour_tags(corpus: Corpus, tokens: Ints, neighbours: Ints) -> Floats:
+def _neighbour_tags(corpus: Corpus, tokens: Ints, neighbours: Ints) -> AnyFloats:
     """P(the neighbour's tag | tag), given the two sides of the bigrams in either order."""
     counts = corpus.by_tag(corpus.token_tag[tokens], neighbours, corpus.n_tags + 1)
     counts += 2 * corpus.tag_shares
