@@ -113,6 +113,12 @@ def test_nbest_lists_every_cut_and_confidence_sums_them(segmenter, text):
     assert cuts[0].words == segmenter.cut(text)
 
 
+@pytest.mark.parametrize(("length", "n"), [(3, 10**9), (4500, 10**5)])
+def test_too_many_cuts_are_refused(length, n):
+    with pytest.raises(InputError, match="000,000"):
+        MODELS[0].nbest("好" * length, n)
+
+
 def test_the_lattice_respects_whitespace_and_user_words():
     segmenter = MODELS[0].with_words(["San Jose"])
     cuts = segmenter.nbest(" 在家 San Jose ", 5)

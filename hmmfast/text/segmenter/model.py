@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from hmmfast.text.segmenter.decoding._user_words import UserWords
     from hmmfast.text.segmenter.lattice import Cuts, Segmentation
 
-MAX_NBEST = 100_000
+MAX_NBEST = 1_000_000
+MAX_NBEST_CHARACTERS = 100_000_000
 PLAIN_LIST_COUNT = 10  # stands for the count of a training word that is given none
 
 
@@ -153,7 +154,13 @@ class Segmenter(SavedModel):
 
     def nbest(self, text: str, n: int = 5) -> list[Segmentation]:
         """The `n` likeliest ways to cut `text`, best first: `.words`, and `.probability`."""
-        return self._cuts(text).nbest(check_integer(n, "n", most=MAX_NBEST))
+        n, cuts = check_integer(n, "n", most=MAX_NBEST), self._cuts(text)
+        if n * len(text) > MAX_NBEST_CHARACTERS:
+            raise InputError(
+                f"{n:,} cuts of {len(text):,} characters are over the limit of"
+                f" {MAX_NBEST_CHARACTERS:,} in all; ask for fewer, or split the text"
+            )
+        return cuts.nbest(n)
 
     def confidence(self, text: str) -> list[float]:
         """For each word of `cut(text)`, the probability that it is a word there."""
