@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import hmmfast
 from hmmfast._support.model_file import SavedModel
@@ -142,7 +142,7 @@ class Job:
 
     def _cutter(self, whitespace: bool) -> Cutter:
         options = {"whitespace": whitespace} if self._has_whitespace_tokens else {}
-        words: Cutter = (
+        words: Any = (
             WhitespaceCutter() if self.segmenter is None else self.segmenter.cutter(**options)
         )
         if self.tagger is not None:
@@ -153,7 +153,7 @@ class Job:
         elif self.entities:
             raise InputError("entities need a tagger, such as zh-entities")
         if not self.search:
-            return words
+            return cast(Cutter, words)
         # jieba's POSTokenizer leaves search mode to the Tokenizer that it is built on.
         segmenter = getattr(self.segmenter, "tokenizer", self.segmenter)
         found: Cutter = segmenter.cutter("search", **options)
@@ -161,7 +161,9 @@ class Job:
             return found
         from hmmfast.text.cutting._filters import BorrowedTags
 
-        return BorrowedTags(found, words)
+        found = BorrowedTags(found, words)
+        has_listed_tags = self.tagger is not None and self.word_tags
+        return words.with_listed_tags(found) if has_listed_tags else found
 
     @cached_property
     def delimiter_escapes(self) -> dict[str, str]:

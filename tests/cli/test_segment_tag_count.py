@@ -79,6 +79,12 @@ def test_a_user_words_tag_follows_it_into_any_case_or_width():
         assert run(f"{command} {exact} --keep-tags brand", "apple Apple").stdout == "Apple/brand\n"
 
 
+def test_a_user_word_that_search_adds_has_its_own_tag():
+    write_lines(Path("words.txt"), ["中华 brand"])
+    command = "tag --search --user-dict words.txt --keep-tags brand"
+    assert run(command, "在中华人民共和国").stdout == "中华/brand\n"
+
+
 def test_a_whole_header_is_not_one_field():
     result = run("segment --format csv --field a,b", "a,b\n你,好\n", exit_code=1)
     assert "no field 'a,b'; the fields are 'a', 'b'" in result.stderr

@@ -7,7 +7,7 @@ from hmmfast.text.tagger._vocabulary import Vocabulary
 class TagCutter(Cutter):
     def __init__(
         self,
-        tables: TagTables,
+        tables: TagTables | None,
         words_from: Cutter,
         tag_names: tuple[str, ...],
         split_from: int | None,
@@ -16,4 +16,5 @@ class TagCutter(Cutter):
         roles: bytes | None = None,
         types: array[int] | None = None,
     ) -> None: ...
+    def with_listed_tags(self, other: Cutter) -> TagCutter: ...
     def tagged_spans(self, text: str) -> list[tuple[int, int, str]]: ...

@@ -41,7 +41,7 @@ cdef class TagCutter(Cutter):
 
     def __cinit__(
         self,
-        TagTables tables not None,
+        TagTables tables,  # None where `words_from` gives the tags
         Cutter words_from not None,
         tuple tag_names not None,
         split_from,
@@ -55,6 +55,12 @@ cdef class TagCutter(Cutter):
         self.tag_names, self.takes_many = tag_names, words_from.takes_many
         self.splits, self.split_from = split_from is not None, split_from or 0
         self.joins, self.roles, self.types = roles is not None, roles, types
+
+    def with_listed_tags(self, Cutter other not None):
+        """`other`, which has the same tags, with the listed words given theirs."""
+        if other.tag_names != self.tag_names:
+            raise ValueError("the other cutter must have the same tags")
+        return TagCutter(None, other, self.tag_names, None, self.listed, self.caseless)
 
     def tagged_spans(self, text):
         """The (start, end, tag) of each token."""
@@ -73,7 +79,7 @@ cdef class TagCutter(Cutter):
         if (
             self.words_from.cut(chars, n_chars, work) < 0
             or self.splits and self.split_words(chars, work) < 0
-            or tag_words(self.tables, chars, work) < 0
+            or self.tables is not None and tag_words(self.tables, chars, work) < 0
         ):
             return -1
         if self.listed is not None:
