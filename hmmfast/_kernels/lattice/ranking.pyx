@@ -86,7 +86,7 @@ cdef class _DetourSearch:
             if len(self.found) == self.n_wanted:
                 break
             self.offer_detours(-cost, path, step, first)
-            self.look_for_interrupt(500 + self.n_layers)
+            self.look_for_interrupt(2000 + 20 * self.n_layers)
         return self.found
 
     cdef bytearray follow(self, parent, Py_ssize_t step, Py_ssize_t first, Py_ssize_t node):
@@ -134,6 +134,7 @@ cdef class _DetourSearch:
             return 0
         heappush(self.detours, (-score, self.n_offered, parent, step, first, node))
         self.n_offered += 1
+        self.look_for_interrupt(2000)  # with its share of the sorting below
         cdef Py_ssize_t n_missing = self.n_wanted - len(self.found)
         if len(self.detours) >= 2 * n_missing:
             self.detours.sort()  # a sorted list is still a heap
