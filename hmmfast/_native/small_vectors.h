@@ -128,7 +128,10 @@ SMALL_HELPER void add_eight(int16_t *sum, const int16_t *a, const int16_t *b) {
 
 /* As many uint32 as a register holds */
 
-#if defined(__AVX2__)
+#if defined(__AVX512BW__)
+#define N_UINTS 16
+#define UINTS_COUNTING ((uints){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
+#elif defined(__AVX2__)
 #define N_UINTS 8
 #define UINTS_COUNTING ((uints){0, 1, 2, 3, 4, 5, 6, 7})
 #else
@@ -146,7 +149,9 @@ SMALL_HELPER uints load_uints(const uint32_t *from) {
 SMALL_HELPER void store_uints(uint32_t *to, uints x) { memcpy(to, &x, sizeof x); }
 
 SMALL_HELPER unsigned zero_lanes(uints x) {
-#if defined(__AVX2__)
+#if defined(__AVX512BW__)
+    return _mm512_testn_epi32_mask((__m512i)x, (__m512i)x);
+#elif defined(__AVX2__)
     return _mm256_movemask_ps((__m256)(x == 0));
 #else
     return true_lanes((int_quad)(x == 0));
@@ -154,19 +159,26 @@ SMALL_HELPER unsigned zero_lanes(uints x) {
 }
 
 SMALL_HELPER uints uints_from_bytes(const uint8_t *bytes) {
-#if defined(__AVX2__)
+#if defined(__AVX512BW__)
+    return (uints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
+#elif defined(__AVX2__)
     return (uints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
 #else
     return (uints){bytes[0], bytes[1], bytes[2], bytes[3]};
 #endif
 }
 
+#define TRIPLES_ORDER _mm_setr_epi8(0, 1, 2, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12)
+
 SMALL_HELPER uints uints_from_triples(const uint8_t *bytes) {
-#if defined(__AVX2__)
+#if defined(__AVX512BW__)
+    __m512i dozens = _mm512_setr_epi32(0, 1, 2, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12);
+    dozens = _mm512_permutexvar_epi32(dozens, _mm512_loadu_si512(bytes));
+    return (uints)_mm512_shuffle_epi8(dozens, _mm512_broadcast_i32x4(TRIPLES_ORDER));
+#elif defined(__AVX2__)
     __m256i halves = _mm256_set_m128i(_mm_loadu_si128((const __m128i *)(bytes + 12)),
                                       _mm_loadu_si128((const __m128i *)bytes));
-    __m128i order = _mm_setr_epi8(0, 1, 2, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12);
-    return (uints)_mm256_shuffle_epi8(halves, _mm256_set_m128i(order, order));
+    return (uints)_mm256_shuffle_epi8(halves, _mm256_set_m128i(TRIPLES_ORDER, TRIPLES_ORDER));
 #else
     uint32_t words[4];
     for (int i = 0; i < 4; i++) memcpy(words + i, bytes + 3 * i, 4);
@@ -178,7 +190,10 @@ SMALL_HELPER uints uints_from_triples(const uint8_t *bytes) {
 
 SMALL_HELPER uint64_t find_among_64(const uint8_t *bytes, uint8_t mask, uint8_t wanted) {
     uint64_t places = 0;
-#if defined(__AVX2__)
+#if defined(__AVX512BW__)
+    __m512i all = _mm512_loadu_si512(bytes) & _mm512_set1_epi8(mask);
+    places = _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(wanted));
+#elif defined(__AVX2__)
     for (int i = 0; i < 64; i += 32) {
         __m256i some = _mm256_loadu_si256((const __m256i *)(bytes + i)) & _mm256_set1_epi8(mask);
         some = _mm256_cmpeq_epi8(some, _mm256_set1_epi8(wanted));
@@ -204,9 +219,13 @@ SMALL_HELPER uint64_t find_among_64(const uint8_t *bytes, uint8_t mask, uint8_t 
 #define PLACES_64(set) PLACES_16(set), PLACES_16(set + 16), PLACES_16(set + 32), PLACES_16(set + 48)
 
 SMALL_HELPER uints places_in(unsigned set) {
+#if defined(__AVX512BW__)
+    return (uints)_mm512_mask_compress_epi32((__m512i)UINTS_COUNTING, set, (__m512i)UINTS_COUNTING);
+#else
     /* For each set of eight, its members in order, a byte each. */
     static const uint64_t table[] = {PLACES_64(0), PLACES_64(64), PLACES_64(128), PLACES_64(192)};
     return uints_from_bytes((const uint8_t *)(table + set));
+#endif
 }
 
 #endif

@@ -1,4 +1,4 @@
-"""The text passes are compiled twice: `_name_baseline.pyx`, and `_name_avx2.pyx` for wider CPUs."""
+"""The text passes are compiled for each instruction set, as `_name_avx2.pyx` and so on."""
 
 from importlib import import_module
 from typing import Any
@@ -7,5 +7,5 @@ from hmmfast._kernels.builds import build_info
 
 
 def load_text_build(module: str) -> Any:
-    """The build of `module` that goes with the kernels in use. AVX-512 machines run AVX2's."""
-    return import_module(f"{module}_{'baseline' if build_info().kernel == 'baseline' else 'avx2'}")
+    """The build of `module` that goes with the kernels in use."""
+    return import_module(f"{module}_{build_info().kernel}")

@@ -10,7 +10,7 @@ from hmmfast._native.small_vectors cimport (
 
 cdef enum:
     BAD_UTF8 = -1
-    UTF8_PADDING = 32  # bytes read past the end, and code points written past it
+    UTF8_PADDING = 80  # bytes read past the end, and code points written past it
     EVERY_LANE = (1 << N_UINTS) - 1
 
 ctypedef Py_ssize_t (*Utf8Reader)(const uint8_t*, size_t, uint32_t*, uint32_t*) noexcept nogil

@@ -16,8 +16,8 @@ from hmmfast.text.cutting._word_index cimport (
 )
 from hmmfast.text.segmenter.decoding._clusters cimport join_clusters
 from hmmfast.text.segmenter.decoding._viterbi cimport (
-    advance_classic, advance_rows, classic_row, cut_around, first_float_scores, first_int_scores,
-    list_words, read_characters, trace_states,
+    advance_block, classic_row, cut_around, list_words, read_characters, start_after_single,
+    trace_states,
 )
 from hmmfast.text.segmenter.decoding._format1_rules cimport apply_format1_rules
 from hmmfast.text.segmenter.decoding._rules cimport apply_rules
@@ -129,17 +129,19 @@ cdef class BmesCutter(Cutter):
         self, Steps steps, BlockMemory* block, bint has_rows, Workspace* work
     ) noexcept nogil:
         """Put the best path's tokens in `work`. With `has_rows`, the text is scored already."""
-        cdef int_quad best = first_int_scores()
-        cdef float_quad best_classic = first_float_scores()
+        cdef int_quad best
+        cdef float_quad best_classic
         cdef size_t first = 0, size, n_steps = steps.n_chars + 1
+        start_after_single(&best)
+        start_after_single(&best_classic)
         while first < n_steps:
             size = min(n_steps - first, <size_t>BLOCK_STEPS)
             if self.tables.arcs.classic != NULL:
-                best_classic = advance_classic(best_classic, self.tables.arcs, steps, first, size)
+                advance_block(&best_classic, block.rows, self.tables.arcs, steps, first, size)
             else:
                 if not has_rows:
                     self.score(steps, first, size, block)
-                best = advance_rows(best, block.rows, steps, first, size)
+                advance_block(&best, block.rows, self.tables.arcs, steps, first, size)
             if must_stop(&work.unchecked, 10 * size):
                 return -1
             first += size

@@ -15,7 +15,7 @@ from libc.stdint cimport int16_t, uint16_t, uint32_t, uint64_t
 from hmmfast._kernels.lattice.bmes cimport ArcScores
 from hmmfast._native.bit_sets cimport list_zeros
 from hmmfast._native.platform cimport lowest_bit, prefetch, specialised
-from hmmfast._native.small_vectors cimport add_eight, find_among_four
+from hmmfast._native.small_vectors cimport N_UINTS, add_eight, find_among_four
 from hmmfast.text.cutting._word_index cimport (
     MAX_INDEXED_LENGTH, IndexView, Match, Search, WordIndex, filter_bits, find_long_words_among
 )
@@ -114,9 +114,10 @@ cdef inline specialised look_up_pairs(
     cdef uint32_t* found = <uint32_t*>search.keys
     cdef const uint32_t* before = symbols - 1
     cdef const Bucket* bucket
-    cdef size_t i, t, place
+    cdef size_t i, t, place, is_displaced, n_displaced = 0
+    cdef size_t n_padded = (n_steps + N_UINTS - 1) // N_UINTS * N_UINTS
     cdef uint32_t key
-    for t in range(n_steps + 7 & ~7):  # whole vectors
+    for t in range(n_padded):
         keys[t] = key = pair_key(before[t], symbols[t])
         homes[t] = home_bucket(key, tables.n_buckets) * (sizeof(Bucket) // 8)
     for t in range(PAIRS_AHEAD):
@@ -131,20 +132,25 @@ cdef inline specialised look_up_pairs(
         found[t] = place = find_among_four(bucket.keys, keys[t]) & 7
         lacking[t] = bucket.flags
         rows[t] = (<ArcRow*>(<uint64_t*>bucket.rows + (place & 6)))[0]  # row place >> 1
+    # The others get the row of their symbols, unless a later bucket turns out to hold them.
     for i in range(list_zeros(found, n_steps, search.starts)):
-        t = search.starts[i]
-        bucket = <Bucket*>(<uint64_t*>tables.buckets + homes[t])
-        place = find_pair(&bucket, keys[t]) if bucket.flags & OVERFLOWED else PAIRS_PER_BUCKET
-        if place < PAIRS_PER_BUCKET:
-            rows[t] = bucket.rows[place]
-        elif has_words:
+        t = search.starts[n_displaced] = search.starts[i]
+        is_displaced = lacking[t] // OVERFLOWED & 1
+        prefetch(<Bucket*>(<uint64_t*>tables.buckets + homes[t]) + is_displaced)
+        n_displaced += is_displaced
+        if has_words:
             add_eight(
                 rows[t].scores, tables.single[symbols[t]].scores, tables.previous[before[t]].scores
             )
         else:
             rows[t] = tables.single[symbols[t]]
-    for t in range(n_steps + 7 & ~7 if has_words else 0):
+    for t in range(n_padded if has_words else 0):
         lacking[t] = third_symbol_bits(keys[t], symbols[t + 1]) & ~lacking[t]
+    for i in range(n_displaced):
+        t = search.starts[i]
+        bucket = <Bucket*>(<uint64_t*>tables.buckets + homes[t]) + 1
+        place = find_pair(&bucket, keys[t])
+        rows[t] = (&bucket.rows[place] if place < PAIRS_PER_BUCKET else &rows[t])[0]
 
 
 cdef inline void add_row(ArcRow* row, const ArcRow* more) noexcept nogil:

@@ -8,9 +8,10 @@ from hmmfast._kernels.lattice.bmes cimport (
     STATE_E, STATE_S, ArcScores, bmes_advance, bmes_previous
 )
 from hmmfast._native.bit_sets cimport LIST_PADDING, list_bits
+from hmmfast._native.platform cimport specialised
 from hmmfast._native.small_vectors cimport (
     find_among_64, float_quad, float_quad_add, float_quad_of, int_quad, int_quad_add, int_quad_lane,
-    int_quad_min, int_quad_of, int_quad_widen,
+    int_quad_min, int_quad_of, int_quad_widen, quad,
 )
 from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.segmenter.decoding._scores cimport BOUNDARY, ArcRow, ArcTables
@@ -21,6 +22,7 @@ cdef enum:
     # Stands for minus infinity. Two steps lead from any state to any other, so possible paths
     # differ by under 2**18, and a block of steps moves them all by at most 2**27.
     FORBIDDEN = -(1 << 26)
+    SHORTEST_HALVED = 96  # in steps; halving costs two mispredicted branches
     LISTED_STEPS = 512  # tokens are listed for so many steps at a time
 
 
@@ -70,77 +72,86 @@ cdef inline bint is_forbidden(int gap, int lane) noexcept nogil:
     return b"\x00\x05\x0a\x00\x09"[gap] >> lane & 1
 
 
-cdef inline int_quad first_int_scores() noexcept nogil:
-    return int_quad_of(FORBIDDEN, FORBIDDEN, 0, FORBIDDEN)
-
-
-cdef inline float_quad first_float_scores() noexcept nogil:
-    return float_quad_of(-INFINITY, -INFINITY, 0, -INFINITY)
-
-
-cdef inline int32_t cap_of(int gap, int lane) noexcept nogil:
-    return <int32_t>FORBIDDEN if is_forbidden(gap, lane) else INT32_MAX
-
-
-cdef inline int_quad advance_rows(
-    int_quad best, const ArcRow* rows, Steps steps, size_t first, size_t n_steps
-) noexcept nogil:
-    """Run the recursion over one block, and bring the scores back near 0."""
-    cdef const uint8_t* gaps = steps.gaps + first
-    cdef uint8_t* back_pointers = steps.back_pointers + first
-    cdef int_quad cap
-    cdef int_quad[N_GAPS] caps
-    cdef size_t t
-    for t in range(N_GAPS):
-        caps[t] = int_quad_of(cap_of(t, 0), cap_of(t, 1), cap_of(t, 2), cap_of(t, 3))
-    for t in range(n_steps):
-        # The arcs are capped and not the running scores, which the next step would wait for.
-        cap = caps[gaps[t]]
-        back_pointers[t] = bmes_advance[int_quad](
-            &best,
-            int_quad_min(int_quad_widen(rows[t].scores), cap),
-            int_quad_min(int_quad_widen(rows[t].scores + 4), cap),
-            NULL,
-            False,
-        )
-    cdef int32_t top = -max(
-        int_quad_lane(best, 0), int_quad_lane(best, 1),
-        int_quad_lane(best, 2), int_quad_lane(best, 3),
-    )
-    return int_quad_add(best, int_quad_of(top, top, top, top))
-
-
 cdef inline size_t classic_row(const ArcTables* tables, const uint32_t* symbol) noexcept nogil:
     return symbol[0] + (tables.n_symbols & -<uint32_t>((symbol - 1)[0] == BOUNDARY))
 
 
-cdef inline double penalty_of(int gap, int lane) noexcept nogil:
-    return -INFINITY if is_forbidden(gap, lane) else 0
+cdef inline void set_barrier(quad* barrier, int gap) noexcept nogil:
+    """What rules a gap's states out: a cap on whole scores, or a term to add to float ones."""
+    cdef int b = is_forbidden(gap, 0), m = is_forbidden(gap, 1)
+    cdef int s = is_forbidden(gap, 2), e = is_forbidden(gap, 3)
+    cdef int32_t[2] caps = [INT32_MAX, FORBIDDEN]
+    cdef double[2] terms = [0, -INFINITY]
+    if quad is int_quad:
+        barrier[0] = int_quad_of(caps[b], caps[m], caps[s], caps[e])
+    else:
+        barrier[0] = float_quad_of(terms[b], terms[m], terms[s], terms[e])
 
 
-cdef inline float_quad advance_classic(
-    float_quad best, ArcTables tables, Steps steps, size_t first, size_t n_steps
+cdef inline void start_after_single(quad* best) noexcept nogil:
+    """The scores where only S is possible, as before a text."""
+    if quad is int_quad:
+        best[0] = int_quad_of(FORBIDDEN, FORBIDDEN, 0, FORBIDDEN)
+    else:
+        best[0] = float_quad_of(-INFINITY, -INFINITY, 0, -INFINITY)
+
+
+cdef inline specialised advance_step(
+    quad* best,
+    const quad* barriers,
+    const ArcRow* row,
+    const ArcTables* tables,
+    Steps steps,
+    size_t t,
 ) noexcept nogil:
-    """The same for a classic model, whose finer scores need float64."""
+    """With whole scores from `row`, or with a classic model's finer ones, which need float64."""
+    cdef quad earlier, later, barrier = barriers[steps.gaps[t]]
     cdef const ArcScores* arcs
-    cdef float_quad penalty
-    cdef float_quad[N_GAPS] penalties
-    cdef size_t t
+    # The arcs are barred and not the running scores, which the next step would wait for.
+    if quad is int_quad:
+        earlier = int_quad_min(int_quad_widen(row.scores), barrier)
+        later = int_quad_min(int_quad_widen(row.scores + 4), barrier)
+    else:
+        arcs = tables.classic + classic_row(tables, steps.symbols + t)
+        earlier = float_quad_add(arcs.from_earlier, barrier)
+        later = float_quad_add(arcs.from_later, barrier)
+    steps.back_pointers[t] = bmes_advance[quad](best, earlier, later, NULL, False)
+
+
+cdef inline void advance_block(
+    quad* best, const ArcRow* rows, ArcTables tables, Steps steps, size_t first, size_t size
+) noexcept nogil:
+    """Run the recursion over `size` steps, as two halves side by side.
+
+    Each step waits for the one before it. But a character that is cut on both sides, as
+    punctuation and whitespace are, can only be S, so the steps after it need none before it.
+    """
+    cdef quad[N_GAPS] barriers
+    cdef quad front = best[0], back
+    cdef size_t t, middle = (size + 1) // 2 if size >= SHORTEST_HALVED else size
     for t in range(N_GAPS):
-        penalties[t] = float_quad_of(
-            penalty_of(t, 0), penalty_of(t, 1), penalty_of(t, 2), penalty_of(t, 3)
-        )
-    for t in range(first, first + n_steps):
-        arcs = tables.classic + classic_row(&tables, steps.symbols + t)
-        penalty = penalties[steps.gaps[t]]
-        steps.back_pointers[t] = bmes_advance[float_quad](
-            &best,
-            float_quad_add(arcs.from_earlier, penalty),
-            float_quad_add(arcs.from_later, penalty),
-            NULL,
-            False,
-        )
-    return best
+        set_barrier(&barriers[t], t)
+    while middle < size and (steps.gaps[first + middle - 1] != CUT) | (
+        steps.gaps[first + middle] != CUT
+    ):
+        middle += 1
+    start_after_single(&back)
+    for t in range(size - middle):
+        advance_step(&front, barriers, rows + t, &tables, steps, first + t)
+        advance_step(&back, barriers, rows + middle + t, &tables, steps, first + middle + t)
+    for t in range(size - middle, middle):
+        advance_step(&front, barriers, rows + t, &tables, steps, first + t)
+    best[0] = back if middle < size else front
+    if quad is int_quad:
+        best[0] = lowered_to_zero(best[0])
+
+
+cdef inline int_quad lowered_to_zero(int_quad scores) noexcept nogil:
+    cdef int32_t top = -max(
+        int_quad_lane(scores, 0), int_quad_lane(scores, 1),
+        int_quad_lane(scores, 2), int_quad_lane(scores, 3),
+    )
+    return int_quad_add(scores, int_quad_of(top, top, top, top))
 
 
 cdef inline void trace_states(Steps steps) noexcept nogil:

@@ -1,0 +1,1 @@
+from hmmfast.text.segmenter.decoding._cutter_baseline import BmesCutter as BmesCutter
