@@ -8,6 +8,7 @@ aim at.
 import functools
 import os
 import random
+import re
 import time
 from itertools import accumulate, pairwise
 
@@ -28,6 +29,8 @@ with open(sys.argv[1], encoding="utf-8") as lines, open(sys.argv[2], "w", encodi
     for line in lines:
         out.write(" ".join(rjieba.{cut}(line.rstrip("\\n"))) + "\\n")
 """
+# The standards differ on numbers and Latin words, which would count against jieba.
+HAN_WORD = re.compile("[一-鿿]{2,}")
 GOLD = {
     "SIGHAN PKU": "sighan2005/pku_test_gold.txt.gz",
     "SIGHAN AS": "sighan2005/as_test_gold.txt.gz",
@@ -256,14 +259,15 @@ def test_search_recall(race, corpora, name):
     }
     missed, n_tokens, n_words = dict.fromkeys(searches, 0), dict.fromkeys(searches, 0), 0
     for words in read_words(corpora / GOLD[name], format="words"):
-        wanted = {(a, b) for a, b in pairwise([0, *accumulate(map(len, words))]) if b - a > 1}
+        spans = zip(words, pairwise([0, *accumulate(map(len, words))]), strict=True)
+        wanted = {span for word, span in spans if HAN_WORD.fullmatch(word)}
         n_words += len(wanted)
         for model, search in searches.items():
             spans = search("".join(words))
             missed[model] += len(wanted.difference(spans))
             n_tokens[model] += len(spans)
     race.note(
-        f"Search mode, % of words missed, {name}",
+        f"Search mode, % of Chinese words missed, {name}",
         {model: round(100 * n / n_words, 1) for model, n in missed.items()},
     )
     race.note(f"Search mode, tokens, {name}", n_tokens)
