@@ -154,13 +154,20 @@ class Corrector:
         )
 
     def _is_made_up(self, word: str, units: list[str], tag: str) -> bool:
-        if word not in self.lexicon and units[-1] in "省市区县" and tag in ("v", "c", "p"):
+        lexicon, last = self.lexicon, units[-1]
+        if word in lexicon:
+            return False
+        if last in "省市区县" and tag in ("v", "c", "p"):
             return True  # 报请省, 或者区
-        has_suffix = len(units) == 2 and len(units[0]) > 1 and units[1] in self.suffixes
+        if last in "于是" and len(word) > 2:
+            return True  # 毕业于, 或者是
+        has_suffix = len(units) == 2 and len(units[0]) > 1 and last in self.suffixes
+        if tag == "PER" and last != "们":  # 卢汉率 is a name and a verb
+            has_suffix &= lexicon.tags.get(last) == "n"
         return (
             self.n_whole[word] <= 3
-            and not (word in self.lexicon or word in self.lexicon.counts or "·" in word)
-            and all(map(self.lexicon.is_common, units))
+            and not (word in lexicon.counts or "·" in word)
+            and all(lexicon.is_common(unit) or self.n_whole[unit] >= 2 for unit in units)
             and not has_suffix
         )
 

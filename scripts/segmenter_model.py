@@ -10,6 +10,7 @@ from random import Random
 
 from corrected_labels import Corrector
 from made_up_sentences import made_up_sentences
+from mended_labels import Mender
 from word_list import Lexicon, simplified
 
 from hmmfast import Segmenter
@@ -33,7 +34,8 @@ def corpus(data: Path, lexicon: Lexicon) -> list[list[str]]:
     corrector = Corrector(data, lexicon)
     made_up = list(made_up_sentences(corrector))
     Random(0).shuffle(made_up)
-    return [*corrector.sentences(), *treebank_sentences(data, corrector), *made_up]
+    labelled = map(Mender(corrector).mended, corrector.sentences())
+    return [*labelled, *treebank_sentences(data, corrector), *made_up]
 
 
 def treebank_sentences(data: Path, corrector: Corrector) -> Iterator[list[str]]:

@@ -4,14 +4,14 @@ import os
 import pickle
 import subprocess
 import sys
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmmfast import InputError, InputTypeError, ModelFileError, Segmenter, reference
+from hmmfast import InputError, InputTypeError, ModelFileError, Segmenter, build_info, reference
 from hmmfast._support import model_file
 from hmmfast.text.labelled import read_words
 from hmmfast.text.metrics import score_segmenter
@@ -69,6 +69,14 @@ def test_the_cut_is_the_best_path_under_the_stored_scores(pieces):
         assert SMALL.tags(text) == "".join(STATES[state] for state in ARC_TO[path[:-1]])
 
 
+@pytest.mark.parametrize("kind", ["classic", "bigram", "crf"])
+@given(st.lists(st.text("中华人民共和国图书馆是的学习。", min_size=1, max_size=60), max_size=150))
+def test_a_long_text_is_cut_as_its_parts_are(kind, parts):
+    """It is decoded in blocks, each as two halves."""
+    segmenter = Segmenter.train(CORPUS, kind)
+    assert segmenter.cut(" ".join(parts * 9)) == [*chain(*map(segmenter.cut, parts))] * 9
+
+
 def test_a_listed_word_that_the_corpus_lacks_is_kept():
     corpus = ZH.cut_batch(["他在图书馆学习中文。", "我们的老师在北京大学工作。", "她是学生。"])
     assert "蓝莓酥" in Segmenter.train(corpus, "crf", words=["蓝莓酥"]).cut("他是蓝莓酥的学生。")
@@ -85,11 +93,12 @@ def test_training_repeats_in_another_process_and_on_every_build(tmp_path):
     assert (tmp_path / "1").read_bytes() == (tmp_path / "2").read_bytes()
 
 
-def test_the_portable_build_gives_the_same_tokens(tmp_path):
+@pytest.mark.parametrize("build", build_info().available)
+def test_every_build_gives_the_same_tokens(tmp_path, build):
     text = "用支付宝付款3.5元，買個iPhone充電器👍🏽 é\n" * 500 + "北京大学生" * 3000 + "\n"
     (tmp_path / "in.txt").write_text(text, "utf-8")
     command = [sys.executable, "-m", "hmmfast", "segment", "--search", tmp_path / "in.txt"]
-    variables = {**os.environ, "HMMFAST_KERNEL": "baseline"}
+    variables = {**os.environ, "HMMFAST_KERNEL": build}
     lines = subprocess.run(command, env=variables, capture_output=True, check=True).stdout.decode()
     assert [line.split() for line in lines.splitlines()] == [
         *map(ZH.cut_for_search, text.splitlines())
