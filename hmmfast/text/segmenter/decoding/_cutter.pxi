@@ -27,7 +27,7 @@ from hmmfast.text.segmenter.decoding._steps cimport (
     ALONE, BLOCK_STEPS, CLUSTERING, PICTOGRAPH, PLAIN, SPACE, Steps, lay_out_steps, steps_size
 )
 from hmmfast.text.segmenter.decoding._user_words cimport (
-    UserWords, find_open_edges, mark_runs, mark_words, protect_known_words
+    UserWords, find_open_edges, mark_runs, mark_token_edges, mark_words
 )
 
 
@@ -115,7 +115,7 @@ cdef class BmesCutter(Cutter):
             mark_runs(steps)
         if self.forced is not None:
             find_open_edges(steps, edges)
-            if mark_words(self.forced, True, chars, edges, steps, &block.search, work) < 0:
+            if mark_words(self.forced, NULL, chars, edges, steps, &block.search, work) < 0:
                 return -1
         if kinds & (alone | CLUSTERING):
             cut_around(alone, steps)
@@ -165,11 +165,9 @@ cdef class BmesCutter(Cutter):
         """Mark the user words that break no known word, and decode again around them."""
         if self.preferred is None:
             return 0
-        protect_known_words(
-            self.vocabulary, steps, <Span*>work.spans.data, work.n_tokens, &block.search, edges
-        )
+        mark_token_edges(steps, <Span*>work.spans.data, work.n_tokens, edges)
         cdef int changed = mark_words(
-            self.preferred, False, chars, edges, steps, &block.search, work
+            self.preferred, self.vocabulary, chars, edges, steps, &block.search, work
         )
         if changed <= 0:
             return changed

@@ -16,8 +16,8 @@ from hmmfast.text.cutting._cutter cimport Workspace
 from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.cutting._trie cimport GrowingTrie
 from hmmfast.text.cutting._word_index cimport (
-    CODES_PADDING, NO_WORD, IndexView, Match, Search, WordIndex, find_words, home_slot,
-    opening_key, word_value,
+    CODES_PADDING, MAX_INDEXED_LENGTH, NO_WORD, IndexView, Match, Search, WordIndex, find_words,
+    home_slot, opening_key, word_value,
 )
 from hmmfast.text.segmenter.decoding._steps cimport (
     BLOCK_STEPS, CUT, DIGIT, FORCED, FREE, IN_RUN, JOIN, LETTER, LINK, NO_USER_CUT, Steps
@@ -35,6 +35,7 @@ cdef enum:
     MAY_START = 2
     MAY_CUT = MAY_END | MAY_START
     LENGTH_SHIFT = 2  # above those bits: the length of the first decoding's token there, up to 63
+    UNSETTLED = 4  # inside a token of the first decoding that hasn't been looked up yet
 
 # A node of the long words' automaton stands for the last `depth` characters of some word.
 cdef struct LongNode:
@@ -75,43 +76,85 @@ cdef inline void find_open_edges(Steps steps, uint8_t* edges) noexcept nogil:
         edges[t] = MAY_CUT * (~steps.gaps[t] & NO_USER_CUT)
 
 
-cdef inline void protect_known_words(
+cdef inline void mark_token_edges(
+    Steps steps, const Span* spans, Py_ssize_t n_spans, uint8_t* edges
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef Span span
+    memset(edges, UNSETTLED, steps.n_chars)
+    edges[0] = edges[steps.n_chars] = MAY_CUT
+    for i in range(n_spans):
+        span = spans[i]
+        edges[span.end] = MAY_CUT
+        edges[span.start] = MAY_CUT | min(span.end - span.start, 63) << LENGTH_SHIFT
+
+
+cdef inline void settle_tokens(
     const IndexView* vocabulary,
     Steps steps,
-    const Span* spans,
-    Py_ssize_t n_spans,
-    Search* search,  # only its memory is used
     uint8_t* edges,
+    const uint32_t* places,  # in order; those in tokens that are settled already are passed over
+    size_t n_places,
+    Span* tokens,            # room for as many
 ) noexcept nogil:
-    """Let a user word begin and end only between tokens, and inside those that aren't known.
+    """Let a user word begin and end inside the tokens at `places`, unless they are known words.
 
     None may take the unit from a number, as 万元 would from 5万.
     """
-    cdef Py_ssize_t first = 0, i, t, n_long
-    cdef const uint32_t* word
-    cdef Span span
+    cdef size_t i, n_tokens = 0
+    cdef int32_t start, end, t
     cdef uint8_t allowed
-    memset(edges, 0, steps.n_chars + 1)
-    while first < n_spans:
-        n_long = 0
-        for i in range(first, min(first + BLOCK_STEPS // 2, n_spans)):
-            span, search.starts[n_long] = spans[i], i
-            edges[span.end] = MAY_CUT
-            edges[span.start] = MAY_CUT | min(span.end - span.start, 63) << LENGTH_SHIFT
-            n_long += span.end - span.start > 1
-        for i in range(n_long):
-            span = spans[search.starts[i]]
-            word = steps.symbols + span.start
-            prefetch(
-                vocabulary.nodes + home_slot(vocabulary, opening_key(word, span.end - span.start))
-            )
-        for i in range(n_long):
-            span = spans[search.starts[i]]
-            if word_value(vocabulary, steps.symbols + span.start, span.end - span.start) == NO_WORD:
-                allowed = MAY_END if steps.kinds[span.start] & DIGIT else MAY_CUT
-                for t in range(span.start + 1, span.end):
-                    edges[t] = allowed * (~steps.gaps[t] & NO_USER_CUT)
-        first += BLOCK_STEPS // 2
+    for i in range(n_places):
+        if edges[places[i]] != UNSETTLED:
+            continue
+        start = places[i] - 1
+        while edges[start] == UNSETTLED:
+            start -= 1
+        end = start + (edges[start] >> LENGTH_SHIFT)
+        while end <= <int32_t>places[i] or edges[end] == UNSETTLED:
+            end += 1
+        fill(edges + start + 1, 0, end - start - 1)
+        tokens[n_tokens], n_tokens = Span(start, end), n_tokens + 1
+        prefetch(
+            vocabulary.nodes
+            + home_slot(vocabulary, opening_key(steps.symbols + start, end - start))
+        )
+    for i in range(n_tokens):
+        start, end = tokens[i].start, tokens[i].end
+        if word_value(vocabulary, steps.symbols + start, end - start) == NO_WORD:
+            allowed = MAY_END if steps.kinds[start] & DIGIT else MAY_CUT
+            for t in range(start + 1, end):
+                edges[t] = allowed * (~steps.gaps[t] & NO_USER_CUT)
+
+
+cdef inline void settle_edges_of_matches(
+    const IndexView* vocabulary,
+    Steps steps,
+    uint8_t* edges,
+    Py_ssize_t first,
+    Py_ssize_t size,
+    const uint32_t* is_single,  # by place from `first`: 1 where a word of one character matches
+    Search* search,
+) noexcept nogil:
+    """Most tokens hold no end of a match, and so are never looked up."""
+    cdef uint32_t* is_idle = search.lacking
+    cdef Py_ssize_t i, reach = min(size + MAX_INDEXED_LENGTH, steps.n_chars - first)
+    cdef Match match
+    for i in range(size):
+        is_idle[i] = is_single[i] ^ 1
+    for i in range(size, reach + 1):
+        is_idle[i] = 1
+    for i in range(size):
+        is_idle[i + 1] &= is_single[i] ^ 1
+    for i in range(<Py_ssize_t>search.n_matches):
+        match = search.matches[i]
+        is_idle[match.start] = is_idle[match.start + match.length] = 0
+    for i in range(reach):
+        is_idle[i] |= edges[first + i] != UNSETTLED
+    size = list_zeros(is_idle, reach, search.starts)
+    for i in range(size):
+        search.starts[i] += first
+    settle_tokens(vocabulary, steps, edges, search.starts, size, <Span*>search.keys)
 
 
 cdef inline void fill(uint8_t* data, uint8_t value, size_t size) noexcept nogil:
@@ -139,20 +182,31 @@ cdef inline const uint32_t* read_codes(
 
 
 cdef inline Py_ssize_t longest_long_word(
-    const LongNode* nodes, int32_t node, const uint8_t* edges
+    const LongNode* nodes,
+    int32_t node,
+    const IndexView* vocabulary,
+    Steps steps,
+    uint8_t* edges,
+    uint32_t start,
 ) noexcept nogil:
     """The length of the longest word of `node` that may end where it does, or 0."""
+    cdef uint32_t end
+    cdef Span token
     node = nodes[node].word
-    while node and not edges[nodes[node].depth] & MAY_END:
+    while node:
+        end = start + nodes[node].depth
+        settle_tokens(vocabulary, steps, edges, &end, 1, &token)
+        if edges[end] & MAY_END:
+            break
         node = nodes[nodes[node].fallback].word
     return nodes[node].depth
 
 
 cdef inline int mark_words(
     UserWords words,
-    bint is_forced,
+    const IndexView* vocabulary,  # the words that they yield to; NULL if they are forced
     const uint32_t* chars,
-    const uint8_t* edges,
+    uint8_t* edges,
     Steps steps,
     Search* search,
     Workspace* work,  # scratch buffers 3 and 4 are used
@@ -173,7 +227,11 @@ cdef inline int mark_words(
         size = min(steps.n_chars - first, <Py_ssize_t>BLOCK_STEPS)
         find_words(&words.index.view, codes + first, size, search)
         for i in range(size):
-            lengths[i] = singles[min(codes[first + i], last_single)] & edges[first + i + 1]
+            lengths[i] = singles[min(codes[first + i], last_single)]
+        if vocabulary != NULL:
+            settle_edges_of_matches(vocabulary, steps, edges, first, size, lengths, search)
+        for i in range(size):
+            lengths[i] &= edges[first + i + 1]
         for i in range(<Py_ssize_t>search.n_matches):
             match = search.matches[i]
             start = first + match.start
@@ -184,7 +242,8 @@ cdef inline int mark_words(
                 if long_words == NULL:
                     return -1
                 length = max(length, longest_long_word(
-                    <LongNode*>words.long_nodes.data, long_words[start], edges + start
+                    <LongNode*>words.long_nodes.data, long_words[start],
+                    vocabulary, steps, edges, start,
                 ))
             lengths[match.start] = max(lengths[match.start], <uint32_t>length)
         for i in range(size):
@@ -199,7 +258,7 @@ cdef inline int mark_words(
             if rarely(steps.gaps[end] == LINK):  # cut on one side, it must be on the other too
                 steps.gaps[end + 1] = CUT
             steps.gaps[start] = steps.gaps[end] = CUT
-            if is_forced:
+            if vocabulary == NULL:
                 fill(steps.classes + start, FORCED, length)
         first = max(first + size, end)
         if must_stop(&work.unchecked, 10 * size):
