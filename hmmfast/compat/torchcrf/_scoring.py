@@ -162,7 +162,8 @@ def _weighted_counts(scored: _ScoredSteps, weights: Floats) -> list[Floats]:
 
 def _as_array(tensor: Tensor) -> Array:
     is_plain = tensor.dtype in (torch.float32, torch.float64)
-    return (tensor if is_plain else tensor.float()).numpy(force=True)
+    array: Array = (tensor if is_plain else tensor.float()).numpy(force=True)
+    return array
 
 
 def _checked_tags(given: Tensor, steps: LiveSteps, n_tags: int) -> Array:
