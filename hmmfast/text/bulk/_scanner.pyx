@@ -9,6 +9,7 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy
 
 from hmmfast._native.buffer cimport reserve
+from hmmfast._native.small_vectors cimport N_UINTS, load_uints, store_uints
 from hmmfast._support.interrupts cimport must_stop
 from hmmfast.text.bulk._columns cimport INVALID, PRESENT, Cell, Column
 from hmmfast.text.bulk._utf8 cimport BAD_UTF8, UTF8_PADDING, Utf8Reader
@@ -115,11 +116,13 @@ cdef inline Py_ssize_t claim_spans(
     Span* spans, Py_ssize_t n_spans, int32_t start, int32_t end
 ) noexcept nogil:
     """Count the first spans, those of the text from `start` to `end`, from its own start."""
-    cdef Py_ssize_t count = 0, i
-    while count + 4 <= n_spans and spans[count + 3].end <= end:
-        for i in range(8):
-            (<int32_t*>(spans + count))[i] -= start
-        count += 4
+    cdef Py_ssize_t count = 0, i, width = N_UINTS // 2
+    cdef uint32_t* numbers
+    while count + 2 * width <= n_spans and spans[count + 2 * width - 1].end <= end:
+        for i in range(2):
+            numbers = <uint32_t*>(spans + count)
+            store_uints(numbers, load_uints(numbers) - <uint32_t>start)
+            count += width
     while count < n_spans and spans[count].end <= end:
         spans[count] = Span(spans[count].start - start, spans[count].end - start)
         count += 1

@@ -63,6 +63,15 @@ cdef class WordIndex:
             word = kept[min(at + FETCHED_AHEAD, n_kept - 1)]
             key = opening_key(&codes[starts[word]], starts[word + 1] - starts[word] - 1)
             prefetch(self.view.nodes + home_slot(&self.view, key))
+            # Half-way, that slot has arrived, and tells where a fourth character will go.
+            word = kept[min(at + FETCHED_AHEAD // 2, n_kept - 1)]
+            length = starts[word + 1] - starts[word] - 1
+            key = opening_key(&codes[starts[word]], length)
+            key = next_key(
+                find_slot(&self.view, home_slot(&self.view, key), key),
+                codes[starts[word] + min(length, 3)],
+            )
+            prefetch(self.view.nodes + home_slot(&self.view, key) * (length > 3))
             word = kept[at]
             length = starts[word + 1] - starts[word] - 1
             value = <int32_t>word if values is None else values[word]

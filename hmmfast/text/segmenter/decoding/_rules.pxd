@@ -1,12 +1,14 @@
 """Running a model's rules: rules.py lists them, and automaton.py makes these tables of them."""
 
-from libc.stdint cimport uint8_t, uint16_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from hmmfast._native.bit_sets cimport LIST_PADDING, list_bits
 from hmmfast._native.platform cimport lowest_bit
+from hmmfast._native.small_vectors cimport find_among_64
 from hmmfast.text.segmenter.decoding._steps cimport (
-    CUT, DIGIT, FORCED, FREE, IN_CLUSTER, LETTER, LINK, SPACE, STARTS_RULE, UNCASED_LETTER, Steps,
-    join_inside, next_of_kind,
+    CUT, DIGIT, FORCED, FREE, IN_CLUSTER, LETTER, LINK, LISTED_STEPS, SPACE, STARTS_RULE,
+    UNCASED_LETTER, Steps, join_inside,
 )
 
 
@@ -14,6 +16,7 @@ cdef enum:
     DEAD = 0
     START = 1
     REQUIRED = 1 << 15
+    OPENS_MATCH = DIGIT | LETTER | UNCASED_LETTER | STARTS_RULE  # the kinds that may
     # A match is given up so far past its last possible end, which keeps the time linear.
     MAX_LOOK_AHEAD = 128
 
@@ -90,27 +93,57 @@ cdef inline Py_ssize_t plain_word_end(Steps steps, Py_ssize_t start) noexcept no
     return start + length * is_plain
 
 
-cdef inline void apply_rules(Automaton rules, Steps steps) noexcept nogil:
-    """Settle the gaps in and around the leftmost, and then longest, matches."""
-    cdef Py_ssize_t start, end = 0
-    cdef int edges = 0
-    while True:
-        start = next_of_kind(
-            steps.kinds, DIGIT | LETTER | UNCASED_LETTER | STARTS_RULE, end, steps.n_chars
-        )
-        if start == steps.n_chars:
-            return
-        end, edges = plain_word_end(steps, start), EDGES_CUT
-        if end == start and steps.classes[start] != IN_CLUSTER:
-            end = longest_match(rules, steps.classes, start, &edges)
-        if end == start:
-            end += 1
-            continue
-        join_inside(steps.gaps, start, end)
-        if edges == EDGES_CUT:
+cdef inline Py_ssize_t apply_rule_at(Automaton rules, Steps steps, Py_ssize_t start) noexcept nogil:
+    """Settle the gaps in and around the longest match from `start`, and return where to go on."""
+    cdef Py_ssize_t end = plain_word_end(steps, start)
+    cdef int edges = EDGES_CUT
+    if end == start and steps.classes[start] != IN_CLUSTER:
+        end = longest_match(rules, steps.classes, start, &edges)
+    if end == start:
+        return start + 1
+    join_inside(steps.gaps, start, end)
+    if edges == EDGES_CUT:
+        steps.gaps[start] = steps.gaps[end] = CUT
+    elif edges == EDGES_ALIKE and end == start + 1:
+        if steps.gaps[start] == steps.gaps[end] == FREE:
+            steps.gaps[start] = LINK
+        else:
             steps.gaps[start] = steps.gaps[end] = CUT
-        elif edges == EDGES_ALIKE and end == start + 1:
-            if steps.gaps[start] == steps.gaps[end] == FREE:
-                steps.gaps[start] = LINK
-            else:
-                steps.gaps[start] = steps.gaps[end] = CUT
+    return end
+
+
+cdef inline size_t list_openings(
+    Automaton rules, Steps steps, Py_ssize_t first, uint32_t* starts
+) noexcept nogil:
+    """Where runs of characters that may open a match begin, in LISTED_STEPS steps from `first`."""
+    cdef uint64_t may_open, after_one = 0
+    cdef size_t i, state, n_runs = 0, n_kept = 0
+    cdef uint32_t start
+    for i in range((min(steps.n_chars - first, <Py_ssize_t>LISTED_STEPS) + 63) // 64):
+        may_open = ~find_among_64(steps.kinds + first, OPENS_MATCH, 0)
+        may_open &= ~0ULL >> max(first + 64 - steps.n_chars, 0)
+        n_runs += list_bits(may_open & ~(may_open << 1 | after_one), first, starts + n_runs)
+        after_one, first = may_open >> 63, first + 64
+    # Most are a lone 一 or comma, which two moves rule out with no branch to mispredict.
+    for i in range(n_runs):
+        starts[n_kept] = start = starts[i]
+        state = rules.moves[START << 8 | steps.classes[start]]
+        n_kept += (
+            rules.acceptances[state].edges
+            | rules.moves[state << 8 | steps.classes[start + 1]]
+            | steps.kinds[start + 1] & OPENS_MATCH
+        ) != 0
+    return n_kept
+
+
+cdef inline void apply_rules(Automaton rules, Steps steps) noexcept nogil:
+    """Apply the leftmost, and then longest, matches."""
+    cdef uint32_t starts[LISTED_STEPS + LIST_PADDING]
+    cdef Py_ssize_t first = 0, at = 0
+    cdef size_t i
+    while first < steps.n_chars:
+        for i in range(list_openings(rules, steps, first, starts)):
+            at = max(at, <Py_ssize_t>starts[i])
+            while steps.kinds[at] & OPENS_MATCH:
+                at = apply_rule_at(rules, steps, at)
+        first += LISTED_STEPS

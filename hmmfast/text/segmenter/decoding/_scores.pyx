@@ -91,15 +91,18 @@ cdef class CompiledTables:
         cdef WordIndex index = WordIndex(spelled, BOUNDARY, self.tables.word_classes, 3)
         self.owners.append(index)
         self.arcs.long_words = index.view
-        cdef uint64_t opening
-        cdef uint32_t key, slot
-        for slot in range(index.view.n_nodes + MAX_INDEX_PROBES):
-            opening = index.view.nodes[slot].key
-            key = pair_key(opening >> 42 & 0xFFFF, opening >> 21 & 0xFFFF)
-            # Other slots add no bits, to a bucket that is in the cache.
-            self.arcs.buckets[home_bucket(key, self.arcs.n_buckets) * (opening >> 63)].flags |= (
-                third_symbol_bits(key, opening & 0xFFFF) * (opening >> 63)
-            )
+        cdef uint64_t openings[PAIRS_AHEAD]
+        cdef uint32_t key, i, n_openings, slot = 0, n_slots = index.view.n_nodes + MAX_INDEX_PROBES
+        while slot < n_slots:
+            n_openings = 0
+            while slot < n_slots and n_openings < PAIRS_AHEAD:
+                openings[n_openings] = index.view.nodes[slot].key
+                n_openings, slot = n_openings + (openings[n_openings] >> 63), slot + 1
+            for i in range(n_openings):
+                key = pair_key(openings[i] >> 42 & 0xFFFF, openings[i] >> 21 & 0xFFFF)
+                self.arcs.buckets[home_bucket(key, self.arcs.n_buckets)].flags |= (
+                    third_symbol_bits(key, openings[i] & 0xFFFF)
+                )
         return 0
 
     def spell(self, str lines not None):

@@ -53,6 +53,7 @@ cdef enum:
 cdef enum:
     STEPS_PADDING = 32  # loops may run over by a vector
     BLOCK_STEPS = 4096  # the passes that need much memory per step take so many at a time
+    LISTED_STEPS = 512  # and those that list places on the stack, so many
 
 # What the passes know of a text: an entry per step, and padding.
 # One entry before `symbols` and `classes` can be read too.

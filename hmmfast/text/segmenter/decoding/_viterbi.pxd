@@ -15,7 +15,9 @@ from hmmfast._native.small_vectors cimport (
 )
 from hmmfast.text.cutting._strings cimport Span
 from hmmfast.text.segmenter.decoding._scores cimport BOUNDARY, ArcRow, ArcTables
-from hmmfast.text.segmenter.decoding._steps cimport CUT, JOIN, N_GAPS, SPACE, STEPS_PADDING, Steps
+from hmmfast.text.segmenter.decoding._steps cimport (
+    CUT, JOIN, LISTED_STEPS, N_GAPS, SPACE, STEPS_PADDING, Steps
+)
 
 
 cdef enum:
@@ -23,7 +25,6 @@ cdef enum:
     # differ by under 2**18, and a block of steps moves them all by at most 2**27.
     FORBIDDEN = -(1 << 26)
     SHORTEST_HALVED = 96  # in steps; halving costs two mispredicted branches
-    LISTED_STEPS = 512  # tokens are listed for so many steps at a time
 
 
 cdef inline Py_ssize_t in_whole_vectors(Py_ssize_t count) noexcept nogil:
