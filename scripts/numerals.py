@@ -18,7 +18,7 @@ def spelled(number: int) -> str:
 def frequencies() -> dict[str, float]:
     """Numerals with counts on the scale of jieba's list: the smaller and rounder, the commoner."""
     counts = {}
-    for number in range(10, 10_000):
+    for number in [*range(10, 1000), *range(1000, 10_000, 100)]:  # a rule keeps the others whole
         count = 1500 / int(str(number).rstrip("0"))
         for scale, share in [("", 1), ("万", 0.2), ("亿", 0.1)]:
             counts[spelled(number) + scale] = count * share

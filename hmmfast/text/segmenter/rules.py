@@ -79,7 +79,7 @@ RULES = [
         f"|{NUMBER}[-_]?{LETTER}([-_.'’]?{LETTER}|{NUMBER}|{RAISED_OR_LOWERED})*",
         unless_before=DIGIT,
     ),
-    Rule("programming language", rf"{LETTER}+\+\+|[CFJcf]#|\.NET"),
+    Rule("programming language", rf"{LETTER}+\+\+|[CFJcf]#|\.NET{LETTER}*"),
     Rule(
         "rate",
         f"({NUMBER})?{LETTER}{{1,4}}[23²³]?(/{UNIT}[23²³]?)+",
