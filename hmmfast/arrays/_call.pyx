@@ -7,14 +7,15 @@ from libc.stdint cimport int16_t, int64_t, uint8_t
 from libc.string cimport memset
 
 from hmmfast._kernels.dense cimport interface as kernel
+from hmmfast._kernels.dense.few_product cimport FEW_STATES
 from hmmfast._kernels.dense.forward_backward.extended_range cimport redo_given_up
 from hmmfast._kernels.dense.interface cimport (
-    BAD_SCORE, DONE, NO_MEMORY, CountRows, PieceRange, Share, Status, has_stack
+    BAD_SCORE, DONE, NO_MEMORY, CountRows, Kernels, PieceRange, Share, Status, has_stack
 )
 from hmmfast._support.interrupts cimport raise_pending
 from hmmfast.arrays._chain cimport Chain
 from hmmfast.arrays._emissions cimport Emissions
-from hmmfast.arrays._transitions cimport Transitions
+from hmmfast.arrays._transitions cimport Transitions, kernels_for
 
 import numpy as np
 
@@ -156,8 +157,10 @@ cdef class Call:
         cdef bint goes_back = output_rows is not None or counts is not None
         cdef PieceRange pieces = PieceRange(length, margin, first, stop, goes_back, 0)
         cdef Status status
+        # Pieces fill vectors of any width, however few the states are.
+        cdef const Kernels* widest = kernels_for(FEW_STATES)
         with nogil:
-            status = self.chain.kernels.pieces(&share, &pieces)
+            status = widest.pieces(&share, &pieces)
         self._check(status)
         return pieces.log_likelihood
 

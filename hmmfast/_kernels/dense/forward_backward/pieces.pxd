@@ -13,6 +13,8 @@ agree at every seam, the result is exact. If not, the pieces are given up.
 """
 
 from libc.math cimport INFINITY, NAN, fabs, log
+from libc.stdint cimport uint8_t
+from libc.string cimport memset
 
 from hmmfast._kernels.dense.emissions cimport find_scores, needs_converting, row_at
 from hmmfast._kernels.dense.few_product cimport FEW_STATES
@@ -62,7 +64,8 @@ cdef struct Piece:
 cdef struct PieceGroup:
     Piece[LANES] pieces
     Py_ssize_t n_steps  # that each piece reads
-    vec* records
+    vec* records  # one for each step, and a spare one
+    uint8_t* is_kept  # by step; the others write to the spare record, which stays in the cache
     vec[FEW_STATES * FEW_STATES] trans
     vec[FEW_STATES * FEW_STATES] arc_counts
     double[FEW_STATES] start  # weights
@@ -82,7 +85,8 @@ cdef inline Status sum_pieces(Share* share, PieceRange* pieces) noexcept nogil:
     cdef Arena arena = new_arena()
     cdef PieceGroup group
     group.n_steps = pieces.length + 2 * pieces.margin
-    group.records = <vec*>take(&arena, group.n_steps * (OUTGOING + 2 * n), sizeof(vec))
+    group.records = <vec*>take(&arena, (group.n_steps + 1) * (OUTGOING + 2 * n), sizeof(vec))
+    group.is_kept = <uint8_t*>take(&arena, group.n_steps, 1)
     for lane in range(LANES):
         group.pieces[lane].emit = <const double**>take(&arena, group.n_steps, sizeof(double*))
         group.pieces[lane].converted = (
@@ -111,11 +115,13 @@ cdef inline double _weigh_edge(
     const ChainView* chain, const double* scores, double* weights
 ) noexcept nogil:
     cdef Py_ssize_t state
-    cdef double best = row_max(scores, chain.stride)
+    for state in range(FEW_STATES):  # The chain may be laid out for a narrower build.
+        weights[state] = scores[state] if state < chain.n_states else -INFINITY
+    cdef double best = row_max(weights, FEW_STATES)
     best = best if best > -INFINITY else 0
-    for state in range(chain.stride):
-        weights[state] = scores[state] - best
-    exponentiate(weights, chain.stride)
+    for state in range(FEW_STATES):
+        weights[state] -= best
+    exponentiate(weights, FEW_STATES)
     return best
 
 
@@ -171,8 +177,11 @@ cdef inline standalone _go_forward(
     const Share* share, PieceGroup* group, bint goes_back
 ) noexcept nogil:
     cdef Py_ssize_t lane, n_steps = group.n_steps if goes_back else 0
+    memset(group.is_kept, goes_back, group.n_steps)
     for lane in range(LANES):
         n_steps = max(n_steps, group.pieces[lane].stop)
+        group.is_kept[max(group.pieces[lane].first - 1, 0)] = True
+        group.is_kept[group.pieces[lane].stop - 1] = True
     cdef bint has_weights = share.emissions.weights != NULL
     specialise(share.chain.n_states, 2, FEW_STATES, _forward, has_weights, group, n_steps)
 
@@ -187,7 +196,7 @@ cdef inline specialised _weigh(
     cdef int j
     for j in range(LANES):
         rows[j] = group.pieces[j].emit[t]
-        if n > 2:
+        if n > 2 or LANES > 4:
             prefetch(rows[j] + 64)
     for j in range(n):
         emit[j] = across(rows, j)
@@ -224,6 +233,7 @@ cdef inline specialised _forward(
     _edge_rows(n, group, True, row)
     group.was_raised = False
     for t in range(n_steps):
+        record = group.records + (t if group.is_kept[t] else group.n_steps) * size
         _weigh(n, has_weights, group, t, record, &valid)
         inexact = weights_below(row[0], SMALLEST_EXACT)
         for j in range(1, n):
@@ -251,9 +261,7 @@ cdef inline specialised _forward(
         record[MASS] = mass = scale(mass, subtract(splat(ROUNDER), shift))
         log_mass = add(log_mass, times_plus(shift, splat(LN_2), record[LOG_MASS]))
         record[LOG_MASS] = log_mass
-        record += size
 
-    record -= size
     _edge_rows(n, group, False, row)
     total = splat(0)
     for j in range(n):
