@@ -82,9 +82,9 @@ def crfsuite_features(words):
     return rows
 
 
-def train_crfsuite(sentences):
-    """With ten rounds of its passive-aggressive trainer, the most accurate on the dev splits."""
-    trainer = pycrfsuite.Trainer("pa", {"max_iterations": 10}, verbose=False)
+def train_crfsuite(sentences, method="pa", **settings):
+    """Ten passive-aggressive rounds are its quickest good setting, and its best on EWT's dev."""
+    trainer = pycrfsuite.Trainer(method, {"max_iterations": 10, **settings}, verbose=False)
     for sentence in sentences:
         words, tags = zip(*sentence, strict=True)
         trainer.append(crfsuite_features(words), tags)
@@ -93,6 +93,11 @@ def train_crfsuite(sentences):
         trainer.train(str(Path(folder, "model")))
         tagger.open(str(Path(folder, "model")))
     return lambda words: tagger.tag(crfsuite_features(words))
+
+
+def train_crfsuite_for_entities(sentences):
+    """Its most accurate setting on UNER's dev split, which trains four times as long."""
+    return train_crfsuite(sentences, "lbfgs", max_iterations=100, c1=0.1, c2=0.01)
 
 
 @cache
@@ -143,7 +148,8 @@ def test_tag_batch(race, corpora):
 
 @pytest.mark.parametrize("name", [EWT, UNER])
 def test_crf_tag_batch(race, corpora, name):
-    race_tagging(race, corpora, name, "CRF `tag_batch`", train_crf, CRFSUITE, target=30)
+    peers = {"CRFsuite": train_crfsuite_for_entities} if name == UNER else CRFSUITE
+    race_tagging(race, corpora, name, "CRF `tag_batch`", train_crf, peers, target=30)
 
 
 @pytest.mark.parametrize("name", [EWT, UNER])

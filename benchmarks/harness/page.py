@@ -30,10 +30,11 @@ OPENING = """\
   is the fastest of up to 50 rounds; a job of over 2.5 s gets one.
 - A command is timed from start to exit, with its peak memory in brackets. A slow peer may run on a
   slice. A command's time is then scaled to the whole input, with its start-up counted once.
-- The text is {text} Some of it also trained the bundled model. A larger file repeats it in order,
-  so a line returns only after all the others. Short lines are its distinct clauses, long documents
-  are its lines joined to 50 kB, traditional text is converted by character, and half-English text
-  mixes in 1 MB of English sentences, which recur."""
+- The text is {text}
+  Some of it also trained the bundled model. A larger file repeats it in order, so a line returns
+  only after all the others. Short lines are its distinct clauses, long documents are its lines
+  joined to 50 kB, traditional text is converted by character, and half-English text mixes in 1 MB
+  of English sentences, which recur."""
 
 
 def table(lines: Iterable[Sequence[str]]) -> str:
