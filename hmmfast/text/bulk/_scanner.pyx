@@ -116,10 +116,10 @@ cdef inline Py_ssize_t claim_spans(
     Span* spans, Py_ssize_t n_spans, int32_t start, int32_t end
 ) noexcept nogil:
     """Count the first spans, those of the text from `start` to `end`, from its own start."""
-    cdef Py_ssize_t count = 0, i, width = N_UINTS // 2
+    cdef Py_ssize_t count = 0, width = N_UINTS // 2
     cdef uint32_t* numbers
     while count + 2 * width <= n_spans and spans[count + 2 * width - 1].end <= end:
-        for i in range(2):
+        for _ in range(2):
             numbers = <uint32_t*>(spans + count)
             store_uints(numbers, load_uints(numbers) - <uint32_t>start)
             count += width

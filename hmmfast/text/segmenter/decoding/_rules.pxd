@@ -119,7 +119,7 @@ cdef inline size_t list_openings(
     cdef uint64_t may_open, after_one = 0
     cdef size_t i, state, n_runs = 0, n_kept = 0
     cdef uint32_t start
-    for i in range((min(steps.n_chars - first, <Py_ssize_t>LISTED_STEPS) + 63) // 64):
+    for _ in range((min(steps.n_chars - first, <Py_ssize_t>LISTED_STEPS) + 63) // 64):
         may_open = ~find_among_64(steps.kinds + first, OPENS_MATCH, 0)
         may_open &= ~0ULL >> max(first + 64 - steps.n_chars, 0)
         n_runs += list_bits(may_open & ~(may_open << 1 | after_one), first, starts + n_runs)
