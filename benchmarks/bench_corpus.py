@@ -273,6 +273,10 @@ def timed_job(source, output, job, threads=1):
     return min(once(), once())
 
 
+def in_hundredths(figures):
+    return {name: round(value, 2) for name, value in figures.items()}
+
+
 @pytest.mark.parametrize("suffix", [".txt", ".jsonl", ".csv"])
 def test_scaling(race, packed, folder, monkeypatch, suffix):
     """Only one thread at a time reads, and one writes, so the larger share limits the speed-up."""
@@ -303,7 +307,7 @@ def test_scaling(race, packed, folder, monkeypatch, suffix):
     figures |= {
         f"share of {stage}": spent[stage] / spent.total() for stage in ("reading", "writing")
     }
-    race.note(f"Threads on 100 MB of {suffix}", figures)
+    race.note(f"Threads on 100 MB of {suffix}", in_hundredths(figures))
 
 
 def test_record_options(race, packed, folder):
@@ -321,7 +325,7 @@ def test_record_options(race, packed, folder):
     }
     figures = {option: rate / plain for option, rate in figures.items()}
     figures["`--keep-tags`"] = speed(tagger=tagger, keep_tags=["NN", "VV"]) / tagging
-    race.note("JSON Lines: speed with an option, over that without", figures)
+    race.note("JSON Lines: speed with an option, over that without", in_hundredths(figures))
 
 
 def seconds(*arguments):

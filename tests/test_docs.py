@@ -100,5 +100,5 @@ def test_links_lead_to_files(page):
 
 
 if __name__ == "__main__":
-    sys.path[0] = ""  # As in a user's session: the current folder, and not that of the tests.
+    sys.path[0] = ""  # As at Python's prompt: the current folder, and not that of the tests.
     sys.exit(run_examples(Path(sys.argv[1]), with_full="full" in sys.argv[2:]) > 0)
