@@ -26,6 +26,7 @@ cdef enum Layout:
 
 cdef enum:
     REGISTER_VECTORS = 16  # the longest row that is held in registers
+    REGISTER_STATES = 96  # beyond, a batch gains more by sharing each load from the matrix
     PANEL_VECTORS = 2
     ALWAYS_DENSE_VECTORS = 6  # a matrix with rows this short is DENSE, however few its arcs
     MAX_DIAGONALS = 12
@@ -55,6 +56,10 @@ cdef struct RawMatrix:
     Py_ssize_t source_bytes
     Py_ssize_t destination_bytes
     bint is_float32
+
+
+cdef inline bint has_short_rows(const Matrix* matrix) noexcept nogil:
+    return matrix.n_vectors <= REGISTER_VECTORS and matrix.n_states <= REGISTER_STATES
 
 
 cdef inline double read_score(const char* cell, bint is_float32) noexcept nogil:
@@ -118,7 +123,7 @@ cdef inline void fill_dense(Matrix* matrix, RawMatrix raw) noexcept nogil:
 cdef inline void lay_out_dense(Matrix* matrix, RawMatrix raw, Arena* arena) noexcept nogil:
     """If memory runs out, this and the others leave `matrix` NOT_LAID_OUT."""
     cdef Py_ssize_t size = matrix.n_cells, width = PANEL_VECTORS * matrix.lanes
-    if matrix.n_vectors > REGISTER_VECTORS:
+    if not has_short_rows(matrix):
         # An odd number of cache lines keeps panels that are read together from evicting each other.
         matrix.source_stride = width
         matrix.panel_stride = (matrix.n_states * width // 8 + 1 | 1) * 8

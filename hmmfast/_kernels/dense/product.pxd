@@ -11,7 +11,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
 from hmmfast._kernels.dense.matrix cimport (
-    ARCS, DENSE, DIAGONALS, PANEL_VECTORS, REGISTER_VECTORS, Matrix, count_panels, panel_vector
+    ARCS, DENSE, DIAGONALS, PANEL_VECTORS, Matrix, count_panels, has_short_rows, panel_vector
 )
 from hmmfast._native.platform cimport specialised, standalone, usually
 from hmmfast._native.vector cimport (
@@ -95,7 +95,7 @@ cdef inline standalone sum_product_from(
 
 
 cdef inline bint fits_in_registers(const Matrix* matrix) noexcept nogil:
-    return matrix.layout == DENSE and matrix.n_vectors <= REGISTER_VECTORS
+    return matrix.layout == DENSE and has_short_rows(matrix)
 
 
 cdef inline specialised product_in_registers(
