@@ -26,7 +26,7 @@ def run(line, exit_code=0):
 
 def scores(line):
     output = run(f"{line} --json")
-    return json.loads(output[output.index("{") :])
+    return json.JSONDecoder().raw_decode(output, output.index("{"))[0]  # among stderr's notes
 
 
 @pytest.mark.parametrize("kind", ["bigram", "classic", "crf"])

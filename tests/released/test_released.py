@@ -53,6 +53,8 @@ def test_a_pickle_loads_and_can_be_pickled_again(name, tmp_path, monkeypatch):
             pytest.importorskip(peer)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     data = FILES[f"{name}.pickle"]
+    if b"numpy._core" in data:
+        pytest.importorskip("numpy._core", reason="this NumPy can't read NumPy 2's pickles")
     for _ in "as released", "pickled again":
         thing = pickle.loads(data)
         assert_same(answers(name, thing), ANSWERS[name], name)
