@@ -7,7 +7,7 @@ from hmmfast._native.small_vectors cimport N_UINTS, load_uints, places_in, store
 
 
 cdef enum:
-    LIST_PADDING = 64  # so many entries past the end of an input may be read, or of a list written
+    LIST_PADDING = 128  # so many entries past the end of an input may be read, or of a list written
 
 
 cdef inline size_t list_bits(uint64_t bits, uint32_t first, uint32_t* places) noexcept nogil:

@@ -20,7 +20,7 @@ from hmmfast.text.builds import load_text_build
 
 
 cdef enum:
-    GROUP_SIZE = 4000  # in bytes: all that a group needs then stays in the nearest caches
+    GROUP_SIZE = 10_000  # in bytes: all that a group needs then stays in a core's own caches
 
 cdef Utf8Reader read_utf8 = <Utf8Reader>PyCapsule_GetPointer(
     load_text_build("hmmfast.text.bulk._utf8").reader, NULL

@@ -13,7 +13,7 @@ cimport cython
 from libc.stdint cimport int16_t, uint16_t, uint32_t, uint64_t
 
 from hmmfast._kernels.lattice.bmes cimport ArcScores
-from hmmfast._native.bit_sets cimport list_zeros
+from hmmfast._native.bit_sets cimport LIST_PADDING, list_zeros
 from hmmfast._native.platform cimport lowest_bit, prefetch, specialised
 from hmmfast._native.small_vectors cimport N_UINTS, add_eight, find_among_four
 from hmmfast.text.cutting._word_index cimport (
@@ -29,7 +29,7 @@ cdef enum:
     N_CODE_POINTS = 0x110000
     PAIRS_PER_BUCKET = 3
     OVERFLOWED = 8
-    PAIRS_AHEAD = 64  # a bucket is fetched so many steps before it is read
+    PAIRS_AHEAD = LIST_PADDING  # a bucket is fetched so many steps before it is read
 
 cdef struct ArcRow:
     int16_t scores[N_ARCS]

@@ -170,7 +170,7 @@ cdef class CompiledTables:
     cdef int index_pairs(self, const uint32_t[::1] pairs, const int16_t[:, ::1] rows) except -1:
         """Pairs come commonest first, so those are the ones that get their home bucket."""
         cdef Py_ssize_t i, place, n_pairs = pairs.shape[0]
-        cdef uint32_t key, n_buckets = 3 * n_pairs // 5 + 1
+        cdef uint32_t key, n_buckets = 4 * n_pairs // 5 + 1
         cdef Bucket* buckets = <Bucket*>self.allocate((n_buckets + MAX_PROBES + 1) * sizeof(Bucket))
         cdef Bucket* home
         cdef Bucket* bucket
