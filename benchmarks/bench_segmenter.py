@@ -84,11 +84,12 @@ def out(tmp_path):
         path.unlink()
 
 
-def segment(path, out, *options, threads=1):
-    return Command.hmmfast("segment", path, "-o", out, "--threads", threads, *options, output=out)
+def segment(path, out, *options, threads=1, build=""):
+    arguments = "segment", path, "-o", out, "--threads", threads, *options
+    return Command.hmmfast(*arguments, output=out, env={"HMMFAST_KERNEL": build} if build else {})
 
 
-def race_command(race, text_file, out, title, *options, kind="mixed", **settings):
+def race_command(race, text_file, out, title, *options, kind="mixed", build="", **settings):
     big, theirs = text_file(200, kind), out.with_name("rjieba.txt")
     code = RJIEBA_LOOP.format(cut="cut_for_search" if "--search" in options else "cut")
 
@@ -99,7 +100,7 @@ def race_command(race, text_file, out, title, *options, kind="mixed", **settings
     startup = Command.python(code, text_file(0), os.devnull, needs=["rjieba"])
     race(
         f"`segment`, 200 MB, {title}",
-        segment(big, out, *options),
+        segment(big, out, *options, build=build),
         {"rjieba": rjieba_loop(20, output=theirs, work=size, startup=startup)},
         work=big.stat().st_size,
         agree=same_opening_characters,
@@ -125,6 +126,11 @@ def test_command(race, text_file, options, out, way, target):
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "mixed"])
 def test_kinds_of_text(race, text_file, out, kind):
     race_command(race, text_file, out, kind, kind=kind, target=10)
+
+
+@pytest.mark.parametrize("build", hmmfast.build_info().available[:-1])
+def test_narrower_builds(race, text_file, out, build):
+    race_command(race, text_file, out, f"the {build} build", build=build)
 
 
 def test_two_threads(race, text_file, out):

@@ -27,7 +27,8 @@ OPENING = """\
   its best setting. **Ratio** is hmmfast's speed over the fastest peer; a loss is in bold. Names in
   *italics* are baselines that do another job.
 - Everyone runs once to warm up, and outputs are compared then, unless the models differ. A figure
-  is the fastest of up to 50 rounds; a job of over 2.5 s gets one.
+  is the fastest of up to 50 rounds; a job of over 2.5 s gets one. On a shared machine such as this,
+  a ratio can move by a fifth between runs.
 - A command is timed from start to exit, with its peak memory in brackets. A slow peer may run on a
   slice. A command's time is then scaled to the whole input, with its start-up counted once.
 - The text is {text}
@@ -73,7 +74,8 @@ def notes(rows: list[Row]) -> Iterable[str]:
 
 def section(area: Area, left_out: list[Row]) -> list[str]:
     hidden = {id(row) for row in left_out}
-    rows = [row for row in area.rows if id(row) not in hidden]
+    if not (rows := [row for row in area.rows if id(row) not in hidden]):
+        return []
     parts = [f"## {area.heading}", area.intro.partition("\n\n")[0]]
     if races := [race_cells(row) for row in rows if row.timings]:
         parts.append(table([["Job", "hmmfast", "Peer", "Ratio"], *races]))
