@@ -15,6 +15,7 @@ from hmmfast.text.cutting._word_index cimport (
     MAX_INDEXED_LENGTH, IndexView, Search, WordIndex, lay_out_search, search_size
 )
 from hmmfast.text.segmenter.decoding._clusters cimport join_clusters
+from hmmfast.text.segmenter.decoding._edges cimport find_open_edges, mark_runs, mark_token_edges
 from hmmfast.text.segmenter.decoding._viterbi cimport (
     advance_block, classic_row, cut_around, list_words, read_characters, start_after_single,
     trace_states,
@@ -26,9 +27,7 @@ from hmmfast.text.segmenter.decoding._search_mode cimport add_known_words
 from hmmfast.text.segmenter.decoding._steps cimport (
     ALONE, BLOCK_STEPS, CLUSTERING, PICTOGRAPH, PLAIN, SPACE, Steps, lay_out_steps, steps_size
 )
-from hmmfast.text.segmenter.decoding._user_words cimport (
-    UserWords, find_open_edges, mark_runs, mark_token_edges, mark_words
-)
+from hmmfast.text.segmenter.decoding._user_words cimport UserWords, mark_words
 
 
 # Memory for scoring BLOCK_STEPS steps, and searching them for words.
