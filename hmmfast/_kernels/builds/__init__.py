@@ -1,6 +1,7 @@
 """One tiny module per family of kernels and instruction set, and the choice among them.
 
 `dense_avx2.pyx` is the family `dense` in the build `avx2`. Every family comes in every build.
+The text passes are families too, and lie beside their sources.
 """
 
 import os
@@ -30,9 +31,9 @@ def build_info() -> BuildInfo:
     return _IN_USE
 
 
-def load_build(family: str, build: str | None = None) -> ModuleType:
-    """A family's module, in the build in use or in another of the available ones."""
-    return import_module(f"{__name__}.{family}_{build or _IN_USE.kernel}")
+def load_build(family: str, build: str | None = None, package: str = __name__) -> ModuleType:
+    """A family's module in `package`, in the build in use or in another of the available ones."""
+    return import_module(f"{package}.{family}_{build or _IN_USE.kernel}")
 
 
 def _choose() -> BuildInfo:

@@ -16,14 +16,14 @@ from hmmfast.text.bulk._utf8 cimport BAD_UTF8, UTF8_PADDING, Utf8Reader
 from hmmfast.text.cutting._cutter cimport Cutter, check_status, release_workspace
 from hmmfast.text.cutting._strings cimport Span
 
-from hmmfast.text.builds import load_text_build
+from hmmfast._kernels.builds import load_build
 
 
 cdef enum:
     GROUP_SIZE = 10_000  # in bytes: all that a group needs then stays in a core's own caches
 
 cdef Utf8Reader read_utf8 = <Utf8Reader>PyCapsule_GetPointer(
-    load_text_build("hmmfast.text.bulk._utf8").reader, NULL
+    load_build("_utf8", package="hmmfast.text.bulk").reader, NULL
 )
 
 

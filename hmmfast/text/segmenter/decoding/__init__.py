@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from hmmfast.text.builds import load_text_build
+from hmmfast._kernels.builds import load_build
 
 if TYPE_CHECKING:
     from hmmfast.text.segmenter.decoding._cutter_baseline import BmesCutter as BmesCutter
 else:
-    BmesCutter = load_text_build("hmmfast.text.segmenter.decoding._cutter").BmesCutter
+    BmesCutter = load_build("_cutter", package=__name__).BmesCutter
