@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import hmmfast
 from hmmfast._support.model_file import SavedModel
@@ -142,18 +142,20 @@ class Job:
 
     def _cutter(self, whitespace: bool) -> Cutter:
         options = {"whitespace": whitespace} if self._has_whitespace_tokens else {}
-        words: Any = (
+        words: Cutter = (
             WhitespaceCutter() if self.segmenter is None else self.segmenter.cutter(**options)
         )
+        tagged = None
         if self.tagger is not None:
             # A user word that isn't forced matches in any case, and its tag must follow it.
             is_forced = getattr(self.segmenter, "_user_words", {}) if self.word_tags else {}
             caseless = [word for word, forced in is_forced.items() if not forced]
-            words = self.tagger.cutter(words, self.word_tags or {}, self.entities, caseless)
+            tagged = self.tagger.cutter(words, self.word_tags or {}, self.entities, caseless)
+            words = tagged
         elif self.entities:
             raise InputError("entities need a tagger, such as zh-entities")
         if not self.search:
-            return cast(Cutter, words)
+            return words
         # jieba's POSTokenizer leaves search mode to the Tokenizer that it is built on.
         segmenter = getattr(self.segmenter, "tokenizer", self.segmenter)
         found: Cutter = segmenter.cutter("search", **options)
@@ -162,8 +164,7 @@ class Job:
         from hmmfast.text.cutting._filters import BorrowedTags
 
         found = BorrowedTags(found, words)
-        has_listed_tags = self.tagger is not None and self.word_tags
-        return words.with_listed_tags(found) if has_listed_tags else found
+        return tagged.with_listed_tags(found) if tagged is not None and self.word_tags else found
 
     @cached_property
     def delimiter_escapes(self) -> dict[str, str]:
