@@ -71,11 +71,10 @@ cdef inline void settle_tokens(
     for i in range(n_places):
         if edges[places[i]] != UNSETTLED:
             continue
-        start = places[i] - 1
+        start, end = places[i] - 1, places[i] + 1
         while edges[start] == UNSETTLED:
             start -= 1
-        end = start + (edges[start] >> LENGTH_SHIFT)
-        while end <= <int32_t>places[i] or edges[end] == UNSETTLED:
+        while edges[end] == UNSETTLED:
             end += 1
         fill(edges + start + 1, 0, end - start - 1)
         tokens[n_tokens], n_tokens = Span(start, end), n_tokens + 1
