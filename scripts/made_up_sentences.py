@@ -19,12 +19,12 @@ COMMON_COUNT = 50  # in jieba's list
 Frame = tuple[list[str], list[str]]
 
 
-def made_up_sentences(corrector: Corrector) -> Iterator[list[str]]:
+def made_up_sentences(corrector: Corrector, text: list[list[str]]) -> Iterator[list[str]]:
     frames, random = _frames(corrector), Random(0)
     for word, tag in _words(corrector, random):
         before, after = random.choice(frames[tag])
         yield [*before, word, *after]
-    for word, after in _tempting_neighbours(corrector, random):
+    for word, after in _tempting_neighbours(corrector, text, random):
         yield [*random.choice(frames["n"])[0], word, *after]
 
 
@@ -86,13 +86,15 @@ def _chinese_names(corrector: Corrector) -> list[str]:
     return [name for name in sorted(names) if name[0] in corrector.surnames and 2 <= len(name) <= 3]
 
 
-def _tempting_neighbours(corrector: Corrector, random: Random) -> Iterator[tuple[str, list[str]]]:
+def _tempting_neighbours(
+    corrector: Corrector, text: list[list[str]], random: Random
+) -> Iterator[tuple[str, list[str]]]:
     """Nouns of three characters, each before a word that could steal its last: 性价比/较/高.
 
     Only nouns whose first two characters are no word, so that the other cut is surely wrong.
     """
     lexicon, uses = corrector.lexicon, defaultdict(list)
-    for sentence in corrector.sentences():
+    for sentence in text:
         for at in range(1, len(sentence) - 1):
             if len(sentence[at]) == 1 < len(sentence[at - 1]):
                 uses[sentence[at]].append(sentence[at:][: 1 + N_NEIGHBOURS])

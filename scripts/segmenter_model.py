@@ -32,9 +32,10 @@ def build(data: Path, out: Path) -> None:
 
 def corpus(data: Path, lexicon: Lexicon) -> list[list[str]]:
     corrector = Corrector(data, lexicon)
-    made_up = list(made_up_sentences(corrector))
+    corrected = list(corrector.sentences())
+    made_up = list(made_up_sentences(corrector, corrected))
     Random(0).shuffle(made_up)
-    labelled = map(Mender(corrector).mended, corrector.sentences())
+    labelled = map(Mender(corrector).mended, corrected)
     return [*labelled, *treebank_sentences(data, corrector), *made_up]
 
 
